@@ -1,0 +1,333 @@
+"""TSPMN (Hu et al., ICASSP 2023): which of these terms does this text express?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AutoModel, PreTrainedModel, initialization
+from transformers.utils import ModelOutput
+
+from .configuration_tspmn import STATUSES, TSPMNConfig
+from .late_tspmn import Pairing, align, read_text
+from .layers_tspmn import Packing, blocks_of, embed, layers_of
+
+if TYPE_CHECKING:
+    # transformers copies every file named in an import here, so no saved model lacks its pipeline.
+    from .pipeline_tspmn import SlotFillingPipeline  # noqa: F401
+
+IGNORED = -100
+TERM_POSITIONS = 32
+SIMILARITY_WEIGHT = 10.0
+
+
+@dataclass
+class TSPMNOutput(ModelOutput):
+    """
+    Args:
+        last_hidden_state: `[windows, length, hidden]`, when the model is given no terms.
+        term_states: `[pairs, hidden]`, the `[EOT]` state of each (window, term) pair.
+        token_states: `[tokens, hidden]`, the states that `read_mask` asked for.
+        similarity: `[pairs]`, how close a term's tokens come to words of the text (`late` only).
+        support: `[pairs, length]`, how close each token of the sequence comes to the term.
+    """
+
+    last_hidden_state: Tensor | None = None
+    term_states: Tensor | None = None
+    token_states: Tensor | None = None
+    similarity: Tensor | None = None
+    support: Tensor | None = None
+
+
+@dataclass
+class TermMatchingOutput(ModelOutput):
+    """`logits` are `[pairs, 2]`, false then true. `losses` holds the parts of `loss` by name."""
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    status_logits: Tensor | None = None
+    support: Tensor | None = None
+    losses: dict[str, Tensor] | None = None
+
+
+def matching_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """Equation 4, as a mean over terms. A label is the probability that the term is expressed."""
+    targets = torch.stack([1 - labels, labels], dim=1).float()
+    return functional.cross_entropy(logits.float(), targets)
+
+
+def labelled_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """Mean cross-entropy over the labels that are not `IGNORED`; zero if there is none."""
+    total = functional.cross_entropy(logits.float(), labels, ignore_index=IGNORED, reduction="sum")
+    return total / (labels != IGNORED).sum().clamp(min=1)
+
+
+def pretraining_loss(ctd: Tensor, mmtm: Tensor, ctd_weight: float) -> Tensor:
+    """Equation 6."""
+    return ctd_weight * ctd + (1 - ctd_weight) * mmtm
+
+
+def best_windows(logits: Tensor, pair_index: Tensor) -> Tensor:
+    """For each (text, term) numbered in `pair_index`, the row of the window that matches best."""
+    order = (logits[:, 1] - logits[:, 0]).argsort(descending=True, stable=True)
+    order = order[pair_index[order].argsort(stable=True)]
+    counts = pair_index.bincount()
+    return order[counts.cumsum(0) - counts]
+
+
+class TermHead(nn.Module):
+    """Equation 3's feed-forward network. `trained` travels with the weights that it vouches for."""
+
+    trained: Tensor
+
+    def __init__(self, config: TSPMNConfig, classes: int) -> None:
+        super().__init__()
+        hidden = config.encoder_config.hidden_size
+        self.dropout = nn.Dropout(config.classifier_dropout)
+        self.dense = nn.Linear(hidden, hidden)
+        self.output = nn.Linear(hidden, classes)
+        self.register_buffer("trained", torch.zeros(()))
+
+    def forward(self, states: Tensor) -> Tensor:
+        return self.output(torch.tanh(self.dense(self.dropout(states))))
+
+
+class TSPMNPreTrainedModel(PreTrainedModel):
+    config: TSPMNConfig
+    config_class = TSPMNConfig
+    base_model_prefix = "tspmn"
+    _supports_sdpa = True
+    _keys_to_ignore_on_load_unexpected = [r"(matching|status|token)_head\."]
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        super()._init_weights(module)
+        if isinstance(module, TermHead):
+            initialization.zeros_(module.trained)
+
+
+class TSPMNModel(TSPMNPreTrainedModel):
+    """Equation 2: the encoder, giving one state for each (window, term) pair.
+
+    Its inputs come from `TSPMNProcessor`. Given a tokenizer's output alone, it is a plain encoder.
+    """
+
+    _auto_class = "AutoModel"
+
+    def __init__(self, config: TSPMNConfig) -> None:
+        super().__init__(config)
+        self.encoder = AutoModel.from_config(config.encoder_config, dtype=config.dtype)
+        self.encoder.pooler = None
+        self.post_init()
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.encoder.get_input_embeddings()
+
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.encoder.set_input_embeddings(value)
+
+    def freeze(self, layers: int) -> None:
+        """Keep the embeddings and the lowest `layers` layers out of training."""
+        for module in [self.encoder.embeddings, *blocks_of(self.encoder)[:layers]]:
+            module.requires_grad_(False)
+
+    def _embed(self, ids: Tensor, mask: Tensor, segments: Tensor, start: int = 0) -> Tensor:
+        rows, columns = mask.nonzero(as_tuple=True)
+        # The tail of a very long term shares the last position, rather than being cut off.
+        positions = (columns + start).clamp(max=self.config.max_positions - 1)
+        positions = positions + self.config.first_position
+        return embed(self.encoder, ids[rows, columns], positions, segments[rows, columns])
+
+    def encode_terms(self, term_ids: Tensor, term_mask: Tensor) -> Tensor:
+        """The lower layers of `late` terms, which no text affects: `[tokens, hidden]`."""
+        start = max(self.config.max_positions - TERM_POSITIONS, self.config.longest_window)
+        states = self._embed(term_ids, term_mask, torch.ones_like(term_ids), start)
+        packing = Packing(term_mask.sum(1))
+        for layer in layers_of(self.encoder)[: self.config.lower_layers]:
+            states = layer(states, packing)
+        return states
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        word_mask: Tensor | None = None,
+        term_ids: Tensor | None = None,
+        term_mask: Tensor | None = None,
+        lower_term_states: Tensor | None = None,
+        candidates: Tensor | None = None,
+        windows: Tensor | None = None,
+        read_mask: Tensor | None = None,
+        **kwargs: Any,
+    ) -> TSPMNOutput:
+        """
+        Args:
+            input_ids: `[rows, length]`, right-padded: windows of text (`late`) or whole sequences
+                of terms and text (`joint`).
+            word_mask: Which of `input_ids` are the text's own tokens.
+            term_ids: `late`: `[terms, length]`, the batch's distinct terms, each ending in `[EOT]`.
+            lower_term_states: `late`: the result of `encode_terms`, in place of `term_ids`.
+            candidates: `late`: `[sequences, n]` rows of `term_ids`, padded with -1.
+            windows: `late`: `[sequences]` the row of `input_ids` that these candidates read.
+            read_mask: Tokens of `input_ids` whose final states are wanted too.
+        """
+        mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        segments = torch.zeros_like(input_ids) if token_type_ids is None else token_type_ids
+        words = (mask if word_mask is None else word_mask).bool()
+        packing, layers = Packing(mask.sum(1)), layers_of(self.encoder)
+        states = self._embed(input_ids, mask, segments)
+        for layer in layers[: self.config.lower_layers]:
+            states = layer(states, packing)
+        lower_states, upper, memories = states, layers[self.config.lower_layers :], []
+        for layer in upper:
+            memories.append(layer.remember(states, packing))
+            if layer is not upper[-1]:
+                states = layer.read(states, packing, memories[-1])
+
+        def last_layer_at(wanted: Tensor) -> Tensor:
+            readers = states[packing.slots[wanted.nonzero(as_tuple=True)]]
+            if not len(readers):
+                return readers
+            return upper[-1].read(readers, Packing(wanted.sum(1)), memories[-1])
+
+        token_states = None if read_mask is None else last_layer_at(read_mask)
+        if candidates is not None and windows is not None and term_mask is not None:
+            if lower_term_states is None:
+                assert term_ids is not None, "late needs term_ids or lower_term_states"
+                lower_term_states = self.encode_terms(term_ids, term_mask)
+            pairing = Pairing(candidates, windows, Packing(term_mask.sum(1)))
+            similarity, support = align(lower_term_states, packing.pad(lower_states), words, pairing)
+            term_states = read_text(upper, memories, lower_term_states, pairing)
+            return TSPMNOutput(None, term_states, token_states, similarity, support)
+        ends = input_ids == self.config.eot_token_id
+        if self.config.layout == "joint" and ends.any():
+            support = _joint_support(packing.pad(lower_states), ends, words)
+            return TSPMNOutput(None, last_layer_at(ends), token_states, None, support)
+        return TSPMNOutput(packing.pad(last_layer_at(mask)) * packing.mask[..., None], None, token_states)
+
+
+def _joint_support(states: Tensor, ends: Tensor, words: Tensor) -> Tensor:
+    """The cosine of each term's last token with every word of its sequence: `[pairs, length]`."""
+    states = functional.normalize(states.detach(), dim=-1)
+    rows, columns = ends.nonzero(as_tuple=True)
+    cosines = (states @ states.transpose(1, 2))[rows, columns - 1]
+    return cosines.masked_fill(~words[rows, : states.shape[1]], -1.0)
+
+
+class TSPMNForTermMatching(TSPMNPreTrainedModel):
+    """TSPMN with the head that says whether, and with which status, each term is expressed."""
+
+    _auto_class = "AutoModelForSequenceClassification"
+
+    def __init__(self, config: TSPMNConfig) -> None:
+        super().__init__(config)
+        self.tspmn = TSPMNModel(config)
+        self.matching_head = TermHead(config, classes=2)
+        self.status_head = TermHead(config, len(STATUSES)) if config.predicts_status else None
+        self.post_init()
+
+    def _match(self, encoded: Any, labels: Tensor | None) -> Tensor:
+        if encoded.term_states is None:
+            raise ValueError("Expected texts and terms from TSPMNProcessor, got no terms.")
+        if self.training and labels is not None:
+            self.matching_head.trained.fill_(1)
+        logits = self.matching_head(encoded.term_states)
+        if self.config.similarity and encoded.similarity is not None:
+            prior = SIMILARITY_WEIGHT * (encoded.similarity - 1)
+            logits = logits + torch.stack([torch.zeros_like(prior), prior], dim=1)
+        return logits
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        pair_index: Tensor | None = None,
+        labels: Tensor | None = None,
+        status_labels: Tensor | None = None,
+        **inputs: Any,
+    ) -> TermMatchingOutput:
+        """
+        Args:
+            pair_index: The (text, term) that each (window, term) belongs to. With it, a text's
+                windows are merged by keeping the best; without it, each has its own row.
+            labels: For each row of the result, the probability that the term is expressed.
+            status_labels: For each row, an index into `STATUSES`, or -100.
+            inputs: See `TSPMNModel.forward`.
+        """
+        encoded = self.tspmn(input_ids, **inputs)
+        logits, states, support = self._match(encoded, labels), encoded.term_states, encoded.support
+        if pair_index is not None:
+            best = best_windows(logits.detach(), pair_index)
+            logits, states, support = logits[best], states[best], support[best]
+        status_logits = None if self.status_head is None else self.status_head(states)
+        if labels is None:
+            return TermMatchingOutput(logits=logits, status_logits=status_logits, support=support)
+        losses = {"matching": matching_loss(logits, labels)}
+        loss = losses["matching"]
+        if status_logits is not None and status_labels is not None:
+            losses["status"] = labelled_loss(status_logits, status_labels)
+            # Weighed by its share of the pairs, a status counts as much as one match does.
+            loss = loss + losses["status"] * (status_labels != IGNORED).float().mean()
+        return TermMatchingOutput(loss, logits, status_logits, support, losses)
+
+
+class TokenHead(nn.Module):
+    """Predicts a masked token, as BERT's masked-language head does."""
+
+    def __init__(self, encoder_config: Any) -> None:
+        super().__init__()
+        hidden = encoder_config.hidden_size
+        self.dense = nn.Linear(hidden, hidden)
+        self.norm = nn.LayerNorm(hidden, eps=1e-12)
+        self.decoder = nn.Linear(hidden, encoder_config.vocab_size)
+
+    def forward(self, states: Tensor) -> Tensor:
+        return self.decoder(self.norm(functional.gelu(self.dense(states))))
+
+
+class TSPMNForPreTraining(TSPMNForTermMatching):
+    """TSPMN with both pre-training heads. The matching head carries over into fine-tuning."""
+
+    _auto_class = "AutoModelForPreTraining"
+    _tied_weights_keys = {
+        "token_head.decoder.weight": "tspmn.encoder.embeddings.word_embeddings.weight"
+    }
+
+    def __init__(self, config: TSPMNConfig) -> None:
+        super().__init__(config)
+        self.token_head = TokenHead(config.encoder_config)
+        self.post_init()
+
+    def get_output_embeddings(self) -> nn.Linear:
+        return self.token_head.decoder
+
+    def set_output_embeddings(self, new_embeddings: nn.Linear) -> None:
+        self.token_head.decoder = new_embeddings
+
+    def forward(  # type: ignore[override]
+        self,
+        input_ids: Tensor,
+        token_labels: Tensor,
+        labels: Tensor | None = None,
+        ctd_weight: float = 0.9,
+        **inputs: Any,
+    ) -> TermMatchingOutput:
+        """
+        Args:
+            token_labels: Like `input_ids`: the original token where it was masked, else -100.
+            labels: For each term, whether it belongs to the text (CTD). Without them and without
+                terms, this is plain masked-language modelling.
+            ctd_weight: Equation 6's lambda.
+        """
+        masked = token_labels != IGNORED
+        encoded = self.tspmn(input_ids, read_mask=masked, **inputs)
+        tokens = labelled_loss(self.token_head(encoded.token_states), token_labels[masked])
+        if labels is None:
+            return TermMatchingOutput(loss=tokens, losses={"mlm": tokens})
+        logits = self._match(encoded, labels)
+        losses = {"ctd": matching_loss(logits, labels), "mmtm": tokens}
+        loss = pretraining_loss(losses["ctd"], tokens, ctd_weight)
+        return TermMatchingOutput(loss=loss, logits=logits, losses=losses)

@@ -1,0 +1,112 @@
+"""The `medical-slot-filling` pipeline."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import Pipeline
+
+from .configuration_tspmn import STATUSES
+from .evidence_tspmn import evidence_of
+from .processing_tspmn import TSPMNProcessor
+from .scoring_tspmn import Scorer, Scores
+from .texts_tspmn import Term, Text, is_dialogue, vocabulary_of
+
+PAIRS_PER_BLOCK = 2_000_000
+TEXTS_PER_BLOCK = 1024
+
+
+class SlotFillingPipeline(Pipeline):
+    """Finds the terms that texts express.
+
+    ```python
+    fill = pipeline("medical-slot-filling", model=path, trust_remote_code=True)
+    fill("my head is pounding")                       # the checkpoint's own vocabulary
+    fill(texts, terms=["headache", "nausea"])         # or {"Symptom": [...], "Medicine": [...]}
+    fill(texts, terms=[["headache"], ["cough", "flu"]])  # each text has its own
+    ```
+
+    A text is a string or a list of `{"role", "content"}` turns. Its result is a list of
+    `{"id", "term", "slot", "score", "evidence"}`, best first, with `status` if the model was
+    trained on statuses. `threshold=0` returns every term.
+    """
+
+    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_feature_extractor = False
+    _load_video_processor = False
+
+    def __init__(self, model: Any, tokenizer: Any, **kwargs: Any) -> None:
+        super().__init__(model, tokenizer, **kwargs)
+        self.scorer = Scorer(self.model, TSPMNProcessor.from_config(tokenizer, model.config))
+
+    def _sanitize_parameters(self, **parameters: Any) -> tuple[dict, dict, dict]:  # type: ignore[type-arg]
+        if unknown := set(parameters) - {"terms", "threshold"}:
+            raise TypeError(f"Expected terms, threshold or batch_size, got {sorted(unknown)}.")
+        return {name: value for name, value in parameters.items() if value is not None}, {}, {}
+
+    def __call__(self, inputs: Any, batch_size: int | None = None, **parameters: Any) -> Any:  # type: ignore[override]
+        parameters = {**self._preprocess_params, **self._sanitize_parameters(**parameters)[0]}
+        single = isinstance(inputs, str) or is_dialogue(inputs)
+        texts = [inputs] if single else list(inputs)
+        vocabularies = self._vocabularies(parameters.get("terms"), len(texts))
+        threshold = parameters.get("threshold", self.model.config.calibration["threshold"])
+        widest = max([1, *map(len, vocabularies)])
+        step = max(1, min(TEXTS_PER_BLOCK, PAIRS_PER_BLOCK // widest))
+        results = []
+        for start in range(0, len(texts), step):
+            block = self.preprocess(texts[start : start + step], vocabularies[start : start + step])
+            scored = self._forward(block, threshold, batch_size or self._batch_size)
+            results += self.postprocess(scored, threshold)
+        return results[0] if single else results
+
+    def _vocabularies(self, terms: Any, texts: int) -> list[list[Term]]:
+        if terms is None:
+            terms = self.model.config.terms
+        if not isinstance(terms, str | Mapping):
+            terms = list(terms)
+            if terms and all(isinstance(own, list | tuple) for own in terms):
+                if len(terms) != texts:
+                    raise ValueError(f"Expected {texts} lists of terms, one a text, got {len(terms)}.")
+                return [vocabulary_of(own) for own in terms]
+        if not (vocabulary := vocabulary_of(terms)):
+            raise ValueError("The vocabulary is empty. Pass terms=[...] with at least one term.")
+        return [vocabulary] * texts
+
+    def preprocess(self, texts: list[Text], vocabularies: list[list[Term]]) -> dict[str, Any]:  # type: ignore[override]
+        distinct = {id(vocabulary): vocabulary for vocabulary in vocabularies}
+        encoded = {
+            key: self.scorer.processor.encode_terms([term["term"] for term in vocabulary])
+            for key, vocabulary in distinct.items()
+        }
+        terms = [encoded[id(vocabulary)] for vocabulary in vocabularies]
+        return {"texts": texts, "vocabularies": vocabularies, "terms": terms}
+
+    def _forward(  # type: ignore[override]
+        self, block: dict[str, Any], threshold: float, batch_size: int | None
+    ) -> dict[str, Any]:
+        calibration = self.model.config.calibration
+        logit = torch.logit(torch.tensor(float(threshold) - 1e-6).clamp(0, 1)).item()
+        margin = (logit - calibration["bias"]) / calibration["scale"]
+        return {**block, "scores": self.scorer(block["texts"], block["terms"], margin, batch_size)}
+
+    def postprocess(self, block: dict[str, Any], threshold: float) -> list[list[dict[str, Any]]]:  # type: ignore[override]
+        rows = zip(block["texts"], block["vocabularies"], block["scores"], strict=True)
+        return [self._found(text, terms, scores, threshold) for text, terms, scores in rows]
+
+    def _found(
+        self, text: Text, terms: list[Term], scores: Scores, threshold: float
+    ) -> list[dict[str, Any]]:
+        config = self.model.config
+        logits = config.calibration["scale"] * scores.margins.astype(float) + config.calibration["bias"]
+        probabilities = np.exp(-np.logaddexp(0, -logits))
+        found = []
+        for index, place in scores.places.items():
+            if probabilities[index] >= threshold:
+                entry = {**terms[index], "score": float(probabilities[index])}
+                if config.predicts_status:
+                    entry["status"] = STATUSES[scores.statuses[index]]
+                found.append({**entry, "evidence": evidence_of(text, place)})
+        return sorted(found, key=lambda entry: (-entry["score"], str(entry["id"])))

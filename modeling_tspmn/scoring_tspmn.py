@@ -1,0 +1,175 @@
+"""Scores any number of texts against any number of terms, in batches of bounded size."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .evidence_tspmn import supporting_place
+from .processing_tspmn import TermIds, TermSequence, TSPMNProcessor, mask_of, padded
+from .texts_tspmn import Text
+
+BATCH_TOKENS = 2048
+CACHE_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One text's result for each of its terms, from the window that matched the term best.
+
+    Args:
+        margins: The logit of "expressed". Minus infinity for a text without a token.
+        statuses: Indices into `STATUSES`; all zero if the model has no status head.
+        places: Turn, first character and end of the evidence, by term, where it was asked for.
+    """
+
+    margins: np.ndarray
+    statuses: np.ndarray
+    places: dict[int, tuple[int, int, int]]
+
+
+class TermCache:
+    """The lower states of the terms used most recently, for as long as the weights are the same."""
+
+    def __init__(self, model: Any, limit: int = CACHE_BYTES) -> None:
+        self.model, self.limit = model, limit
+        self._states: OrderedDict[TermIds, Tensor] = OrderedDict()
+        self._size = 0
+        self._weights: list[Any] = []
+
+    def refresh(self) -> None:
+        """Forget everything if the weights have changed."""
+        # Edits through `.data` leave the version alone, so a sample of the values is compared too.
+        weights: list[Any] = [
+            (weight.data_ptr(), weight._version, weight.flatten()[::251].float().sum().item())
+            for weight in self.model.parameters()
+        ]
+        weights.append((self.model.config.lower_layers, torch.is_autocast_enabled(self.model.device.type)))
+        if weights != self._weights:
+            self._states.clear()
+            self._size, self._weights = 0, weights
+
+    def __call__(self, terms: list[TermIds]) -> Tensor:
+        if new := [term for term in terms if term not in self._states]:
+            device = self.model.device
+            states = self.model.encode_terms(padded(new).to(device), mask_of(new).to(device))
+            for term, part in zip(new, states.split([len(term) for term in new]), strict=True):
+                self._states[term] = part.clone()
+            self._size += states.nbytes
+        for term in terms:
+            self._states.move_to_end(term)
+        result = torch.cat([self._states[term] for term in terms])
+        while self._size > self.limit:
+            self._size -= self._states.popitem(last=False)[1].nbytes
+        return result
+
+
+class Scorer:
+    """Runs a `TSPMNForTermMatching` in evaluation mode. `run` may be replaced by an exported graph."""
+
+    def __init__(self, model: Any, processor: TSPMNProcessor) -> None:
+        self.model, self.processor = model, processor
+        self.run: Callable[..., Any] = model
+        self.cache = TermCache(model.tspmn)
+
+    @torch.inference_mode()
+    def __call__(
+        self,
+        texts: Sequence[Text],
+        terms: Sequence[Sequence[TermIds]],
+        evidence_above: float = np.inf,
+        batch_size: int | None = None,
+    ) -> list[Scores]:
+        """Score each text against its own terms.
+
+        Args:
+            evidence_above: Find the evidence of terms whose margin is at least this.
+            batch_size: At most so many sequences in a batch, which is bounded by tokens anyway.
+        """
+        if not self.model.matching_head.trained:
+            raise ValueError(
+                "This model's matching head is untrained, so its scores would be random. Train it "
+                "with `medmatch train slots --model_name_or_path <this model>`."
+            )
+        results = [
+            Scores(np.full(len(own), -np.inf, np.float32), np.zeros(len(own), np.int8), {})
+            for own in terms
+        ]
+        was_training = self.model.training
+        self.model.eval()
+        try:
+            if self.processor.layout == "late":
+                self.cache.refresh()
+            for batch in self._batches(texts, terms, batch_size):
+                self._merge(batch, self._forward([s for s, _ in batch]), results, evidence_above)
+        finally:
+            self.model.train(was_training)
+        return results
+
+    def _sequences(
+        self, texts: Sequence[Text], terms: Sequence[Sequence[TermIds]]
+    ) -> Iterator[tuple[TermSequence, range]]:
+        windows = [window for of_text in self.processor.split(texts) for window in of_text]
+        windows.sort(key=lambda window: len(window.ids))
+        groups = {id(own): own for own in terms}
+        spans = {key: list(self.processor.group(own)) for key, own in groups.items()}
+        # A slice of the vocabulary meets every window before the next, so the cache can hold it.
+        step = 64
+        for first in range(0, max(map(len, spans.values()), default=0), step):
+            for window in windows:
+                own = terms[window.text]
+                for span in spans[id(own)][first : first + step]:
+                    yield TermSequence(window, own[span.start : span.stop]), span
+
+    def _batches(
+        self, texts: Sequence[Text], terms: Sequence[Sequence[TermIds]], batch_size: int | None
+    ) -> Iterator[list[tuple[TermSequence, range]]]:
+        limit = BATCH_TOKENS * (1 if self.model.device.type == "cpu" else 16)
+        batch: list[tuple[TermSequence, range]] = []
+        tokens = 0
+        for sequence, span in self._sequences(texts, terms):
+            # Cutting between two groups of one window would encode that window twice.
+            new_window = not batch or batch[-1][0].window is not sequence.window
+            if len(batch) == batch_size or tokens >= limit * (1 if new_window else 2):
+                yield batch
+                batch, tokens = [], 0
+            batch.append((sequence, span))
+            tokens += sum(map(len, sequence.terms)) + len(sequence.window.ids)
+        if batch:
+            yield batch
+
+    def _forward(self, sequences: list[TermSequence]) -> Any:
+        inputs = self.processor.pack(sequences)
+        if inputs.pop("term_ids", None) is not None:
+            distinct = dict.fromkeys(term for sequence in sequences for term in sequence.terms)
+            inputs["lower_term_states"] = self.cache(list(distinct))
+        return self.run(**{name: value.to(self.model.device) for name, value in inputs.items()})
+
+    def _merge(
+        self,
+        batch: list[tuple[TermSequence, range]],
+        output: Any,
+        results: list[Scores],
+        evidence_above: float,
+    ) -> None:
+        logits, support = output.logits.float().cpu().numpy(), output.support.float().cpu().numpy()
+        margins = logits[:, 1] - logits[:, 0]
+        statuses = np.zeros(len(margins), np.int8)
+        if output.status_logits is not None:
+            statuses = output.status_logits.argmax(1).cpu().numpy()
+        first = 0
+        for sequence, span in batch:
+            result, here = results[sequence.window.text], margins[first : first + len(span)]
+            better = np.flatnonzero(here > result.margins[span.start : span.stop])
+            result.margins[span.start + better] = here[better]
+            result.statuses[span.start + better] = statuses[first + better]
+            for index in better[here[better] >= evidence_above].tolist():
+                weights = support[first + index, self.processor.text_start(sequence) :]
+                result.places[span.start + index] = supporting_place(weights, sequence.window.places)
+            first += len(span)

@@ -1,0 +1,60 @@
+"""What callers may pass as a text or as a vocabulary, and the one form that each is kept in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+ROLES = ("patient", "doctor")
+
+Dialogue = Sequence[Mapping[str, str]]
+Text = str | Dialogue
+Term = dict[str, Any]
+
+
+def is_dialogue(value: Any) -> bool:
+    return isinstance(value, list | tuple) and bool(value) and isinstance(value[0], Mapping)
+
+
+def turns_of(text: Text) -> list[tuple[str, str]]:
+    """A text as (role, content) turns. A plain string is one turn of the patient's."""
+    if isinstance(text, str):
+        return [(ROLES[0], text)]
+    if not isinstance(text, list | tuple):
+        raise TypeError(f"Expected a string or a list of turns, got {type(text).__name__}.")
+    for number, turn in enumerate(text, 1):
+        if not (
+            isinstance(turn, Mapping)
+            and turn.get("role") in ROLES
+            and isinstance(turn.get("content"), str)
+        ):
+            raise ValueError(
+                f'Expected turn {number} to be {{"role": "patient" or "doctor", "content": text}}.'
+            )
+    return [(turn["role"], turn["content"]) for turn in text]
+
+
+def vocabulary_of(terms: Any) -> list[Term]:
+    """Terms as `{"id", "term", "slot"}`, each once.
+
+    Accepts a list of names, a list of such dictionaries, or `{slot: [name, ...]}`.
+
+    >>> vocabulary_of({"Symptom": ["cough"]})
+    [{'id': 'cough', 'term': 'cough', 'slot': 'Symptom'}]
+    """
+    if isinstance(terms, Mapping):
+        groups = list(terms.items())
+    else:
+        groups = [(None, terms)]
+    found: dict[tuple[str, str | None], Term] = {}
+    for slot, entries in groups:
+        if isinstance(entries, str):
+            raise TypeError(f"Expected a list of terms, got the string {entries!r}.")
+        for entry in entries:
+            fields = entry if isinstance(entry, Mapping) else {"term": entry}
+            name = fields.get("term")
+            if not isinstance(name, str) or not name.strip():
+                raise ValueError(f"Expected each term to be a non-empty string, got {name!r}.")
+            term = {"id": fields.get("id") or name, "term": name, "slot": fields.get("slot", slot)}
+            found.setdefault((term["id"], term["slot"]), term)
+    return list(found.values())

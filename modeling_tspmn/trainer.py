@@ -1,0 +1,107 @@
+"""`Trainer` subclasses for fine-tuning and pre-training a TSPMN."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from accelerate.utils import gather_object
+from torch import Tensor
+from transformers import Trainer
+
+from .collators import SlotExample
+from .scoring_tspmn import Scorer, Scores
+
+HEAD_SPEEDUP = 3
+
+
+class TSPMNTrainer(Trainer):
+    """Logs each part of the loss, and trains the heads faster than the encoder."""
+
+    loss_is_scaled_for_ga = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.model_accepts_loss_kwargs = False
+        self._parts: dict[str, list[Tensor]] = defaultdict(list)
+        if self.args.n_gpu > 1:
+            raise ValueError(
+                "Several GPUs need one process each: start training with `accelerate launch`, or "
+                "pick one with CUDA_VISIBLE_DEVICES."
+            )
+
+    def create_optimizer(self, model: Any = None) -> Any:
+        if self.optimizer is None:
+            model = model or self.model
+            decayed, groups = set(self.get_decay_parameter_names(model)), defaultdict(list)
+            for name, weight in model.named_parameters():
+                if weight.requires_grad:
+                    groups["_head." in name, name in decayed].append(weight)
+            optimizer, settings = self.get_optimizer_cls_and_kwargs(self.args, model)
+            parameters = [
+                {
+                    "params": weights,
+                    "lr": self.args.learning_rate * (HEAD_SPEEDUP if head else 1),
+                    "weight_decay": self.args.weight_decay if decay else 0.0,
+                }
+                for (head, decay), weights in groups.items()
+            ]
+            self.optimizer = optimizer(parameters, **settings)
+        return self.optimizer
+
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        outputs = model(**inputs)
+        for name, part in outputs.losses.items():
+            self._parts[name].append(part.detach())
+        return (outputs.loss, outputs) if return_outputs else outputs.loss
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        if "loss" in logs:
+            for name, parts in sorted(self._parts.items()):
+                mean: Any = self.accelerator.reduce(torch.stack(parts).mean(), "mean")
+                logs[f"{name}_loss"] = mean.item()
+            self._parts.clear()
+        super().log(logs, start_time)
+
+
+class TermMatchingTrainer(TSPMNTrainer):
+    """Fine-tunes on `SlotExample`s, and evaluates as the pipeline predicts: on every term.
+
+    Args:
+        terms: The vocabulary that the examples' labels index.
+        measure: Turns examples and their scores into named figures.
+    """
+
+    def __init__(
+        self,
+        *args: Any,
+        terms: Sequence[str],
+        measure: Callable[[Sequence[SlotExample], list[Scores]], dict[str, float]],
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self.terms, self.measure = terms, measure
+
+    def score(self, examples: Sequence[SlotExample]) -> list[Scores]:
+        """Every example's scores, in order, with the work shared among the processes."""
+        processor: Any = self.processing_class
+        with self.accelerator.split_between_processes(list(examples)) as share:
+            texts = [example.text for example in share]
+        with self.accelerator.autocast():
+            scorer = Scorer(self.accelerator.unwrap_model(self.model), processor)
+            scores = scorer(texts, [processor.encode_terms(self.terms)] * len(texts))
+        return list(gather_object(scores))[: len(examples)]
+
+    def evaluate(
+        self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
+    ) -> dict[str, float]:
+        examples: Any = self.eval_dataset if eval_dataset is None else eval_dataset
+        figures = self.measure(examples, self.score(examples))
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in figures.items()}
+        self.log(dict(metrics))
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
