@@ -1,0 +1,42 @@
+"""MedDialog: Chinese consultations (Zeng et al., EMNLP 2020), and CovidDialog, which has its layout.
+
+`data_dir` holds `train_data.json`, and perhaps `validate_data.json` and `test_data.json`: lists of
+dialogues whose turns begin with their speaker. The files run to gigabytes, so they are streamed.
+"""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import datasets
+import ijson
+
+from .sources import DIALOGUE, Rows, Splits, find, info, splits
+
+HOMEPAGE = "https://github.com/UCSD-AI4H/Medical-Dialogue-System"
+FILES = {"train": "train_data.json", "validation": "validate_data.json", "test": "test_data.json"}
+SPEAKER = re.compile(r"\s*(?:(病人|患者|patient)|医生|doctor)\s*[:：]\s*", re.IGNORECASE)
+
+
+def dialogue(utterances: list[str]) -> list[dict[str, str]]:
+    """An utterance that names no speaker goes on from the one before."""
+    turns, role = [], "patient"
+    for utterance in utterances:
+        if speaker := SPEAKER.match(utterance):
+            role = "patient" if speaker[1] else "doctor"
+        turns.append({"role": role, "content": utterance[speaker.end() if speaker else 0 :]})
+    return turns
+
+
+class Meddialog(datasets.GeneratorBasedBuilder):
+    def _info(self) -> datasets.DatasetInfo:
+        return info(__doc__, {"text": DIALOGUE}, HOMEPAGE, "Copyright haodf.com")
+
+    def _split_generators(self, dl_manager: Any) -> Splits:
+        train = Path(find(self.config.data_dir, FILES["train"], f"It is at {HOMEPAGE}.")[0])
+        paths = {split: train.with_name(name) for split, name in FILES.items()}
+        return splits(**{split: {"path": str(p)} for split, p in paths.items() if p.is_file()})
+
+    def _generate_examples(self, path: str) -> Rows:
+        with open(path, "rb") as file:
+            yield from enumerate({"text": dialogue(turns)} for turns in ijson.items(file, "item"))
