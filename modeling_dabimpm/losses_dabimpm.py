@@ -1,0 +1,56 @@
+"""The losses of DA-BiMPM and of its DDC variant."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+IGNORED = -100
+SOURCE, TARGET = 0, 1
+
+
+class _Reversal(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, features: Tensor) -> Tensor:
+        return features.view_as(features)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+        return -gradient
+
+
+def reverse_gradient(features: Tensor) -> Tensor:
+    """Equations 9 and 10 in one backward pass: what lies below ascends where the rest descends."""
+    return _Reversal.apply(features)
+
+
+def mean_over(values: Tensor, chosen: Tensor) -> Tensor:
+    """The mean of the chosen rows; zero if there is none."""
+    return chosen.to(values.dtype) @ values / chosen.sum().clamp(min=1)
+
+
+def matching_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """Equation 6, averaged over the labelled pairs of both domains."""
+    losses = functional.cross_entropy(logits.float(), labels, ignore_index=IGNORED, reduction="none")
+    return mean_over(losses, labels != IGNORED)
+
+
+def domain_loss(logits: Tensor, domains: Tensor) -> Tensor:
+    """Equation 7, as the bracket of equation 8 has it: the sum of each domain's own mean."""
+    losses = functional.cross_entropy(logits.float(), domains, reduction="none")
+    return mean_over(losses, domains == SOURCE) + mean_over(losses, domains == TARGET)
+
+
+def objective(matching: Tensor, domain: Tensor, weight: float) -> Tensor:
+    """Equation 8."""
+    return matching - weight * domain
+
+
+def mean_discrepancy(features: Tensor, domains: Tensor) -> Tensor:
+    """DDC's squared MMD with a linear kernel (Tzeng et al., 2014); zero without both domains."""
+    source, target = domains == SOURCE, domains == TARGET
+    gap = mean_over(features.float(), source) - mean_over(features.float(), target)
+    return gap.square().sum() * (source.any() & target.any())
