@@ -1,0 +1,5 @@
+import sys
+
+from medmatch.cli import main
+
+sys.exit(main())

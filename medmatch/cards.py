@@ -1,0 +1,72 @@
+"""Fills in the card that is saved with each model. No training text ever reaches it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import dataset_scripts
+
+PIPELINE_TAGS = {
+    "tspmn": "zero-shot-classification",
+    "pretrained": "zero-shot-classification",
+    "dabimpm": "text-classification",
+    "linker": "sentence-similarity",
+}
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a card says of the data. Of a user's own files it says nothing, not even a name."""
+
+    name: str | None = None
+    homepage: str = ""
+    terms_of_use: str = ""
+
+    @classmethod
+    def of(cls, dataset_name: str | None) -> Provenance:
+        if dataset_name is None:
+            return cls()
+        info = dataset_scripts.builder(dataset_name).info
+        return cls(dataset_name, info.homepage, info.license)
+
+
+@dataclass(frozen=True)
+class Card:
+    """`kind` names a template in `model_cards`. `base_model` is a Hub name, or empty."""
+
+    kind: str
+    base_model: str | None
+    data: Provenance
+    chinese: bool
+
+    def write(self, folder: Path, results: Mapping[str, float], repository: str | None = None) -> None:
+        import jinja2
+        from huggingface_hub import ModelCardData
+
+        from medmatch.hub import kept_text
+
+        metadata = ModelCardData(
+            base_model=self.base_model or None,
+            language="zh" if self.chinese else "en",
+            library_name="transformers",
+            pipeline_tag=PIPELINE_TAGS[self.kind],
+            tags=["medmatch", "medical", self.kind],
+        )
+        figures: dict[str, dict[str, float]] = {}
+        for name, value in results.items():
+            split, _, figure = name.partition("_")
+            if split in ("eval", "test"):
+                figures.setdefault(figure, {})[split] = value
+        loader = jinja2.FunctionLoader(lambda name: (files("model_cards") / name).read_text("utf-8"))
+        templates = jinja2.Environment(loader=loader, trim_blocks=True, keep_trailing_newline=True)
+        card = templates.get_template(f"{self.kind}.md").render(
+            **vars(self),
+            metadata=metadata.to_yaml(),
+            figures=figures,
+            kept_text=kept_text(folder),
+            model=repository or "path/to/this/model",
+        )
+        (folder / "README.md").write_text(card, encoding="utf-8")

@@ -1,0 +1,54 @@
+"""Writes files and folders so that a crash or a full disk never leaves half of one."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+STAGING, READY = ".staging", ".ready"
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """A scratch path that replaces `path` once the block has finished."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` once the block has finished.
+
+    Other things in `folder` stay. If the moves are cut short, `finish_saving` completes them.
+    """
+    finish_saving(folder)
+    staging = folder / STAGING
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir(parents=True)
+    try:
+        yield staging
+        staging.rename(folder / READY)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+    finish_saving(folder)
+
+
+def finish_saving(folder: Path) -> None:
+    ready = folder / READY
+    if ready.is_dir():
+        for path in sorted(ready.rglob("*")):
+            if path.is_file():
+                target = folder / path.relative_to(ready)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                path.replace(target)
+        shutil.rmtree(ready)

@@ -1,0 +1,91 @@
+"""What a cell means: a code, a text or dialogue, a list, or yes and no."""
+
+from __future__ import annotations
+
+import ast
+import math
+import re
+from typing import Any
+
+from medmatch.errors import InputError
+from medmatch.files.structured import Number, parse_json
+
+LONGEST_TEXT = 1_000_000
+SEPARATORS, COMMAS = re.compile(r"[;；|、\n]|##"), re.compile("[,，]")
+YES = {"1", "1.0", "true", "t", "yes", "y", "match", "same", "是", "对", "✓", "✔"}
+NO = {"0", "0.0", "false", "f", "no", "n", "no match", "mismatch", "different", "否", "不是"}
+ROLES = {
+    **dict.fromkeys(("patient", "user", "患者", "病人"), "patient"),
+    **dict.fromkeys(("doctor", "assistant", "clinician", "医生"), "doctor"),
+}
+
+Text = str | list[dict[str, str]]
+
+
+def as_string(value: Any, where: str, role: str) -> str:
+    """A cell as it was written, even if its file made a number of it."""
+    if isinstance(value, Number):
+        return value.spelling
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, list | dict | bytes):
+        raise InputError(f"{where}: expected the {role} to be text, got a {type(value).__name__}.")
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if len(text) > LONGEST_TEXT:
+        raise InputError(
+            f"{where}: the {role} has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}. "
+            "Split it over several rows."
+        )
+    return text
+
+
+def _written_list(value: Any, where: str) -> Any:
+    """A list that JSON or Python wrote into a cell; anything else as it is."""
+    if isinstance(value, str) and re.fullmatch(r"\s*\[\s*([{\"'\d].*)?\]\s*", value, re.DOTALL):
+        try:
+            return parse_json(value, where)
+        except InputError:
+            try:
+                return ast.literal_eval(value.strip())
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                pass
+    return value
+
+
+def as_text(value: Any, where: str) -> Text:
+    """A string, or a dialogue as `{"role", "content"}` turns."""
+    if isinstance(value, str) and re.match(r"\s*\[\s*\{", value):
+        value = _written_list(value, where)
+    if not isinstance(value, list):
+        return as_string(value, where, "text")
+    turns = []
+    for number, turn in enumerate(value, 1):
+        fields = {str(k).casefold(): v for k, v in turn.items()} if isinstance(turn, dict) else {}
+        role = ROLES.get(str(fields.get("role", fields.get("speaker"))).strip().casefold())
+        if role is None or not {"content", "text"} & set(fields):
+            raise InputError(
+                f'{where}: expected turn {number} to be {{"role": "patient" or "doctor", '
+                '"content": text}.'
+            )
+        content = as_string(fields.get("content", fields.get("text")), where, "text")
+        turns.append({"role": role, "content": content})
+    return turns
+
+
+def as_list(value: Any, where: str, role: str, commas: bool = False) -> list[Any]:
+    """The items of a list or of a joined string. Items that are not objects become strings."""
+    value = _written_list(value, where)
+    if isinstance(value, dict):
+        value = [value]
+    elif not isinstance(value, list):
+        joined = as_string(value, where, role)
+        value = (COMMAS if commas and not SEPARATORS.search(joined) else SEPARATORS).split(joined)
+    items = (v if isinstance(v, dict) else as_string(v, where, role).strip() for v in value)
+    return [item for item in items if item]
+
+
+def as_boolean(value: Any, where: str) -> bool:
+    spelling = as_string(value, where, "label").strip().casefold()
+    if spelling not in YES | NO:
+        raise InputError(f"{where}: expected a label such as yes, no, 1 or 0, got {spelling[:40]!r}.")
+    return spelling in YES

@@ -1,0 +1,70 @@
+"""CSV and its kin, as numbered rows of cells."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from medmatch.errors import InputError
+from medmatch.files.source import LONGEST_LINE, Source
+
+SEPARATORS = ",\t;|"
+PREVIEW = 50
+
+Cells = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Delimited:
+    """A text file read with one separator."""
+
+    source: Source
+    separator: str
+    unit = "line"
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    def _read(self, strict: bool, quoted: bool = True) -> Iterator[Cells]:
+        csv.field_size_limit(LONGEST_LINE)
+        reader = csv.reader(
+            self.source.lines(),
+            delimiter=self.separator,
+            strict=strict,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        )
+        line = 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{self.name}, line {line}: a quotation mark is misplaced or never closed "
+                f'({error}). Put the cell in quotes and double those inside it: "a ""b"" c".'
+            ) from error
+
+    def preview(self) -> list[Cells]:
+        return list(islice(self._read(strict=False), PREVIEW))
+
+    def rows(self) -> Iterator[Cells]:
+        if self.separator == "\t":
+            # Many programs write tab-separated text with no quoting at all.
+            try:
+                deque(self._read(strict=True), maxlen=0)
+            except InputError:
+                return self._read(strict=True, quoted=False)
+        return self._read(strict=True)
+
+
+def readings(source: Source) -> list[Delimited]:
+    """The ways to split a file, the likeliest first."""
+    declared = re.fullmatch(r'"?sep=(.)"?\s*', next(source.lines(), ""))
+    separators = SEPARATORS if source.suffix not in (".tsv", ".tab") else "\t,;|"
+    return [Delimited(source, separator) for separator in (declared[1] if declared else separators)]

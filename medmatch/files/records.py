@@ -1,0 +1,152 @@
+"""Users' labelled data: texts with terms, pairs of phrases, and mentions with ids."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from medmatch.errors import InputError
+from medmatch.files import columns
+from medmatch.files.cells import SEPARATORS, Text, as_boolean, as_list, as_string, as_text
+from medmatch.files.source import Source
+from medmatch.files.table import Row, Table
+
+STATUS_SPELLINGS = {
+    **dict.fromkeys(("present", "affirmed", "positive", "yes"), "present"),
+    **dict.fromkeys(("absent", "negated", "negative", "denied", "no"), "absent"),
+    **dict.fromkeys(("uncertain", "possible", "unknown"), "uncertain"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """What a user may say about a file, to settle what the reader cannot tell."""
+
+    text_column: str | None = None
+    text_pair_column: str | None = None
+    labels_column: str | None = None
+    label_column: str | None = None
+    id_column: str | None = None
+    context_column: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    @classmethod
+    def of(cls, options: object) -> Layout:
+        """From flags or a recipe's options, which use the same names."""
+        return cls(**{name: getattr(options, name, None) for name in cls.__dataclass_fields__})
+
+    def open(self, path: str, *wanted: columns.Column) -> Table:
+        named = [column.named(getattr(self, f"{column.role}_column")) for column in wanted]
+        return Table(Source(path, self.encoding), named, self.sheet)
+
+    def rows(self, path: str, *wanted: columns.Column) -> list[Row]:
+        if not (rows := list(self.open(path, *wanted))):
+            roles = " and ".join(column.role for column in wanted if column.required)
+            raise InputError(f"{path} has no rows. Add some, with the columns {roles}.")
+        return rows
+
+
+@dataclass(frozen=True)
+class Label:
+    term: str
+    status: str | None = None
+
+    @classmethod
+    def parse(cls, item: Any, where: str = "") -> Label:
+        """From a term, or from `{"term", "status"}`."""
+        if isinstance(item, str):
+            return cls(item)
+        fields = {str(name).casefold(): value for name, value in item.items()}
+        term = as_string(fields.get("term") or fields.get("id"), where, "term").strip()
+        status = as_string(fields.get("status"), where, "status").strip().casefold()
+        if not term:
+            raise InputError(f'{where}: expected each label to be a term or {{"term", "status"}}.')
+        if status and status not in STATUS_SPELLINGS:
+            raise InputError(f"{where}: expected present, absent or uncertain, got {status!r}.")
+        return cls(term, STATUS_SPELLINGS.get(status))
+
+
+@dataclass(frozen=True)
+class LabelledText:
+    text: Text
+    labels: tuple[Label, ...]
+    where: str = ""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two phrases, and whether they match. None means that the file does not say."""
+
+    text: str
+    text_pair: str
+    label: bool | None
+
+
+@dataclass(frozen=True)
+class Mention:
+    text: str
+    ids: tuple[str, ...]
+    context: str = ""
+    where: str = ""
+
+
+def _lists(rows: Sequence[Row], role: str, known: Container[str] | None) -> list[list[Any]]:
+    """Commas join items only where no other separator does, and never inside a known term."""
+    cells = [row.get(role) for row in rows]
+    commas = not any(isinstance(cell, str) and SEPARATORS.search(cell) for cell in cells)
+    return [
+        [cell.strip()]
+        if isinstance(cell, str) and cell.strip() in (known or ())
+        else as_list(cell, row.where, role, commas)
+        for row, cell in zip(rows, cells, strict=True)
+    ]
+
+
+def read_labelled_texts(
+    path: str, layout: Layout, known: Container[str] | None = None
+) -> list[LabelledText]:
+    rows = layout.rows(path, columns.TEXT, columns.LABELS)
+    texts = []
+    for row, items in zip(rows, _lists(rows, "labels", known), strict=True):
+        text = as_text(row.get("text"), row.where)
+        if items and not (text.strip() if isinstance(text, str) else text):
+            raise InputError(f"{row.where}: labels without a text. Fill it in, or remove the row.")
+        labels = tuple(Label.parse(item, row.where) for item in items)
+        texts.append(LabelledText(text, labels, row.where))
+    return texts
+
+
+def phrase_in(row: Row, role: str) -> str:
+    if not (phrase := as_string(row.get(role), row.where, role).strip()):
+        raise InputError(f"{row.where}: the {role} is empty. Fill it in, or remove the row.")
+    return phrase
+
+
+def read_pairs(path: str, layout: Layout) -> list[Pair]:
+    """Pairs that all have a label, or that all have none."""
+    rows = layout.rows(path, columns.TEXT, columns.TEXT_PAIR, columns.LABEL)
+    labelled = any(row.get("label") not in (None, "") for row in rows)
+    return [
+        Pair(
+            phrase_in(row, "text"),
+            phrase_in(row, "text_pair"),
+            as_boolean(row.get("label"), row.where) if labelled else None,
+        )
+        for row in rows
+    ]
+
+
+def read_mentions(path: str, layout: Layout, known: Container[str]) -> list[Mention]:
+    """Mentions with their ids. One without an id is a phrase that should link to nothing."""
+    rows = layout.rows(path, columns.TEXT, columns.ID, columns.CONTEXT)
+    return [
+        Mention(
+            phrase_in(row, "text"),
+            tuple(as_string(id, row.where, "id") for id in ids),
+            as_string(row.get("context"), row.where, "context"),
+            row.where,
+        )
+        for row, ids in zip(rows, _lists(rows, "id", known), strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""The training recipes that the command line and the examples share."""

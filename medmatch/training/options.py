@@ -1,0 +1,100 @@
+"""The options of each training recipe. They become flags, so this file imports nothing heavy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def option(default: Any, help: str, choices: tuple[str, ...] | None = None) -> Any:
+    return field(default=default, metadata={"help": help, "choices": choices})
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataOptions:
+    dataset_name: str | None = option(None, "a public data set with a loading script")
+    data_dir: str | None = option(None, "the folder with that data set's files (default: download)")
+    train_file: str | None = option(None, "your own training data, in place of --dataset_name")
+    validation_file: str | None = option(None, "default: a share of the training data")
+    test_file: str | None = option(None, "reported on at the end, and used for nothing else")
+    text_column: str | None = option(None, "the column with the text")
+    sheet: str | None = option(None, "the sheet of a workbook")
+    encoding: str | None = option(None, "the files' encoding (default: detected)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderOptions:
+    model_name_or_path: str | None = option(
+        None, "a BERT-family encoder or a TSPMN checkpoint (default: chosen by the texts' language)"
+    )
+    layout: str | None = option(None, "default: late, or the checkpoint's", ("late", "joint"))
+    num_layers: int | None = option(None, "keep only so many of the encoder's lowest layers")
+    frozen_layers: int | None = option(
+        None, "leave the embeddings and so many layers as they are; 0 trains everything"
+    )
+    terms_per_sequence: int | None = option(None, "default: at most 20, in groups of equal size")
+    window: int | None = option(None, "tokens of text in one sequence (default: fits the data)")
+    similarity: bool | None = option(None, "late adds token similarity to its logit unless false")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlotOptions(EncoderOptions, DataOptions):
+    """Train a TSPMN to find the terms that texts express."""
+
+    terms: str | None = option(None, "the vocabulary: a file, hpo or icd10cm (default: the labels)")
+    labels_column: str | None = option(None, "the column with each text's terms")
+    max_terms: int = option(32, "a larger vocabulary is sampled down to this for each text")
+    shots: int | None = option(None, "train on only so many texts for each term, chosen by --seed")
+    unlabelled_file: str | None = option(None, "texts for a second round, on the model's own scores")
+    ctd_file: str | None = option(None, "a corpus for keeping CTD in the mix, with --dictionary")
+    dictionary: tuple[str, ...] = option((), "term lists for --ctd_file")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PretrainOptions(EncoderOptions, DataOptions):
+    """Pre-train a TSPMN on unlabelled text and a dictionary, with CTD and MMTM."""
+
+    dictionary: tuple[str, ...] = option((), "term lists, .scel files or terminologies, merged")
+    objective: str = option("ctd+mmtm", "the paper's, or an ablation", ("ctd+mmtm", "ctd", "mlm"))
+    ctd_weight: float = option(0.9, "lambda: CTD's share of the loss")
+    max_positives: int = option(4, "terms of the text in one sequence")
+    visible_share: float = option(0.2, "the share of those that are left unmasked")
+    synonym_share: float = option(0.3, "the share that are asked for by a synonym, if they have one")
+
+
+METHODS = ("target", "source", "both", "adversarial", "unsupervised", "ddc")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairOptions(DataOptions):
+    """Train a DA-BiMPM to say whether two phrases mean the same."""
+
+    text_pair_column: str | None = option(None, "the column with the second phrase")
+    label_column: str | None = option(None, "the column that says whether they match")
+    source_file: str | None = option(None, "pairs of another domain; --train_file is the target")
+    source_dataset_name: str | None = option(None, "default: icd10cm, with --dataset_name")
+    source_data_dir: str | None = option(None, "its folder; for icd10cm, that adds the index")
+    method: str | None = option(None, "default: both, or target if there is no source", METHODS)
+    adaptation_weight: float | None = option(None, "lambda (default: 0.5, or 0.25 for ddc)")
+    ramp: bool = option(False, "let lambda grow from zero")
+    conditioned: bool = option(False, "show the discriminator the predicted label too")
+    target_labels: int | None = option(None, "use the labels of only so many target pairs")
+    negatives: str = option("mixed", "the kind to make for positive pairs", ("random", "hard", "mixed"))
+    fold: int = option(0, "which fifth of a public data set's concepts is the test set, 0 to 4")
+    encoder: str = option("lstm", "the phrase encoder", ("lstm", "transformer"))
+    model_name_or_path: str | None = option(
+        None, "the transformer that gives word vectors or encodes phrases, or a DA-BiMPM checkpoint"
+    )
+    word_vectors: str | None = option(None, "a GloVe or word2vec file, in place of that transformer's")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkerOptions(DataOptions):
+    """Fine-tune a retriever on a terminology's synonyms and any labelled mentions."""
+
+    terms: str | None = option(None, "the terminology: a file, hpo or icd10cm")
+    id_column: str | None = option(None, "the column with each mention's ids")
+    context_column: str | None = option(None, "the column with the text around each mention")
+    model_name_or_path: str | None = option(None, "a sentence encoder (default: by language)")
+    keep_mentions: bool = option(True, "store the training mentions in the model, as synonyms")
+    reranker: str | None = option(None, "a DA-BiMPM checkpoint, kept if it helps on validation data")

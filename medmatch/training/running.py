@@ -1,0 +1,158 @@
+"""What every recipe does around its `Trainer`: arguments, resuming, saving and pushing."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback, TrainingArguments
+
+from medmatch.cards import Card
+from medmatch.errors import InputError, blamed_on
+from medmatch.files.atomic import atomic_folder
+
+RUN_MARK = "run.sha256"
+BEST_OF_FIVE = {
+    "eval_strategy": "steps",
+    "eval_steps": 0.2,
+    "load_best_model_at_end": True,
+}
+
+
+def training_arguments(given: Mapping[str, Any], **defaults: Any) -> TrainingArguments:
+    """The user's `TrainingArguments` over a recipe's defaults."""
+    if not given.get("output_dir"):
+        raise InputError("Pass --output_dir, the folder to save the model in.")
+    if Path(given["output_dir"]).is_file():
+        raise InputError(f"--output_dir {given['output_dir']} is a file. Pass a folder.")
+    on_cpu = not torch.accelerator.is_available()
+    settings = {
+        "use_cpu": on_cpu,  # without it, the processes of a CPU launch would each train alone
+        "dataloader_pin_memory": not on_cpu,
+        "warmup_steps": 0.1,
+        "weight_decay": 0.01,
+        "logging_steps": 0.05,
+        "save_total_limit": 2,
+        "remove_unused_columns": False,
+        "ddp_find_unused_parameters": False,
+        "accelerator_config": {"dispatch_batches": False},
+        "report_to": "none",
+        **defaults,
+        **given,
+        "push_to_hub": False,  # `finish` pushes the final model, and privately
+    }
+    _save_when_evaluating(settings, given)
+    with blamed_on("Training arguments"):
+        return TrainingArguments(**settings)
+
+
+def _save_when_evaluating(settings: dict[str, Any], given: Mapping[str, Any]) -> None:
+    """The best checkpoint can be kept only if both happen together, so one flag sets both."""
+    if not settings.get("load_best_model_at_end"):
+        return
+    for suffix in ("strategy", "steps"):
+        chosen = given.get(f"save_{suffix}", settings[f"eval_{suffix}"])
+        settings[f"save_{suffix}"] = chosen
+        if f"eval_{suffix}" not in given and chosen != "no":
+            settings[f"eval_{suffix}"] = chosen
+    if "no" in (settings["save_strategy"], settings["eval_strategy"]):
+        settings["load_best_model_at_end"] = False
+
+
+def epochs_for(examples: int, batch: int, steps: int, fewest: int, most: int) -> int:
+    """About `steps` updates, within bounds: small data sets need more passes than large ones."""
+    return max(fewest, min(most, round(steps / math.ceil(examples / batch))))
+
+
+class _Progress(ProgressCallback):
+    """The progress bar and figures, on standard error."""
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+        if state.is_world_process_zero:
+            figures = (f"{name} {value:.4g}" for name, value in logs.items() if name != "total_flos")
+            write = self.training_bar.write if self.training_bar else print
+            write("  ".join(figures), file=sys.stderr)
+
+
+class _Figures(TrainerCallback):
+    on_log = _Progress.on_log
+    training_bar = None
+
+
+class _MarkCheckpoints(TrainerCallback):
+    """Marks a checkpoint, once it is whole, with the run that it belongs to."""
+
+    def __init__(self, run: str) -> None:
+        self.run = run
+
+    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if args.should_save:
+            Path(args.output_dir, f"checkpoint-{state.global_step}", RUN_MARK).write_text(self.run)
+
+
+def train(trainer: Trainer, *identity: Any) -> None:
+    """Train, going on from the last whole checkpoint of a run with this same `identity`."""
+    args = trainer.args
+    run = hashlib.sha256(repr((identity, args.world_size)).encode()).hexdigest()
+    for default in (PrinterCallback, ProgressCallback):
+        trainer.remove_callback(default)
+    trainer.add_callback(_Figures() if args.disable_tqdm else _Progress())
+    trainer.add_callback(_MarkCheckpoints(run))
+    marks = Path(str(args.output_dir)).glob(f"checkpoint-*/{RUN_MARK}")
+    ours = [mark.parent for mark in marks if mark.read_text() == run]
+    last = max(ours, key=lambda folder: int(folder.name.rpartition("-")[2]), default=None)
+    checkpoint = args.resume_from_checkpoint or (last and str(last))
+    if checkpoint and not Path(checkpoint, "trainer_state.json").is_file():
+        raise InputError(f"Cannot resume from {checkpoint}: it has no trainer_state.json.")
+    if checkpoint and args.should_save:
+        print(f"Resuming from {checkpoint}", file=sys.stderr)
+    trainer.train(resume_from_checkpoint=checkpoint)
+
+
+def settle(trainer: Any) -> dict[str, float]:
+    """Give the model the calibration of the weights it ended with; return their validation figures."""
+    state = trainer.state
+    best = state.best_model_checkpoint if trainer.args.load_best_model_at_end else None
+    if best and Path(best).is_dir():
+        config = json.loads(Path(best, "config.json").read_text(encoding="utf-8"))
+        trainer.model.config.calibration = config["calibration"]
+    step = state.best_global_step if best else state.global_step
+    logs = [entry for entry in state.log_history if entry["step"] == step]
+    figures = {k: v for entry in logs for k, v in entry.items() if k.startswith("eval_")}
+    figures = figures or trainer.evaluate()
+    runtime = next(e["train_runtime"] for e in reversed(state.log_history) if "train_runtime" in e)
+    return {**figures, "train_runtime": runtime}
+
+
+def finish(
+    trainer: Trainer,
+    given: Mapping[str, Any],
+    results: Mapping[str, float],
+    card: Card,
+    save_extras: Callable[[Path], None] | None = None,
+) -> dict[str, float]:
+    """Save the model with its results and card, all or nothing, and push it if asked."""
+    folder = Path(str(trainer.args.output_dir))
+    weights = trainer.accelerator.get_state_dict(trainer.model_wrapped)
+    if trainer.args.should_save:
+        with atomic_folder(folder) as staging:
+            trainer.accelerator.unwrap_model(trainer.model).save_pretrained(staging, state_dict=weights)
+            trainer.processing_class.save_pretrained(staging)  # type: ignore[union-attr]
+            trainer.state.save_to_json(str(staging / "trainer_state.json"))
+            (staging / "all_results.json").write_text(json.dumps(results, indent=2))
+            if save_extras:
+                save_extras(staging)
+            card.write(staging, results, given.get("hub_model_id"))
+        if given.get("push_to_hub"):
+            from medmatch.hub import push_to_hub
+
+            private = given.get("hub_private_repo") is not False
+            push_to_hub(folder, given.get("hub_model_id"), private, given.get("hub_token"))
+    trainer.accelerator.wait_for_everyone()
+    return dict(results)

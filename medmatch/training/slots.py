@@ -1,0 +1,91 @@
+"""The recipe behind `medmatch train slots`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from transformers import set_seed
+
+from medmatch.cards import Card
+from medmatch.errors import blamed_on
+from medmatch.languages import is_chinese
+from medmatch.metrics.calibration import Calibration
+from medmatch.metrics.slots import margins_of, score_figures, truth_of
+from medmatch.training import running
+from medmatch.training.options import SlotOptions
+from medmatch.training.slot_data import SlotData, load_slot_data
+from medmatch.training.tspmn import group_size, starting_model
+from modeling_tspmn import TSPMNForTermMatching
+from modeling_tspmn.collators import SlotExample, TermMatchingCollator
+from modeling_tspmn.scoring_tspmn import Scores
+from modeling_tspmn.trainer import TermMatchingTrainer
+
+BATCH = 16
+
+
+def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments: Any) -> dict[str, float]:
+    """Train, calibrate and save a TSPMN, and return its validation and test figures.
+
+    Args:
+        data: Examples in memory, in place of the files that `options` names.
+        arguments: `output_dir` and any other `TrainingArguments`.
+    """
+    data = data or load_slot_data(options, arguments.get("seed", 42))
+    trainer = fit(options, data, arguments)
+    config: Any = trainer.model.config
+    results = running.settle(trainer)
+    if data.test:
+        calibration = Calibration.from_dict(config.calibration)
+        figures = score_figures(data.test, trainer.score(data.test), calibration)
+        results |= {f"test_{name}": value for name, value in figures.items()}
+    card = Card("tspmn", config.encoder_config.name_or_path, data.provenance, is_chinese(data.terminology))
+    return running.finish(trainer, arguments, results, card)
+
+
+def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> TermMatchingTrainer:
+    set_seed(arguments.get("seed", 42))
+    names = [term.term for term in data.terminology]
+    model, processor = starting_model(
+        TSPMNForTermMatching,
+        options,
+        [example.text for example in data.train],
+        terms=[term.to_dict() for term in data.terminology],
+        terms_per_sequence=group_size(len(names)),
+        predicts_status=any(example.statuses for example in data.train),
+        calibration=Calibration().to_dict(),
+    )
+    args = running.training_arguments(
+        arguments,
+        **running.BEST_OF_FIVE,
+        metric_for_best_model="term_status_f1" if _has_statuses(data) else "micro_f1",
+        per_device_train_batch_size=BATCH,
+        num_train_epochs=running.epochs_for(len(data.train), BATCH, steps=600, fewest=2, most=30),
+        learning_rate=5e-5 * 768 / model.config.encoder_config.hidden_size,
+    )
+
+    def measure(examples: Sequence[SlotExample], scores: list[Scores]) -> dict[str, float]:
+        # Calibrating at every evaluation gives each checkpoint scores that suit its own weights.
+        calibration = Calibration.fit(margins_of(scores), truth_of(examples, len(names)))
+        model.config.calibration = calibration.to_dict()
+        return score_figures(examples, scores, calibration)
+
+    collator = TermMatchingCollator(processor, names, options.max_terms, args.seed)
+    with blamed_on("The vocabulary"):
+        list(processor.group(collator.terms))
+    trainer = TermMatchingTrainer(
+        model,
+        args,
+        collator,
+        data.train,
+        data.validation,
+        processing_class=processor,
+        terms=names,
+        measure=measure,
+    )
+    running.train(trainer, options, arguments, data.train, data.validation, data.terminology.digest)
+    return trainer
+
+
+def _has_statuses(data: SlotData) -> bool:
+    return all(any(e.statuses for e in examples) for examples in (data.train, data.validation))

@@ -1,0 +1,46 @@
+"""Where a recipe's data comes from, and how validation data is set aside."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import dataset_scripts
+from medmatch.errors import InputError, blamed_on
+from medmatch.training.options import DataOptions
+
+Example = TypeVar("Example")
+VALIDATION_SHARE = 0.15
+MOST_HELD_OUT = 2000
+
+
+def check_source(options: DataOptions) -> None:
+    if bool(options.dataset_name) == bool(options.train_file):
+        raise InputError("Pass either --train_file or --dataset_name.")
+    if options.data_dir and not options.dataset_name:
+        raise InputError("--data_dir goes with --dataset_name. For your own files it is not needed.")
+
+
+def load_public(
+    name: str, suitable: Sequence[str], data_dir: str | None, config: str | None = None
+) -> Any:
+    if name not in suitable:
+        raise InputError(f"Expected a data set among {', '.join(suitable)}; got {name!r}.")
+    with blamed_on(name):
+        return dataset_scripts.load(name, config, data_dir)
+
+
+def hold_out(
+    examples: Sequence[Example], key: Callable[[Example], str], seed: int, source: object
+) -> tuple[list[Example], list[Example]]:
+    """Training and validation examples, such that those with one key stay together."""
+    keys = sorted(set(map(key, examples)))
+    if len(keys) < 2:
+        raise InputError(
+            f"{source} has too few different rows to set some aside. Add rows, or pass "
+            "--validation_file."
+        )
+    count = min(MOST_HELD_OUT, max(1, round(len(keys) * VALIDATION_SHARE)))
+    held = set(random.Random(seed).sample(keys, count))
+    return [e for e in examples if key(e) not in held], [e for e in examples if key(e) in held]

@@ -1,0 +1,64 @@
+"""The TSPMN that a training run starts from: new around an encoder, or an earlier checkpoint."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from medmatch.checkpoints import Checkpoint
+from medmatch.errors import InputError, blamed_on
+from medmatch.languages import default_encoder
+from medmatch.training.options import EncoderOptions
+from modeling_tspmn import TSPMNProcessor
+from modeling_tspmn.building import Model, from_encoder
+from modeling_tspmn.texts_tspmn import Text
+
+SHORTEST_WINDOW = 40
+LONGEST_GROUP = 20
+
+
+def starting_model(
+    model_class: type[Model], options: EncoderOptions, texts: Sequence[Text], **settings: Any
+) -> tuple[Model, TSPMNProcessor]:
+    """The model and its processor. `texts` decide the default encoder and the window."""
+    checkpoint = Checkpoint.open(options.model_name_or_path or default_encoder(texts))
+    chosen = {name: getattr(options, name) for name in ("layout", "similarity", "terms_per_sequence")}
+    settings |= {name: value for name, value in chosen.items() if value is not None}
+    if checkpoint.kind == "tspmn":
+        if options.num_layers is not None:
+            raise InputError("--num_layers cuts down a plain encoder, not a TSPMN checkpoint.")
+        model, tokenizer = checkpoint.load(model_class, **settings), checkpoint.tokenizer()
+    else:
+        settings.setdefault("similarity", settings.get("layout") != "joint")
+        with blamed_on(checkpoint.name):
+            model, tokenizer = from_encoder(
+                model_class, str(checkpoint.folder), options.num_layers, **settings
+            )
+        # A local path would say where the user keeps their files, in every pushed copy.
+        model.config.encoder_config.name_or_path = checkpoint.hub_name or ""
+    config = model.config
+    config.window = options.window or _fitting_window(texts, TSPMNProcessor.from_config(tokenizer, config), config.longest_window)
+    if not 8 <= config.window <= config.longest_window:
+        raise InputError(f"Expected --window from 8 to {config.longest_window}, got {config.window}.")
+    if config.terms_per_sequence < 1:
+        raise InputError(f"Expected --terms_per_sequence of 1 or more, got {config.terms_per_sequence}.")
+    frozen = options.frozen_layers
+    if frozen is None:
+        frozen = config.encoder_config.num_hidden_layers // 3
+    if frozen:
+        model.tspmn.freeze(frozen)
+    return model, TSPMNProcessor.from_config(tokenizer, config)
+
+
+def _fitting_window(texts: Sequence[Text], processor: TSPMNProcessor, longest: int) -> int:
+    """Long texts are best read in pieces of the length that the model was trained on."""
+    processor.window = longest
+    lengths = sorted(len(w.ids) + 2 for windows in processor.split(texts[:5000]) for w in windows)
+    usual = lengths[len(lengths) * 99 // 100] if lengths else 0
+    return min(longest, max(SHORTEST_WINDOW, usual))
+
+
+def group_size(terms: int) -> int:
+    """Groups of equal size: 15 and 14 for 29 terms, 20 for 155, as in the paper."""
+    return math.ceil(terms / math.ceil(terms / LONGEST_GROUP))
