@@ -34,7 +34,9 @@ class Source:
                 "that as data_dir."
             ) from error
         if hashlib.sha256(Path(path).read_bytes()).hexdigest() != self.hashes[name]:
-            raise ValueError(f"{url} is not the published file: its SHA-256 differs. Delete {path}.")
+            raise ValueError(
+                f"{url} is not the published file: its SHA-256 differs. Delete {path}."
+            )
         return str(path)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,21 @@ logger = logging.getLogger(__name__)
 TRAINED_BY = {"tspmn": "slots", "dabimpm": "pairs"}
 # Other formats of the same weights are left on the Hub.
 WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors", "graphs/*", "reranker/*"]
+PARTS = (
+    *("README.md", "config.json", "all_results.json", "model*.safetensors*", "pytorch_model*.bin*"),
+    *("tokenizer.json", "tokenizer_config.json", "vocab.txt", "processor_config.json"),
+    *("*_tspmn.py", "*_dabimpm.py", "graphs/*.onnx"),
+    *("linker.json", "terms.json", "mentions.json", "1_Pooling/config.json"),
+)
 ESSENTIAL = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
+
+
+def files_of(folder: Path) -> list[Path]:
+    """What a model is made of, relative to its folder, which may hold a user's other files too."""
+    patterns = [*PARTS, *(f"reranker/{part}" for part in PARTS)]
+    return sorted(
+        {path.relative_to(folder) for pattern in patterns for path in folder.glob(pattern)}
+    )
 
 
 def _download(name: str, offline: bool) -> Path:
@@ -37,7 +52,9 @@ def locate(name_or_path: str | Path) -> Path:
         finish_saving(folder)
         return folder
     if folder.exists():
-        raise InputError(f"{name} is a file, not a checkpoint. Pass the folder that holds the model.")
+        raise InputError(
+            f"{name} is a file, not a checkpoint. Pass the folder that holds the model."
+        )
     if name in DEFAULT_ENCODERS:  # these never change, so they are worth no request
         with suppress(OSError):
             copy = _download(name, offline=True)
@@ -88,6 +105,17 @@ class Checkpoint:
     def hub_name(self) -> str | None:
         return None if Path(self.name).expanduser().exists() else self.name
 
+    @property
+    def stamp(self) -> list[tuple[str, int, int]]:
+        """Changes whenever one of the model's files does."""
+        files = ((path, (self.folder / path).stat()) for path in files_of(self.folder))
+        return [(path.name, status.st_size, status.st_mtime_ns) for path, status in files]
+
+    def copy_to(self, folder: Path) -> None:
+        for name in files_of(self.folder):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(self.folder / name, folder / name)
+
     def load(self, model_class: Any, **settings: Any) -> Any:
         from safetensors import SafetensorError
 
@@ -101,7 +129,9 @@ class Checkpoint:
         from transformers import AutoTokenizer, PreTrainedConfig
 
         if not any(self.folder.glob("tokenizer*.json")) and not any(self.folder.glob("vocab*")):
-            raise InputError(f"{self.name} has no tokenizer files. Copy the whole checkpoint folder.")
+            raise InputError(
+                f"{self.name} has no tokenizer files. Copy the whole checkpoint folder."
+            )
         if self.kind == "dabimpm":
             from modeling_dabimpm import DABiMPMTokenizer
 

@@ -22,6 +22,7 @@ class DABiMPMConfig(PreTrainedConfig):
         hidden_size: State of the context and aggregation BiLSTMs, in each direction.
         perspectives: Learned weightings for each of the four matching strategies.
         conditioned: Whether the discriminator sees the predicted label as well as the features.
+        base_model: The Hub model that gave the word vectors or the encoder. None for a user's own.
         calibration: `scale` and `bias` of the logit, the decision `threshold`, and the `precisions`
             that other thresholds gave, all fitted on validation data.
     """
@@ -41,6 +42,7 @@ class DABiMPMConfig(PreTrainedConfig):
         perspectives: int = 20,
         dropout: float = 0.1,
         conditioned: bool = False,
+        base_model: str | None = None,
         calibration: dict[str, Any] | None = None,
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
@@ -61,6 +63,7 @@ class DABiMPMConfig(PreTrainedConfig):
         self.perspectives = perspectives
         self.dropout = dropout
         self.conditioned = conditioned
+        self.base_model = base_model
         self.calibration = calibration or {"scale": 1.0, "bias": 0.0, "threshold": 0.5}
         self.format_version = format_version
         kwargs.setdefault("id2label", {0: "different", 1: "same"})
@@ -71,9 +74,15 @@ class DABiMPMConfig(PreTrainedConfig):
             "AutoModelForSequenceClassification": "modeling_dabimpm.DABiMPMForPhraseMatching",
         }
         pipeline = "pipeline_dabimpm.PhraseMatchingPipeline"
-        self.custom_pipelines = {TASK: {"impl": pipeline, "pt": ["AutoModelForSequenceClassification"]}}
+        self.custom_pipelines = {
+            TASK: {"impl": pipeline, "pt": ["AutoModelForSequenceClassification"]}
+        }
 
     @property
     def state_size(self) -> int:
         """Size of a context state in one direction. A transformer's state is split in halves."""
-        return self.hidden_size if self.encoder_config is None else self.encoder_config.hidden_size // 2
+        return (
+            self.hidden_size
+            if self.encoder_config is None
+            else self.encoder_config.hidden_size // 2
+        )

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 import torch
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from .configuration_tspmn import TSPMNConfig
-from .modeling_tspmn import TSPMNForTermMatching
+from .modeling_tspmn import TSPMNForPreTraining, TSPMNForTermMatching
 from .processing_tspmn import ADDED_TOKENS, END_OF_TERM
 
 Model = TypeVar("Model", bound=TSPMNForTermMatching)
@@ -34,7 +34,9 @@ def from_encoder(
     encoder_config = AutoConfig.from_pretrained(name_or_path, dtype=torch.float32)
     if layers is not None:
         if not 0 < layers <= encoder_config.num_hidden_layers:
-            raise ValueError(f"Expected 1 to {encoder_config.num_hidden_layers} layers, got {layers}.")
+            raise ValueError(
+                f"Expected 1 to {encoder_config.num_hidden_layers} layers, got {layers}."
+            )
         encoder_config.num_hidden_layers = layers
     config = TSPMNConfig(encoder_config, **settings)
     tokenizer = load_tokenizer(name_or_path)
@@ -42,7 +44,9 @@ def from_encoder(
     config.eot_token_id = tokenizer.convert_tokens_to_ids(END_OF_TERM)
 
     encoder = AutoModel.from_pretrained(name_or_path, config=encoder_config, dtype=torch.float32)
-    encoder.resize_token_embeddings(max(len(tokenizer), encoder_config.vocab_size), mean_resizing=False)
+    encoder.resize_token_embeddings(
+        max(len(tokenizer), encoder_config.vocab_size), mean_resizing=False
+    )
     config.encoder_config = encoder.config
     model = model_class(config)
     encoder.pooler = None
@@ -52,4 +56,20 @@ def from_encoder(
         with torch.no_grad():
             embeddings: Any = model.get_input_embeddings().weight
             embeddings[config.eot_token_id] = embeddings[tokenizer.sep_token_id]
+    if isinstance(model, TSPMNForPreTraining):
+        _copy_token_head(model, name_or_path)
     return model, tokenizer
+
+
+@torch.no_grad()
+def _copy_token_head(model: TSPMNForPreTraining, name_or_path: str) -> None:
+    """Start from the encoder's own masked-language head, which is new if it was saved with none."""
+    source = AutoModelForMaskedLM.from_pretrained(name_or_path, dtype=torch.float32)
+    body, decoder = set(source.base_model.modules()), source.get_output_embeddings()
+    for module in source.modules():
+        if module is decoder:
+            model.token_head.decoder.bias[: len(decoder.bias)] = decoder.bias
+        elif module not in body and isinstance(module, torch.nn.Linear):
+            model.token_head.dense.load_state_dict(module.state_dict())
+        elif module not in body and isinstance(module, torch.nn.LayerNorm):
+            model.token_head.norm.load_state_dict(module.state_dict())

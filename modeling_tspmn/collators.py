@@ -1,17 +1,18 @@
-"""Batches for fine-tuning: which terms each text is matched against, and their labels."""
+"""Batches for fine-tuning and pre-training."""
 
 from __future__ import annotations
 
 import random
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
 
 from .modeling_tspmn import IGNORED
-from .processing_tspmn import TSPMNProcessor
+from .processing_tspmn import TermSequence, TSPMNProcessor
+from .sampling import MaskedText, Sampler
 from .texts_tspmn import Text
 
 
@@ -36,11 +37,20 @@ class TermMatchingCollator:
     A sample holds all of the text's own terms. The rest come from a pool that the batch shares,
     so that few terms need encoding: the other texts' terms, terms spelt like them, and any.
     Samples depend on the seed and the batch alone, so a resumed run draws the same ones.
+
+    Args:
+        rehearsal: Draws CTD examples for a batch of the given size, which join it.
     """
 
     def __init__(
-        self, processor: TSPMNProcessor, terms: Sequence[str], max_terms: int = 32, seed: int = 0
+        self,
+        processor: TSPMNProcessor,
+        terms: Sequence[str],
+        max_terms: int = 32,
+        seed: int = 0,
+        rehearsal: Callable[[int, random.Random], list[MaskedText]] | None = None,
     ) -> None:
+        self.rehearsal = rehearsal
         self.processor, self.max_terms, self.seed = processor, max_terms, seed
         self.terms = processor.encode_terms(terms)
         self._with_token: dict[int, list[int]] = defaultdict(list)
@@ -52,11 +62,10 @@ class TermMatchingCollator:
         tokens = self.terms[term][:-1]
         return rng.choice(self._with_token[rng.choice(tokens)]) if tokens else term
 
-    def candidates(self, examples: Sequence[SlotExample]) -> list[list[int]]:
+    def candidates(self, examples: Sequence[SlotExample], rng: random.Random) -> list[list[int]]:
         everything = range(len(self.terms))
         if len(everything) <= self.max_terms:
             return [list(everything)] * len(examples)
-        rng = random.Random(repr((self.seed, [example.text for example in examples])))
         own = [[term for term, label in e.labels.items() if label >= 0.5] for e in examples]
         lookalikes = [[self._lookalike(term, rng) for term in terms * 2] for terms in own]
         pool = sorted(set(rng.sample(everything, self.max_terms)).union(*own, *lookalikes))
@@ -68,14 +77,58 @@ class TermMatchingCollator:
         return result
 
     def __call__(self, examples: Sequence[SlotExample]) -> dict[str, Tensor]:
-        candidates = self.candidates(examples)
+        texts = [example.text for example in examples]
+        rng = random.Random(repr((self.seed, texts)))
+        candidates = self.candidates(examples, rng)
+        masked = self.rehearsal(len(examples), rng) if self.rehearsal else []
         inputs = self.processor.pair(
-            self.processor.split([example.text for example in examples]),
-            [[self.terms[term] for term in terms] for terms in candidates],
+            self.processor.split(texts) + [[text.window] for text in masked],
+            [[self.terms[term] for term in terms] for terms in candidates]
+            + [m.terms for m in masked],
         )
         pairs = [(e, term) for e, terms in zip(examples, candidates, strict=True) for term in terms]
+        ctd = [label for text in masked for label in text.labels]
+        statuses = [example.statuses.get(term, IGNORED) for example, term in pairs]
         return {
             **inputs,
-            "labels": torch.tensor([float(e.labels.get(term, 0)) for e, term in pairs]),
-            "status_labels": torch.tensor([e.statuses.get(term, IGNORED) for e, term in pairs]),
+            "labels": torch.tensor([float(e.labels.get(term, 0)) for e, term in pairs] + ctd),
+            "status_labels": torch.tensor(statuses + [IGNORED] * len(ctd)),
         }
+
+
+@dataclass(frozen=True)
+class PreTrainingCollator:
+    """Samples and masks the items of a `CorpusStream`, seeded by their serial numbers."""
+
+    processor: TSPMNProcessor
+    sampler: Sampler
+    seed: int = 0
+
+    def __call__(self, items: Sequence[tuple[int, Text]]) -> dict[str, Tensor]:
+        rng = random.Random(f"{self.seed} {items[0][0]}")
+        examples = self.sampler([text for _, text in items], rng)
+        with_terms = [example for example in examples if example.terms]
+        if not with_terms:
+            inputs = self.processor.pack_windows([example.window for example in examples])
+            return _with_token_labels(inputs, [(1, example) for example in examples])
+        # One sequence a text: terms that would not fit in it are not asked about.
+        kept = [next(self.processor.group(example.terms)).stop for example in with_terms]
+        rows = list(zip(with_terms, kept, strict=True))
+        sequences = [TermSequence(example.window, example.terms[:count]) for example, count in rows]
+        starts = zip(map(self.processor.text_start, sequences), with_terms, strict=True)
+        labels = torch.tensor(
+            [label for example, count in rows for label in example.labels[:count]]
+        )
+        return {
+            **_with_token_labels(self.processor.pack(sequences), list(starts)),
+            "labels": labels,
+        }
+
+
+def _with_token_labels(
+    inputs: dict[str, Tensor], rows: list[tuple[int, MaskedText]]
+) -> dict[str, Tensor]:
+    labels = torch.full_like(inputs["input_ids"], IGNORED)
+    for row, (start, example) in zip(labels, rows, strict=True):
+        row[start : start + len(example.token_labels)] = torch.tensor(example.token_labels)
+    return {**inputs, "token_labels": labels}

@@ -25,6 +25,7 @@ class TSPMNConfig(PreTrainedConfig):
         terms_per_sequence: How many terms share one sequence. It changes scores in `joint` only.
         window: Tokens of text in one sequence. Longer texts are read in overlapping windows.
         similarity: In `late`, add the similarity of a term's tokens to the text's to its logit.
+        min_similarity: When predicting, terms less similar than this score 0 and skip the upper layers.
         predicts_status: Whether the model has a head for present, absent and uncertain.
         eot_token_id: The token that closes each term.
         terms: The default vocabulary: `{"id", "term", "slot", "synonyms"}` for each term.
@@ -44,6 +45,7 @@ class TSPMNConfig(PreTrainedConfig):
         terms_per_sequence: int = 20,
         window: int | None = None,
         similarity: bool = False,
+        min_similarity: float | None = None,
         predicts_status: bool = False,
         classifier_dropout: float = 0.1,
         eot_token_id: int = 0,
@@ -67,6 +69,7 @@ class TSPMNConfig(PreTrainedConfig):
         self.terms_per_sequence = terms_per_sequence
         self.window = self.longest_window if window is None else window
         self.similarity = similarity
+        self.min_similarity = min_similarity
         self.predicts_status = predicts_status
         self.classifier_dropout = classifier_dropout
         self.eot_token_id = eot_token_id
@@ -97,7 +100,9 @@ class TSPMNConfig(PreTrainedConfig):
         if self.layout not in LAYOUTS:
             raise ValueError(f"Expected a layout among {LAYOUTS}, got {self.layout!r}.")
         if not 0 <= self.lower_layers < depth:
-            raise ValueError(f"Expected lower_layers from 0 to {depth - 1}, got {self.lower_layers}.")
+            raise ValueError(
+                f"Expected lower_layers from 0 to {depth - 1}, got {self.lower_layers}."
+            )
 
     @property
     def first_position(self) -> int:

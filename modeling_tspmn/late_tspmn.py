@@ -20,7 +20,7 @@ class Pairing:
 
     def __init__(self, candidates: Tensor, windows: Tensor, terms: Packing) -> None:
         real = candidates >= 0
-        self.windows = windows
+        self.candidates, self.windows, self.terms = candidates, windows, terms
         self.pairs = Packing(real.long().sum(1))  # pairs by sequence
         self.term_of_pair = candidates.flatten()[real.flatten().nonzero()[:, 0]]
         self.by_pair = Packing(terms.lengths[self.term_of_pair])  # tokens by pair
@@ -29,9 +29,16 @@ class Pairing:
         self.ends = self.by_pair.lengths.cumsum(0) - 1  # each pair's [EOT]
         self.owner = self.by_pair.mask.nonzero()[:, 0]  # each token's pair
 
+    def only(self, kept: Tensor) -> Pairing:
+        """The pairing of just these pairs."""
+        candidates = self.candidates.masked_fill(~kept[self.pairs.slots], -1)
+        return Pairing(candidates, self.windows, self.terms)
+
     def visible(self, readers: Tensor, text_mask: Tensor) -> Tensor:
         """`[sequences, readers, text + term tokens]`: the text, and the reader's own term."""
-        own = (readers[:, :, None] == self.owner[self.tokens.slots][:, None]) & self.tokens.mask[:, None]
+        own = (readers[:, :, None] == self.owner[self.tokens.slots][:, None]) & self.tokens.mask[
+            :, None
+        ]
         text = text_mask[self.windows][:, None].expand(-1, readers.shape[1], -1)
         return torch.cat([text, own], dim=2)
 
@@ -80,7 +87,9 @@ def align(
     """
     terms = functional.normalize(term_states, dim=-1)
     text = functional.normalize(text_states, dim=-1).index_select(0, pairing.windows)
-    cosines = functional.embedding(pairing.source[pairing.tokens.slots], terms) @ text.transpose(1, 2)
+    cosines = functional.embedding(pairing.source[pairing.tokens.slots], terms) @ text.transpose(
+        1, 2
+    )
     cosines = cosines.masked_fill(~words[pairing.windows][:, None], -1.0)
     cosines = pairing.by_pair.pad(pairing.tokens.pack(cosines))  # [pairs, term tokens, width]
     columns = torch.arange(cosines.shape[1], device=cosines.device)

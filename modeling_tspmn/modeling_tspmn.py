@@ -200,14 +200,23 @@ class TSPMNModel(TSPMNPreTrainedModel):
                 assert term_ids is not None, "late needs term_ids or lower_term_states"
                 lower_term_states = self.encode_terms(term_ids, term_mask)
             pairing = Pairing(candidates, windows, Packing(term_mask.sum(1)))
-            similarity, support = align(lower_term_states, packing.pad(lower_states), words, pairing)
-            term_states = read_text(upper, memories, lower_term_states, pairing)
+            similarity, support = align(
+                lower_term_states, packing.pad(lower_states), words, pairing
+            )
+            if self.training or self.config.min_similarity is None:
+                term_states = read_text(upper, memories, lower_term_states, pairing)
+            else:  # the best pair is always read, so that the batch is never empty
+                kept = similarity >= similarity.max().clamp(max=self.config.min_similarity)
+                term_states = read_text(upper, memories, lower_term_states, pairing.only(kept))
+                term_states = term_states[(kept.long().cumsum(0) - 1).clamp(min=0)]
             return TSPMNOutput(None, term_states, token_states, similarity, support)
         ends = input_ids == self.config.eot_token_id
         if self.config.layout == "joint" and ends.any():
             support = _joint_support(packing.pad(lower_states), ends, words)
             return TSPMNOutput(None, last_layer_at(ends), token_states, None, support)
-        return TSPMNOutput(packing.pad(last_layer_at(mask)) * packing.mask[..., None], None, token_states)
+        if token_states is not None:
+            return TSPMNOutput(token_states=token_states)
+        return TSPMNOutput(packing.pad(last_layer_at(mask)) * packing.mask[..., None])
 
 
 def _joint_support(states: Tensor, ends: Tensor, words: Tensor) -> Tensor:
@@ -238,6 +247,8 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         logits = self.matching_head(encoded.term_states)
         if self.config.similarity and encoded.similarity is not None:
             prior = SIMILARITY_WEIGHT * (encoded.similarity - 1)
+            if not self.training and self.config.min_similarity is not None:
+                prior = prior.masked_fill(encoded.similarity < self.config.min_similarity, -1e4)
             logits = logits + torch.stack([torch.zeros_like(prior), prior], dim=1)
         return logits
 

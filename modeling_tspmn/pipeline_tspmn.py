@@ -10,6 +10,7 @@ import torch
 from transformers import Pipeline
 
 from .configuration_tspmn import STATUSES
+from .cues_tspmn import cue_status
 from .evidence_tspmn import evidence_of
 from .processing_tspmn import TSPMNProcessor
 from .scoring_tspmn import Scorer, Scores
@@ -30,8 +31,8 @@ class SlotFillingPipeline(Pipeline):
     ```
 
     A text is a string or a list of `{"role", "content"}` turns. Its result is a list of
-    `{"id", "term", "slot", "score", "evidence"}`, best first, with `status` if the model was
-    trained on statuses. `threshold=0` returns every term.
+    `{"id", "term", "slot", "score", "status", "evidence"}`, best first. The status comes from the
+    model's head if it has one, and else from cues. `threshold=0` returns every term.
     """
 
     _load_tokenizer = True
@@ -69,7 +70,9 @@ class SlotFillingPipeline(Pipeline):
             terms = list(terms)
             if terms and all(isinstance(own, list | tuple) for own in terms):
                 if len(terms) != texts:
-                    raise ValueError(f"Expected {texts} lists of terms, one a text, got {len(terms)}.")
+                    raise ValueError(
+                        f"Expected {texts} lists of terms, one a text, got {len(terms)}."
+                    )
                 return [vocabulary_of(own) for own in terms]
         if not (vocabulary := vocabulary_of(terms)):
             raise ValueError("The vocabulary is empty. Pass terms=[...] with at least one term.")
@@ -100,13 +103,20 @@ class SlotFillingPipeline(Pipeline):
         self, text: Text, terms: list[Term], scores: Scores, threshold: float
     ) -> list[dict[str, Any]]:
         config = self.model.config
-        logits = config.calibration["scale"] * scores.margins.astype(float) + config.calibration["bias"]
+        logits = (
+            config.calibration["scale"] * scores.margins.astype(float) + config.calibration["bias"]
+        )
         probabilities = np.exp(-np.logaddexp(0, -logits))
         found = []
         for index, place in scores.places.items():
             if probabilities[index] >= threshold:
-                entry = {**terms[index], "score": float(probabilities[index])}
+                term, evidence = terms[index], evidence_of(text, place)
                 if config.predicts_status:
-                    entry["status"] = STATUSES[scores.statuses[index]]
-                found.append({**entry, "evidence": evidence_of(text, place)})
+                    status = STATUSES[scores.statuses[index]]
+                else:
+                    status = cue_status(
+                        text, place[0], evidence["start"], evidence["end"], term["term"]
+                    )
+                score = float(probabilities[index])
+                found.append({**term, "score": score, "status": status, "evidence": evidence})
         return sorted(found, key=lambda entry: (-entry["score"], str(entry["id"])))

@@ -137,7 +137,9 @@ class TSPMNProcessor(ProcessorMixin):
                     f"The joint layout has room for terms of {room - 1} tokens, got one of "
                     f"{len(term) - 1}: {self.tokenizer.decode(term[:12])}... Use the late layout."
                 )
-            if index > start and (index - start == self.terms_per_sequence or used + len(term) > room):
+            if index > start and (
+                index - start == self.terms_per_sequence or used + len(term) > room
+            ):
                 yield range(start, index)
                 start, used = index, 0
             used += len(term)

@@ -50,7 +50,9 @@ class TermCache:
             (weight.data_ptr(), weight._version, weight.flatten()[::251].float().sum().item())
             for weight in self.model.parameters()
         ]
-        weights.append((self.model.config.lower_layers, torch.is_autocast_enabled(self.model.device.type)))
+        weights.append(
+            (self.model.config.lower_layers, torch.is_autocast_enabled(self.model.device.type))
+        )
         if weights != self._weights:
             self._states.clear()
             self._size, self._weights = 0, weights
@@ -130,7 +132,8 @@ class Scorer:
     def _batches(
         self, texts: Sequence[Text], terms: Sequence[Sequence[TermIds]], batch_size: int | None
     ) -> Iterator[list[tuple[TermSequence, range]]]:
-        limit = BATCH_TOKENS * (1 if self.model.device.type == "cpu" else 16)
+        roomy = self.model.device.type != "cpu" or self.model.config.min_similarity is not None
+        limit = BATCH_TOKENS * (8 if roomy else 1)
         batch: list[tuple[TermSequence, range]] = []
         tokens = 0
         for sequence, span in self._sequences(texts, terms):
@@ -171,5 +174,7 @@ class Scorer:
             result.statuses[span.start + better] = statuses[first + better]
             for index in better[here[better] >= evidence_above].tolist():
                 weights = support[first + index, self.processor.text_start(sequence) :]
-                result.places[span.start + index] = supporting_place(weights, sequence.window.places)
+                result.places[span.start + index] = supporting_place(
+                    weights, sequence.window.places
+                )
             first += len(span)

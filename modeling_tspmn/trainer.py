@@ -103,5 +103,20 @@ class TermMatchingTrainer(TSPMNTrainer):
         figures = self.measure(examples, self.score(examples))
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in figures.items()}
         self.log(dict(metrics))
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        self.control = self.callback_handler.on_evaluate(
+            self.args, self.state, self.control, metrics
+        )
         return metrics
+
+
+class PreTrainingTrainer(TSPMNTrainer):
+    """Pre-trains on a `CorpusStream`. `ctd_weight` is equation 6's lambda; 1 leaves MMTM out."""
+
+    def __init__(self, *args: Any, ctd_weight: float = 0.9, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.ctd_weight = ctd_weight
+
+    def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().compute_loss(
+            model, {**inputs, "ctd_weight": self.ctd_weight}, *args, **kwargs
+        )

@@ -1,1 +1,103 @@
-def add_commands(c): pass
+"""`medmatch export`, `medmatch push` and `medmatch demo`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from itertools import islice
+from typing import Any
+
+from medmatch.cli.flags import add_layout_flags, add_terms_flags, terms_of
+from medmatch.errors import InputError
+from medmatch.files import columns
+from medmatch.files.cells import as_text
+from medmatch.files.records import Layout
+from medmatch.hub import push_to_hub
+
+
+def add_commands(commands: Any) -> None:
+    export = commands.add_parser("export", help="a model to ONNX, or a data set to Parquet")
+    what = export.add_mutually_exclusive_group(required=True)
+    what.add_argument(
+        "--model", metavar="DIR|REPO", help="a TSPMN, DA-BiMPM, linker or sentence encoder"
+    )
+    what.add_argument("--dataset_name", metavar="NAME", help="a public data set")
+    export.add_argument("--data_dir", metavar="DIR", help="the folder with that data set's files")
+    export.add_argument(
+        "--output", "--output_dir", metavar="DIR", required=True, help="a new folder"
+    )
+    export.add_argument("--int8", action="store_true", help="quantise the weights")
+    export.add_argument(
+        "--prune", action="store_true", help="let a TSPMN shortlist its own vocabulary"
+    )
+    export.add_argument(
+        "--input", metavar="FILE", help="texts on which to check it against the original"
+    )
+    export.add_argument("--push_to_hub", action="store_true", help="then upload it")
+    _add_hub_flags(export)
+    add_layout_flags(export, "text")
+    export.set_defaults(run=_export)
+
+    push = commands.add_parser("push", help="upload a model or an exported data set to the Hub")
+    push.add_argument("output", metavar="DIR", help="the folder to upload")
+    _add_hub_flags(push)
+    push.set_defaults(run=_push)
+
+    demo = commands.add_parser("demo", help="try it in a browser, on this computer only")
+    demo.add_argument("--model", metavar="DIR|REPO", help="a TSPMN (default: retrieval)")
+    demo.add_argument("--matcher", metavar="DIR|REPO", help="a DA-BiMPM (default: embeddings)")
+    demo.add_argument("--linker", metavar="DIR|REPO", help="a trained linker or a sentence encoder")
+    add_terms_flags(demo, "the model's, else hpo")
+    demo.add_argument("--port", type=int, default=7860, help="default: 7860")
+    demo.set_defaults(run=_demo)
+
+
+def _add_hub_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--hub_model_id", metavar="OWNER/NAME", help="default: the folder's name")
+    parser.add_argument(
+        "--public", action="store_true", help="a repository is private unless you say so"
+    )
+
+
+def _push(flags: argparse.Namespace) -> None:
+    push_to_hub(flags.output, flags.hub_model_id, private=not flags.public)
+
+
+def _export(flags: argparse.Namespace) -> None:
+    if flags.dataset_name:
+        from medmatch.export.data_sets import export_dataset
+
+        export_dataset(flags.dataset_name, flags.data_dir, flags.output)
+    else:
+        from medmatch.export.models import MOST_TEXTS, export_model
+
+        rows = (
+            islice(Layout.of(flags).open(flags.input, columns.TEXT), MOST_TEXTS)
+            if flags.input
+            else ()
+        )
+        texts = [as_text(row.get("text"), row.where) for row in rows]
+        print(
+            json.dumps(
+                {
+                    "agreement": export_model(
+                        flags.model, flags.output, flags.int8, flags.prune, texts
+                    )
+                }
+            )
+        )
+    if flags.push_to_hub:
+        _push(flags)
+
+
+def _demo(flags: argparse.Namespace) -> None:
+    from importlib.util import find_spec
+
+    if find_spec("gradio") is None:
+        raise InputError(
+            'The page needs the demo extra: run pip install ".[demo]" in the medmatch checkout.'
+        )
+    from medmatch.page.layout import serve
+    from medmatch.page.workbench import Workbench
+
+    serve(Workbench(flags.model, flags.matcher, flags.linker, terms_of(flags)), flags.port)

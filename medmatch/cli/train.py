@@ -37,9 +37,15 @@ def _boolean(spelling: str) -> bool:
 def _add_recipe(commands: Any, name: str, options_class: Any, recipe: str) -> None:
     about = options_class.__doc__
     parser = commands.add_parser(
-        name, help=about[0].lower() + about[1:-1], description=about, epilog=EPILOG, allow_abbrev=False
+        name,
+        help=about[0].lower() + about[1:-1],
+        description=about,
+        epilog=EPILOG,
+        allow_abbrev=False,
     )
-    parser.add_argument("--output_dir", "--output-dir", required=True, help="where to save the model")
+    parser.add_argument(
+        "--output_dir", "--output-dir", required=True, help="where to save the model"
+    )
     for field in dataclasses.fields(options_class):
         kind = field.type.removesuffix(" | None")
         settings: dict[str, Any] = {
@@ -55,7 +61,9 @@ def _add_recipe(commands: Any, name: str, options_class: Any, recipe: str) -> No
             default=field.default,
             help=field.metadata["help"] + shown,
             choices=field.metadata["choices"],
-            metavar=None if field.metadata["choices"] else kind.removeprefix("tuple[")[:5].strip(", ").upper(),
+            metavar=None
+            if field.metadata["choices"]
+            else kind.removeprefix("tuple[")[:5].strip(", ").upper(),
             **settings,
         )
     parser.set_defaults(run=partial(_run, options_class, recipe), training_flags=[])
@@ -65,7 +73,9 @@ def training_flags(flags: Sequence[str]) -> dict[str, Any]:
     """The `TrainingArguments` that were given, and no others: recipes have their own defaults."""
     from transformers import HfArgumentParser, TrainingArguments
 
-    parser = HfArgumentParser(TrainingArguments, prog="medmatch", usage="see --help", allow_abbrev=False)  # type: ignore[arg-type]
+    parser = HfArgumentParser(
+        TrainingArguments, prog="medmatch", usage="see --help", allow_abbrev=False
+    )  # type: ignore[arg-type]
     for action in parser._actions:
         action.default = argparse.SUPPRESS
     given, unknown = parser.parse_known_args(flags)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-STAGING, READY = ".staging", ".ready"
+STAGING, READY, OUTDATED = ".staging", ".ready", ".outdated"
 
 
 @contextmanager
@@ -26,10 +27,11 @@ def atomic_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def atomic_folder(folder: Path) -> Iterator[Path]:
+def atomic_folder(folder: Path, outdated: Iterable[Path] = ()) -> Iterator[Path]:
     """A scratch folder whose files move into `folder` once the block has finished.
 
-    Other things in `folder` stay. If the moves are cut short, `finish_saving` completes them.
+    Of the other files in `folder`, only the `outdated` ones go. If the moves are cut short,
+    `finish_saving` completes them.
     """
     finish_saving(folder)
     staging = folder / STAGING
@@ -37,6 +39,8 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
     staging.mkdir(parents=True)
     try:
         yield staging
+        gone = [path.as_posix() for path in outdated if not (staging / path).exists()]
+        (staging / OUTDATED).write_text(json.dumps(gone))
         staging.rename(folder / READY)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
@@ -45,6 +49,12 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
 
 def finish_saving(folder: Path) -> None:
     ready = folder / READY
+    if (ready / OUTDATED).is_file():
+        for path in (folder / name for name in json.loads((ready / OUTDATED).read_bytes())):
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.parent.rmdir()  # if that was its last file
+        (ready / OUTDATED).unlink()
     if ready.is_dir():
         for path in sorted(ready.rglob("*")):
             if path.is_file():

@@ -87,5 +87,7 @@ def as_list(value: Any, where: str, role: str, commas: bool = False) -> list[Any
 def as_boolean(value: Any, where: str) -> bool:
     spelling = as_string(value, where, "label").strip().casefold()
     if spelling not in YES | NO:
-        raise InputError(f"{where}: expected a label such as yes, no, 1 or 0, got {spelling[:40]!r}.")
+        raise InputError(
+            f"{where}: expected a label such as yes, no, 1 or 0, got {spelling[:40]!r}."
+        )
     return spelling in YES

@@ -54,7 +54,10 @@ def slot_figures(
     def total(name: str) -> float:
         return sum(row[name] for row in rows)
 
-    precision, recall = ratio(total("right"), total("predicted")), ratio(total("right"), total("support"))
+    precision, recall = (
+        ratio(total("right"), total("predicted")),
+        ratio(total("right"), total("support")),
+    )
     exact = sum(set(p) == set(r) for p, r in zip(predictions, references, strict=True))
     return {
         "precision": precision,

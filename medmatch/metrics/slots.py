@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -30,22 +30,24 @@ def decision_figures(found: np.ndarray, truth: np.ndarray) -> dict[str, float]:
 
 
 def status_figures(
-    examples: Sequence[SlotExample], found: np.ndarray, statuses: Sequence[np.ndarray]
+    examples: Sequence[SlotExample], found: Sequence[Mapping[int, int]]
 ) -> dict[str, float]:
-    """Macro-F1 of the status of labelled terms, and micro-F1 of term and status together."""
-    given = [(row, term, s) for row, e in enumerate(examples) for term, s in e.statuses.items()]
-    guessed = [[int(statuses[row][term])] for row, term, _ in given]
-    wanted = [[(term, e.statuses.get(term)) for term in e.labels] for e in examples]
-    answered = [
-        [
-            (term, None if term in e.labels and term not in e.statuses else int(statuses[row][term]))
-            for term in np.flatnonzero(found[row]).tolist()
-        ]
-        for row, e in enumerate(examples)
+    """Macro-F1 of the status of rightly found terms, and micro-F1 of term and status together.
+
+    Args:
+        found: For each example, the status of each term that was found in it.
+    """
+    rows = list(zip(examples, found, strict=True))
+    judged = [
+        ([own[term]], [s]) for e, own in rows for term, s in e.statuses.items() if term in own
     ]
+    # A label without a status accepts any.
+    wanted = [[(term, e.statuses.get(term, own.get(term))) for term in e.labels] for e, own in rows]
     return {
-        "status_macro_f1": slot_figures(guessed, [[s] for _, _, s in given])["macro_f1"],
-        "term_status_f1": slot_figures(answered, wanted)["micro_f1"],
+        "status_macro_f1": slot_figures([got for got, _ in judged], [s for _, s in judged])[
+            "macro_f1"
+        ],
+        "term_status_f1": slot_figures([own.items() for own in found], wanted)["micro_f1"],
     }
 
 
@@ -53,9 +55,14 @@ def score_figures(
     examples: Sequence[SlotExample], scores: Sequence[Scores], calibration: Calibration
 ) -> dict[str, float]:
     probabilities = calibration(margins_of(scores))
-    truth, found = truth_of(examples, probabilities.shape[1]), probabilities >= calibration.threshold
+    truth, found = (
+        truth_of(examples, probabilities.shape[1]),
+        probabilities >= calibration.threshold,
+    )
     figures = decision_figures(found, truth)
     figures["calibration_error"] = calibration_error(probabilities.ravel(), truth.ravel())
     if any(example.statuses for example in examples):
-        figures |= status_figures(examples, found, [score.statuses for score in scores])
+        rows = zip(map(np.flatnonzero, found), scores, strict=True)
+        statuses = [{int(term): int(own.statuses[term]) for term in terms} for terms, own in rows]
+        figures |= status_figures(examples, statuses)
     return figures

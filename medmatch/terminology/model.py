@@ -29,10 +29,17 @@ class Term:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Term:
         name = fields["term"]
-        return cls(fields.get("id") or name, name, fields.get("slot"), tuple(fields.get("synonyms") or ()))
+        return cls(
+            fields.get("id") or name, name, fields.get("slot"), tuple(fields.get("synonyms") or ())
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        return {"id": self.id, "term": self.term, "slot": self.slot, "synonyms": list(self.synonyms)}
+        return {
+            "id": self.id,
+            "term": self.term,
+            "slot": self.slot,
+            "synonyms": list(self.synonyms),
+        }
 
 
 class Terminology:
@@ -47,6 +54,13 @@ class Terminology:
         for term in terms:
             grouped.setdefault(term.id, []).append(term)
         self.terms = [_merged(entries) for entries in grouped.values()]
+
+    @classmethod
+    def of_distinct(cls, terms: Iterable[Term]) -> Terminology:
+        """Without the cost of merging, for terms that were stored from a terminology."""
+        terminology = cls(())
+        terminology.terms = list(terms)
+        return terminology
 
     def __len__(self) -> int:
         return len(self.terms)

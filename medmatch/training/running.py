@@ -11,11 +11,19 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback, TrainingArguments
+from transformers import (
+    PrinterCallback,
+    ProgressCallback,
+    Trainer,
+    TrainerCallback,
+    TrainingArguments,
+)
 
 from medmatch.cards import Card
+from medmatch.checkpoints import files_of
 from medmatch.errors import InputError, blamed_on
 from medmatch.files.atomic import atomic_folder
+from medmatch.hub import push_to_hub
 
 RUN_MARK = "run.sha256"
 BEST_OF_FIVE = {
@@ -43,6 +51,7 @@ def training_arguments(given: Mapping[str, Any], **defaults: Any) -> TrainingArg
         "ddp_find_unused_parameters": False,
         "accelerator_config": {"dispatch_batches": False},
         "report_to": "none",
+        "disable_tqdm": not sys.stderr.isatty(),
         **defaults,
         **given,
         "push_to_hub": False,  # `finish` pushes the final model, and privately
@@ -75,7 +84,9 @@ class _Progress(ProgressCallback):
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
         if state.is_world_process_zero:
-            figures = (f"{name} {value:.4g}" for name, value in logs.items() if name != "total_flos")
+            figures = (
+                f"{name} {value:.4g}" for name, value in logs.items() if name != "total_flos"
+            )
             write = self.training_bar.write if self.training_bar else print
             write("  ".join(figures), file=sys.stderr)
 
@@ -141,17 +152,17 @@ def finish(
     folder = Path(str(trainer.args.output_dir))
     weights = trainer.accelerator.get_state_dict(trainer.model_wrapped)
     if trainer.args.should_save:
-        with atomic_folder(folder) as staging:
-            trainer.accelerator.unwrap_model(trainer.model).save_pretrained(staging, state_dict=weights)
+        with atomic_folder(folder, files_of(folder)) as staging:
+            trainer.accelerator.unwrap_model(trainer.model).save_pretrained(
+                staging, state_dict=weights
+            )
             trainer.processing_class.save_pretrained(staging)  # type: ignore[union-attr]
             trainer.state.save_to_json(str(staging / "trainer_state.json"))
-            (staging / "all_results.json").write_text(json.dumps(results, indent=2))
             if save_extras:
                 save_extras(staging)
+            (staging / "all_results.json").write_text(json.dumps(results, indent=2))
             card.write(staging, results, given.get("hub_model_id"))
         if given.get("push_to_hub"):
-            from medmatch.hub import push_to_hub
-
             private = given.get("hub_private_repo") is not False
             push_to_hub(folder, given.get("hub_model_id"), private, given.get("hub_token"))
     trainer.accelerator.wait_for_everyone()

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from transformers import set_seed
@@ -13,7 +15,9 @@ from medmatch.languages import is_chinese
 from medmatch.metrics.calibration import Calibration
 from medmatch.metrics.slots import margins_of, score_figures, truth_of
 from medmatch.training import running
+from medmatch.training.corpus import rehearsal
 from medmatch.training.options import SlotOptions
+from medmatch.training.self_training import unlabelled_texts, with_soft_labels
 from medmatch.training.slot_data import SlotData, load_slot_data
 from medmatch.training.tspmn import group_size, starting_model
 from modeling_tspmn import TSPMNForTermMatching
@@ -24,7 +28,9 @@ from modeling_tspmn.trainer import TermMatchingTrainer
 BATCH = 16
 
 
-def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments: Any) -> dict[str, float]:
+def train_slots(
+    options: SlotOptions, data: SlotData | None = None, **arguments: Any
+) -> dict[str, float]:
     """Train, calibrate and save a TSPMN, and return its validation and test figures.
 
     Args:
@@ -32,6 +38,15 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
         arguments: `output_dir` and any other `TrainingArguments`.
     """
     data = data or load_slot_data(options, arguments.get("seed", 42))
+    if options.unlabelled_file:
+        texts = unlabelled_texts(options, data)
+        teacher = fit(
+            options,
+            data,
+            {**arguments, "output_dir": Path(arguments["output_dir"], "teacher").as_posix()},
+        )
+        running.settle(teacher)
+        data = replace(data, train=with_soft_labels(teacher, data.train, texts))
     trainer = fit(options, data, arguments)
     config: Any = trainer.model.config
     results = running.settle(trainer)
@@ -39,7 +54,9 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
         calibration = Calibration.from_dict(config.calibration)
         figures = score_figures(data.test, trainer.score(data.test), calibration)
         results |= {f"test_{name}": value for name, value in figures.items()}
-    card = Card("tspmn", config.encoder_config.name_or_path, data.provenance, is_chinese(data.terminology))
+    card = Card(
+        "tspmn", config.encoder_config.name_or_path, data.provenance, is_chinese(data.terminology)
+    )
     return running.finish(trainer, arguments, results, card)
 
 
@@ -54,6 +71,7 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
         terms_per_sequence=group_size(len(names)),
         predicts_status=any(example.statuses for example in data.train),
         calibration=Calibration().to_dict(),
+        min_similarity=None,
     )
     args = running.training_arguments(
         arguments,
@@ -70,7 +88,9 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
         model.config.calibration = calibration.to_dict()
         return score_figures(examples, scores, calibration)
 
-    collator = TermMatchingCollator(processor, names, options.max_terms, args.seed)
+    collator = TermMatchingCollator(
+        processor, names, options.max_terms, args.seed, rehearsal(options, processor)
+    )
     with blamed_on("The vocabulary"):
         list(processor.group(collator.terms))
     trainer = TermMatchingTrainer(

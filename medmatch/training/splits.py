@@ -19,7 +19,9 @@ def check_source(options: DataOptions) -> None:
     if bool(options.dataset_name) == bool(options.train_file):
         raise InputError("Pass either --train_file or --dataset_name.")
     if options.data_dir and not options.dataset_name:
-        raise InputError("--data_dir goes with --dataset_name. For your own files it is not needed.")
+        raise InputError(
+            "--data_dir goes with --dataset_name. For your own files it is not needed."
+        )
 
 
 def load_public(

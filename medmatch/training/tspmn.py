@@ -23,7 +23,9 @@ def starting_model(
 ) -> tuple[Model, TSPMNProcessor]:
     """The model and its processor. `texts` decide the default encoder and the window."""
     checkpoint = Checkpoint.open(options.model_name_or_path or default_encoder(texts))
-    chosen = {name: getattr(options, name) for name in ("layout", "similarity", "terms_per_sequence")}
+    chosen = {
+        name: getattr(options, name) for name in ("layout", "similarity", "terms_per_sequence")
+    }
     settings |= {name: value for name, value in chosen.items() if value is not None}
     if checkpoint.kind == "tspmn":
         if options.num_layers is not None:
@@ -38,11 +40,17 @@ def starting_model(
         # A local path would say where the user keeps their files, in every pushed copy.
         model.config.encoder_config.name_or_path = checkpoint.hub_name or ""
     config = model.config
-    config.window = options.window or _fitting_window(texts, TSPMNProcessor.from_config(tokenizer, config), config.longest_window)
+    config.window = options.window or _fitting_window(
+        texts, TSPMNProcessor.from_config(tokenizer, config), config.longest_window
+    )
     if not 8 <= config.window <= config.longest_window:
-        raise InputError(f"Expected --window from 8 to {config.longest_window}, got {config.window}.")
+        raise InputError(
+            f"Expected --window from 8 to {config.longest_window}, got {config.window}."
+        )
     if config.terms_per_sequence < 1:
-        raise InputError(f"Expected --terms_per_sequence of 1 or more, got {config.terms_per_sequence}.")
+        raise InputError(
+            f"Expected --terms_per_sequence of 1 or more, got {config.terms_per_sequence}."
+        )
     frozen = options.frozen_layers
     if frozen is None:
         frozen = config.encoder_config.num_hidden_layers // 3

@@ -1,0 +1,1 @@
+"""Scripts for `accelerate launch`, and the tour that `make demo` runs."""

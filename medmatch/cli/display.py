@@ -1,0 +1,82 @@
+"""Results on standard output: a table on a terminal, and JSON Lines in a pipe."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from medmatch.files.writing import Record, to_json
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None
+) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def cell(value: Any) -> Text:
+        shown = f"{value:.2f}" if isinstance(value, float) else "" if value is None else str(value)
+        return Text(
+            re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", shown)
+        )  # no markup, no escapes
+
+    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD)
+    for name in header:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*map(cell, row))
+    Console(width=None if sys.stdout.isatty() else 120).print(table)
+
+
+def plain(text: Any) -> str:
+    """A text, or a dialogue on one line."""
+    return text if isinstance(text, str) else " ".join(f"{t['role']}: {t['content']}" for t in text)
+
+
+def _marked(result: Record, value: Any) -> str:
+    return f"{value} (review)" if result.get("review") else str(value)
+
+
+def _rows(record: Record, command: str) -> Iterator[list[Any]]:
+    text = plain(record["text"])
+    if command == "match":
+        yield [
+            text,
+            record["text_pair"],
+            _marked(record, "yes" if record["match"] else "no"),
+            record["score"],
+        ]
+    elif command == "link":
+        for number, part in enumerate(record.get("parts", [record])):
+            term = _marked(record, part["term"] or "(nothing fits)")
+            yield ["" if number else text, part["id"], term, part["score"]]
+    else:
+        for number, term in enumerate(record["terms"]):
+            id = None if term["id"] == term["term"] else term["id"]
+            found = [term["slot"], _marked(term, term["term"]), id, term["status"], term["score"]]
+            yield ["" if number else text, *found, term["evidence"]["text"]]
+        if not record["terms"]:
+            yield [text, None, "(none)"]
+
+
+HEADERS = {
+    "detect": ("text", "slot", "term", "id", "status", "score", "evidence"),
+    "match": ("text", "text_pair", "match", "score"),
+    "link": ("text", "id", "term", "score"),
+}
+
+
+def print_results(records: Sequence[Record], command: str) -> None:
+    print_table(HEADERS[command], (row for record in records for row in _rows(record, command)))
+
+
+def show(records: Sequence[Record], command: str) -> None:
+    if sys.stdout.isatty():
+        print_results(records, command)
+    else:
+        sys.stdout.buffer.write("".join(f"{to_json(record)}\n" for record in records).encode())
+        sys.stdout.flush()

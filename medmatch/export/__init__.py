@@ -1,0 +1,1 @@
+"""ONNX graphs of the models, and Parquet copies of the data sets."""

@@ -1,0 +1,141 @@
+"""Exports a model, and keeps the export only if it agrees with the original."""
+
+from __future__ import annotations
+
+import json
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from medmatch.checkpoints import Checkpoint, files_of
+from medmatch.errors import InputError
+from medmatch.export import graphs
+from medmatch.export.runtime import GRAPHS
+from medmatch.files.atomic import atomic_folder
+from medmatch.files.cells import Text
+from medmatch.linking.folder import RERANKER
+from medmatch.pipelines import phrase_matching, slot_filling
+from medmatch.retrieval.encoder import SentenceEncoder
+
+PHRASES = (
+    *("headache", "pain in my head", "high blood pressure", "essential hypertension", "cough"),
+    *("type 2 diabetes mellitus", "late syphilis", "latent syphilis", "头痛", "肚子疼得厉害"),
+)
+MOST_TEXTS, MOST_TERMS = 200, 200
+LEAST_AGREEMENT = {False: 0.999, True: 0.95}  # by whether the export is an approximation
+FINDINGS_PRUNED, FEWEST_FINDINGS = 0.005, 50
+
+
+def export_model(
+    model: str | Path,
+    output: str | Path,
+    int8: bool = False,
+    prune: bool = False,
+    texts: Sequence[Text] = (),
+) -> float:
+    """Save a copy of a model with ONNX graphs, and return its agreement with the original, up to 1.
+
+    Args:
+        int8: Quantise the weights of the linear layers.
+        prune: For a `late` TSPMN: skip the upper layers for terms that are less like the text than
+            nearly all the terms found in `texts`.
+        texts: What to compare the two on. By default, texts made up from the vocabulary.
+    """
+    checkpoint, output = Checkpoint.open(model), Path(output)
+    if (checkpoint.folder / GRAPHS).is_dir():
+        raise InputError(f"{model} is an export already. Export the model that it was made from.")
+    if output.is_file() or (files_of(output) and not (output / GRAPHS).is_dir()):
+        raise InputError(
+            f"{output} is a file or holds other work, and would be overwritten. Choose a new folder."
+        )
+    if prune and not (
+        checkpoint.config.get("similarity") and checkpoint.config["layout"] == "late"
+    ):
+        raise InputError(
+            "--prune is for a late TSPMN that was trained with --similarity, the default."
+        )
+    with atomic_folder(output, files_of(output)) as copy:
+        checkpoint.copy_to(copy)
+        export = {"tspmn": _tspmn, "dabimpm": _dabimpm}.get(checkpoint.kind, _encoder)
+        agreement = export(checkpoint.folder, copy, int8, prune, list(texts[:MOST_TEXTS]))
+        if not agreement >= LEAST_AGREEMENT[int8 or prune]:
+            raise InputError(
+                f"The export agrees with the original only to {agreement:.3f}, under "
+                f"{LEAST_AGREEMENT[int8 or prune]}, so it was not saved. Try without --int8 and --prune."
+            )
+    return agreement
+
+
+def overlap(original: np.ndarray, exported: np.ndarray) -> float:
+    """How much of two models' scores coincides. A model that finds nothing gets 0, not nearly 1."""
+    return float(2 * np.minimum(original, exported).sum() / max((original + exported).sum(), 1e-12))
+
+
+def _tspmn(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
+    original = slot_filling(source, "cpu")
+    terms = [term["term"] for term in original.model.config.terms[:MOST_TERMS]] or list(PHRASES)
+    rng = random.Random(0)
+    sample = texts or [", ".join(rng.choices(terms, k=1 + n % 3)) for n in range(48)]
+
+    def scores(pipeline: Any) -> np.ndarray:
+        found = (
+            {f["term"]: f["score"] for f in own}
+            for own in pipeline(sample, terms=terms, threshold=0)
+        )
+        return np.array([[own.get(term, 0.0) for term in terms] for own in found])
+
+    expected, config = scores(original), original.model.config
+    if prune:
+        config.min_similarity = _least_similarity(original, texts, terms, expected)
+        stored = json.loads((copy / "config.json").read_bytes()) | {
+            "min_similarity": config.min_similarity
+        }
+        (copy / "config.json").write_text(json.dumps(stored, indent=2))
+    graphs.trace_tspmn(original, copy / GRAPHS, int8)
+    return overlap(expected, scores(slot_filling(copy)))
+
+
+@torch.inference_mode()
+def _least_similarity(
+    pipeline: Any, texts: list[Any], terms: list[str], scores: np.ndarray
+) -> float:
+    found = scores >= pipeline.model.config.calibration["threshold"]
+    if not texts or found.sum() < FEWEST_FINDINGS:
+        raise InputError(
+            f"--prune needs an --input of real texts with {FEWEST_FINDINGS} or more findings."
+        )
+    similarities = []
+    for text, row in zip(texts, found, strict=True):
+        if own := [terms[index] for index in np.flatnonzero(row)]:
+            by_window = pipeline.model.tspmn(**pipeline.scorer.processor(text, own)).similarity
+            similarities += by_window.reshape(-1, len(own)).amax(0).tolist()
+    return float(np.quantile(similarities, FINDINGS_PRUNED))
+
+
+def _phrases(texts: list[Any]) -> list[str]:
+    return [text for text in texts if isinstance(text, str) and text.strip()] or list(PHRASES)
+
+
+def _dabimpm(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
+    original, phrases = phrase_matching(source, "cpu"), _phrases(texts)
+    pairs = [
+        (a, b) for n, a in enumerate(phrases) for b in (phrases[n - 1], f"{a} {phrases[0]}", a[:-1])
+    ]
+    graphs.trace_dabimpm(original, copy / GRAPHS, int8)
+    return overlap(
+        *(np.array([m["score"] for m in same(pairs)]) for same in (original, phrase_matching(copy)))
+    )
+
+
+def _encoder(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
+    original, phrases = SentenceEncoder(source, "cpu"), _phrases(texts)
+    expected = original(phrases)
+    graphs.trace_encoder(original, copy / GRAPHS, int8)
+    agreement = float((expected * SentenceEncoder(copy)(phrases)).sum(1).mean())
+    if (source / RERANKER).is_dir():
+        return min(agreement, _dabimpm(source / RERANKER, copy / RERANKER, int8, prune, texts))
+    return agreement

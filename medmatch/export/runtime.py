@@ -1,0 +1,42 @@
+"""Runs the graphs that `medmatch export` adds to a checkpoint."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from medmatch.errors import InputError
+
+GRAPHS = "graphs"
+INSTALL = 'ONNX needs the onnx extra: run pip install ".[onnx]" in the medmatch checkout.'
+
+
+class Graph:
+    """An ONNX graph as a function of arrays or tensors. Inputs that it does not use are ignored."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            import onnxruntime
+        except ImportError as error:
+            raise InputError(INSTALL) from error
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))
+        # Idle threads that spin would take the cores from the search between two batches.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise InputError(f"{path} is damaged. Run `medmatch export` again.") from error
+        self._inputs = [node.name for node in self._session.get_inputs()]
+
+    @classmethod
+    def of(cls, folder: Path, name: str) -> Graph | None:
+        path = folder / GRAPHS / f"{name}.onnx"
+        return cls(path) if path.is_file() else None
+
+    def __call__(self, **inputs: Any) -> list[np.ndarray]:
+        return self._session.run(None, {name: np.asarray(inputs[name]) for name in self._inputs})

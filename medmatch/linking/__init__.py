@@ -1,0 +1,1 @@
+"""Links a phrase to one code of a terminology, or to none."""

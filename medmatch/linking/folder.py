@@ -1,0 +1,84 @@
+"""What a trained linker keeps beside its encoder: settings, terminology and labelled mentions."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from medmatch.errors import InputError
+from medmatch.hub import MENTIONS_FILE
+from medmatch.metrics.calibration import Calibration
+from medmatch.retrieval.index import Mentions
+from medmatch.terminology import Term, Terminology
+
+FORMAT_VERSION = 1
+SETTINGS_FILE, TERMS_FILE, RERANKER = "linker.json", "terms.json", "reranker"
+
+
+@dataclass(frozen=True)
+class LinkerSettings:
+    """
+    Args:
+        ngram_weight: Spelling's share of the similarity; the rest is the embeddings'.
+        reranker_weight: How much DA-BiMPM's probability adds to a candidate's similarity.
+        calibration: From similarity to score. Without one, the score is the similarity.
+    """
+
+    ngram_weight: float = 0.3
+    reranker_weight: float = 0.0
+    calibration: Calibration | None = None
+
+
+@dataclass(frozen=True)
+class LinkerFiles:
+    """`mentions` counts how often each phrase was labelled with each id."""
+
+    settings: LinkerSettings = field(default_factory=LinkerSettings)
+    terminology: Terminology | None = None
+    mentions: dict[tuple[str, str], int] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, folder: Path) -> LinkerFiles:
+        """The defaults, if the folder holds a plain sentence encoder."""
+        if not (folder / SETTINGS_FILE).is_file():
+            return cls()
+        try:
+            stored = json.loads((folder / SETTINGS_FILE).read_bytes())
+            if stored["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"The linker {folder} has format version {stored['format_version']}, and this "
+                    f"medmatch reads up to {FORMAT_VERSION}. Upgrade medmatch."
+                )
+            calibration = stored["calibration"] and Calibration.from_dict(stored["calibration"])
+            settings = LinkerSettings(
+                stored["ngram_weight"], stored["reranker_weight"], calibration
+            )
+            terms = map(Term.from_dict, json.loads((folder / TERMS_FILE).read_bytes()))
+            kept = folder / MENTIONS_FILE
+            rows = json.loads(kept.read_bytes()) if kept.is_file() else []
+            return cls(settings, Terminology.of_distinct(terms), {(t, id): n for t, id, n in rows})
+        except (OSError, json.JSONDecodeError, KeyError, TypeError) as error:
+            raise InputError(f"The linker {folder} is damaged ({error}). Copy it again.") from error
+
+    def write(self, folder: Path) -> None:
+        calibration = self.settings.calibration and self.settings.calibration.to_dict()
+        stored = {
+            "format_version": FORMAT_VERSION,
+            **vars(self.settings),
+            "calibration": calibration,
+        }
+        (folder / SETTINGS_FILE).write_text(json.dumps(stored, indent=2))
+        (folder / TERMS_FILE).write_text(
+            json.dumps([term.to_dict() for term in self.terminology or ()])
+        )
+        if self.mentions:
+            rows = [[text, id, count] for (text, id), count in self.mentions.items()]
+            (folder / MENTIONS_FILE).write_text(json.dumps(rows))
+
+    def mentions_of(self, terminology: Terminology) -> Mentions:
+        """Those whose id this terminology has."""
+        positions = {term.id: position for position, term in enumerate(terminology)}
+        return {
+            (text, positions[id]): n for (text, id), n in self.mentions.items() if id in positions
+        }

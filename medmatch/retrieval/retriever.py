@@ -1,0 +1,54 @@
+"""An encoder with the index of one terminology."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from medmatch.languages import ENGLISH_ENCODER, default_retriever
+from medmatch.retrieval.encoder import SentenceEncoder
+from medmatch.retrieval.index import Hit, Mentions
+from medmatch.retrieval.store import open_index
+from medmatch.terminology import Terminology, TerminologyFile, load_terminology
+
+PHRASES_PER_CHUNK = 8192
+
+
+class Retriever:
+    """
+    Args:
+        terms: Anything that `load_terminology` accepts.
+        encoder: A sentence encoder. By default, one for the language of the terms.
+        mentions: Labelled phrases, which are searched as further names.
+    """
+
+    def __init__(
+        self,
+        terms: Any,
+        encoder: str | Path | None = None,
+        mentions: Mentions | None = None,
+        device: str | None = None,
+    ) -> None:
+        source: Terminology | TerminologyFile
+        if isinstance(terms, str | Path | TerminologyFile):
+            source = terms if isinstance(terms, TerminologyFile) else TerminologyFile(terms)
+        else:
+            source = load_terminology(terms)
+        if encoder is None and isinstance(source, TerminologyFile) and source.built_in:
+            encoder = ENGLISH_ENCODER
+        elif encoder is None:
+            source = load_terminology(source)
+            encoder = default_retriever(term.term for term in source)
+        self.encoder = SentenceEncoder(encoder, device)
+        self.index = open_index(source, self.encoder, mentions)
+        self.terminology = self.index.terminology
+
+    def __call__(self, phrases: Sequence[str], top_k: int, ngram_weight: float) -> list[list[Hit]]:
+        """The closest terms to each phrase. `ngram_weight` is spelling's share of the similarity."""
+        distinct, hits = list(dict.fromkeys(phrases)), {}
+        for start in range(0, len(distinct), PHRASES_PER_CHUNK):
+            chunk = distinct[start : start + PHRASES_PER_CHUNK]
+            found = self.index.search(chunk, self.encoder(chunk), top_k, ngram_weight)
+            hits.update(zip(chunk, found, strict=True))
+        return [hits[phrase] for phrase in phrases]

@@ -1,0 +1,185 @@
+"""The recipe behind `medmatch train pairs`."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import TrainingArguments, set_seed
+
+from medmatch.cards import Card, Provenance
+from medmatch.checkpoints import Checkpoint
+from medmatch.errors import InputError, blamed_on
+from medmatch.languages import default_encoder, is_chinese
+from medmatch.metrics.calibration import Calibration
+from medmatch.metrics.pairs import pair_figures
+from medmatch.training import running
+from medmatch.training.options import PairOptions
+from medmatch.training.pair_data import HARD_SHARES, Domain, load_source, load_target
+from medmatch.training.word_vectors import read_word_vectors
+from modeling_dabimpm import DABiMPMForPhraseMatching, building
+from modeling_dabimpm.losses_dabimpm import SOURCE, TARGET
+from modeling_dabimpm.negatives import Negatives, Pair
+from modeling_dabimpm.sampling import Feed, PairCollator, PairStream
+from modeling_dabimpm.trainer import Adaptation, PhraseMatchingTrainer
+
+ADAPTATIONS = {
+    "adversarial": ("adversarial", 0.5),
+    "unsupervised": ("adversarial", 0.5),
+    "ddc": ("mmd", 0.25),
+}
+WITHOUT_TARGET_LABELS = ("source", "unsupervised", "ddc")
+PASSES, FEWEST_STEPS, MOST_STEPS = 8, 150, 1500
+
+
+def train_pairs(options: PairOptions, **arguments: Any) -> dict[str, float]:
+    """Train, calibrate and save a DA-BiMPM, and return its validation and test figures.
+
+    Args:
+        arguments: `output_dir` and any other `TrainingArguments`.
+    """
+    seed = arguments.get("seed", 42)
+    target = load_target(options, seed, uses_target_labels(options))
+    source = None if options.method == "target" else load_source(options, seed)
+    trainer = fit(options, target, source, arguments)
+    results = running.settle(trainer)
+    if target.test:
+        figures = figures_of(trainer, target.test)
+        results |= {f"test_{name}": value for name, value in figures.items()}
+    chinese = is_chinese(pair.text for pair in target.train)
+    card = Card(
+        "dabimpm", trainer.model.config.base_model, Provenance.of(options.dataset_name), chinese
+    )
+    return running.finish(trainer, arguments, results, card)
+
+
+def uses_target_labels(options: PairOptions) -> bool:
+    return options.method not in WITHOUT_TARGET_LABELS and options.target_labels != 0
+
+
+def figures_of(trainer: PhraseMatchingTrainer, pairs: Sequence[Pair]) -> dict[str, float]:
+    calibration = Calibration.from_dict(trainer.model.config.calibration)
+    truth = np.array([pair.label for pair in pairs])
+    return pair_figures(calibration(np.array(trainer.score(pairs))), truth, calibration.threshold)
+
+
+def fit(
+    options: PairOptions, target: Domain, source: Domain | None, arguments: Mapping[str, Any]
+) -> PhraseMatchingTrainer:
+    args = running.training_arguments(
+        arguments,
+        **running.BEST_OF_FIVE,
+        metric_for_best_model="accuracy",
+        per_device_train_batch_size=64,
+        learning_rate=1e-3,
+        weight_decay=0.0,
+        max_grad_norm=5.0,
+        warmup_steps=0.05,
+    )
+    set_seed(args.seed)
+    feeds = feeds_of(options, target, source, args.seed)
+    # Without target labels, even the choice of checkpoint must do without them, unless asked.
+    on_target = uses_target_labels(options) or options.validation_file
+    validation = target.validation if on_target or source is None else source.validation
+    model, tokenizer = starting_model(options, target.train)
+    with blamed_on("The pairs"):
+        everything = [*(pair for feed in feeds for pair in feed.pairs), *validation, *target.test]
+        tokenizer.split(
+            [p for pair in everything for p in (pair.text, pair.text_pair) if len(p) > 100]
+        )
+
+    def measure(pairs: Sequence[Pair], margins: list[float]) -> dict[str, float]:
+        truth = np.array([pair.label for pair in pairs])
+        calibration = Calibration.fit(np.array(margins), truth, best_f1=False)
+        model.config.calibration = calibration.to_dict()
+        return pair_figures(calibration(np.array(margins)), truth, calibration.threshold)
+
+    kind, weight = ADAPTATIONS.get(str(options.method), (None, 0.0))
+    if options.adaptation_weight is not None:
+        weight = options.adaptation_weight
+    trainer = PhraseMatchingTrainer(
+        model,
+        args,
+        PairCollator(tokenizer),
+        _stream(feeds, args, arguments),
+        validation,
+        processing_class=tokenizer,
+        adaptation=Adaptation(kind, weight, options.ramp),
+        measure=measure,
+    )
+    running.train(trainer, options, arguments, everything)
+    return trainer
+
+
+def feeds_of(options: PairOptions, target: Domain, source: Domain | None, seed: int) -> list[Feed]:
+    """What each batch is made of, in equal shares."""
+    method, hard = (
+        options.method or ("both" if source else "target"),
+        HARD_SHARES[options.negatives],
+    )
+    everything = Feed(target.train, TARGET, target.negatives, hard)
+    labelled = [everything] if uses_target_labels(options) else []
+    if labelled and options.target_labels is not None:
+        labelled = [_few_labels(everything, options.target_labels, seed)]
+    unlabelled = [replace(everything, labelled=False)] if method in ADAPTATIONS else []
+    if method == "target" and labelled:
+        return labelled
+    if source is None:
+        raise InputError(
+            f"--method {method} needs labelled pairs of another domain: pass --source_file."
+        )
+    theirs = Feed(source.train, SOURCE, source.negatives, hard)
+    ours = labelled if labelled == [everything] else labelled + unlabelled
+    return [feed for own in ours for feed in (theirs, own)] or [theirs]
+
+
+def _few_labels(feed: Feed, labels: int, seed: int) -> Feed:
+    """A made negative counts as a label, and is made from the chosen pairs alone."""
+    if labels < 4:
+        raise InputError(f"Expected --target_labels of 0, or 4 or more; got {labels}.")
+    count = min(len(feed.pairs), labels // 2 if feed.negatives else labels)
+    pairs = random.Random(seed).sample(feed.pairs, count)
+    return replace(
+        feed, pairs=pairs, negatives=feed.negatives and Negatives(pairs, feed.negatives.synonyms)
+    )
+
+
+def _stream(feeds: list[Feed], args: TrainingArguments, given: Mapping[str, Any]) -> PairStream:
+    """The whole run is one pass over the stream, so epochs are turned into steps."""
+    if args.per_device_train_batch_size % (2 * len(feeds)):
+        raise InputError(
+            f"Expected --per_device_train_batch_size to be a multiple of {2 * len(feeds)}, so that "
+            f"each batch has equal shares of the domains; got {args.per_device_train_batch_size}."
+        )
+    batch = args.per_device_train_batch_size * args.gradient_accumulation_steps * args.world_size
+    epoch = len(feeds[-1].pairs) * (2 if feeds[-1].negatives else 1) * len(feeds) / batch
+    if "num_train_epochs" in given and args.max_steps < 0:
+        args.max_steps = math.ceil(epoch * args.num_train_epochs)
+    elif args.max_steps < 0:
+        args.max_steps = max(FEWEST_STEPS, min(MOST_STEPS, round(epoch * PASSES)))
+    return PairStream(feeds, args.max_steps * batch, args.seed)
+
+
+def starting_model(options: PairOptions, pairs: Sequence[Pair]) -> building.Built:
+    settings: dict[str, Any] = {"conditioned": options.conditioned}
+    if options.word_vectors:
+        if options.encoder != "lstm" or options.model_name_or_path:
+            raise InputError("--word_vectors replaces the transformer. Pass one or the other.")
+        words, vectors = read_word_vectors(options.word_vectors)
+        return building.from_word_vectors(words, torch.from_numpy(vectors), **settings)
+    checkpoint = Checkpoint.open(
+        options.model_name_or_path or default_encoder(p.text for p in pairs)
+    )
+    if checkpoint.kind == "dabimpm":
+        model = checkpoint.load(DABiMPMForPhraseMatching, ignore_mismatched_sizes=True, **settings)
+        return model, checkpoint.tokenizer()
+    build = (
+        building.from_input_embeddings if options.encoder == "lstm" else building.from_transformer
+    )
+    with blamed_on(checkpoint.name):
+        return build(str(checkpoint.folder), base_model=checkpoint.hub_name, **settings)

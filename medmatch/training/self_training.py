@@ -1,0 +1,59 @@
+"""Self-training: a first model's scores on unlabelled texts become soft labels for a second."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from medmatch.errors import InputError
+from medmatch.files.records import Layout
+from medmatch.metrics.calibration import Calibration
+from medmatch.terminology import normalise
+from medmatch.training.corpus import read_texts
+from medmatch.training.options import SlotOptions
+from medmatch.training.slot_data import SlotData
+from modeling_tspmn.collators import SlotExample
+from modeling_tspmn.texts_tspmn import Text, turns_of
+from modeling_tspmn.trainer import TermMatchingTrainer
+
+LEAST_SCORE = 0.01
+UNLABELLED_PER_LABELLED = 4
+
+
+def _wording(text: Text) -> str:
+    return normalise("".join(content for _, content in turns_of(text))).replace(" ", "")
+
+
+def unlabelled_texts(options: SlotOptions, data: SlotData) -> list[Text]:
+    """The file's distinct texts, without those that have labels, in validation and test least of all."""
+    labelled = {_wording(example.text) for example in [*data.train, *data.validation, *data.test]}
+    texts = {
+        _wording(text): text
+        for text in read_texts(str(options.unlabelled_file), Layout.of(options))
+    }
+    fresh: list[Text] = [
+        text for wording, text in texts.items() if wording and wording not in labelled
+    ]
+    if not fresh:
+        raise InputError(
+            f"{options.unlabelled_file} has no text that is not labelled already. Add some."
+        )
+    return fresh
+
+
+def with_soft_labels(
+    teacher: TermMatchingTrainer, labelled: Sequence[SlotExample], texts: Sequence[Text]
+) -> list[SlotExample]:
+    """The texts with the teacher's scores, and the labelled ones, repeated so as not to drown."""
+    calibration = Calibration.from_dict(teacher.model.config.calibration)
+    examples = []
+    for text, scores in zip(
+        texts, teacher.score([SlotExample(text, {}) for text in texts]), strict=True
+    ):
+        soft = calibration(scores.margins)
+        examples.append(
+            SlotExample(text, {int(t): float(soft[t]) for t in np.flatnonzero(soft > LEAST_SCORE)})
+        )
+    repeats = max(1, len(texts) // (UNLABELLED_PER_LABELLED * len(labelled)))
+    return list(labelled) * repeats + examples
