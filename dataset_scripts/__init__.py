@@ -17,9 +17,7 @@ FOLDER = Path(__file__).parent
 
 
 def names() -> list[str]:
-    return sorted(
-        {path.stem for path in FOLDER.glob("*.py")} - {"__init__", "sources", "terminologies"}
-    )
+    return sorted({path.stem for path in FOLDER.glob("*.py")} - {"__init__", "sources", "terminologies"})
 
 
 def _digest(data_dir: Path | None) -> str:
@@ -54,10 +52,7 @@ def builder(name: str, config: str | None = None, data_dir: str | Path | None = 
 
 
 def load(
-    name: str,
-    config: str | None = None,
-    data_dir: str | Path | None = None,
-    streaming: bool = False,
+    name: str, config: str | None = None, data_dir: str | Path | None = None, streaming: bool = False
 ) -> Any:
     """A data set's splits, from `data_dir` or else from its publisher."""
     from datasets.exceptions import DatasetGenerationError

@@ -32,9 +32,7 @@ class Askapatient(datasets.GeneratorBasedBuilder):
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         folder = self.config.data_dir
-        paths = {
-            name.split(".")[2]: SOURCE.locate(name, folder, dl_manager) for name in SOURCE.hashes
-        }
+        paths = {name.split(".")[2]: SOURCE.locate(name, folder, dl_manager) for name in SOURCE.hashes}
         if self.config.name == "terms":
             return splits(train={"paths": tuple(paths.values())})
         return splits(**{split: {"paths": (path,)} for split, path in paths.items()})

@@ -48,18 +48,14 @@ class ChipCdn(datasets.GeneratorBasedBuilder):
         codes = find(folder, "*.xlsx")[0] if folder else SOURCE.locate(CODES, None, dl_manager)
         if self.config.name == "terms":
             return splits(train={"codes": codes})
-        train, dev = (
-            SOURCE.locate(f"CHIP-CDN_{n}.json", folder, dl_manager) for n in ("train", "dev")
-        )
+        train, dev = (SOURCE.locate(f"CHIP-CDN_{n}.json", folder, dl_manager) for n in ("train", "dev"))
         return splits(
             train={"codes": codes, "path": train, "tenth": False},
             validation={"codes": codes, "path": train, "tenth": True},
             test={"codes": codes, "path": dev},
         )
 
-    def _generate_examples(
-        self, codes: str, path: str | None = None, tenth: bool | None = None
-    ) -> Rows:
+    def _generate_examples(self, codes: str, path: str | None = None, tenth: bool | None = None) -> Rows:
         ids = codes_by_name(codes)
         if path is None:
             yield from enumerate(term(name, code) for name, code in ids.items())

@@ -14,19 +14,7 @@ from typing import Any
 
 import datasets
 
-from .sources import (
-    DIALOGUE,
-    LABELS,
-    MENTIONS,
-    TERMS,
-    Rows,
-    Splits,
-    configs,
-    find,
-    info,
-    splits,
-    term,
-)
+from .sources import DIALOGUE, LABELS, MENTIONS, TERMS, Rows, Splits, configs, find, info, splits, term
 
 HOMEPAGE = "https://github.com/alibaba-research/ChineseBLUE"
 ROLES = {"患者": "patient", "医生": "doctor"}

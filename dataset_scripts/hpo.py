@@ -17,9 +17,7 @@ class Hpo(datasets.GeneratorBasedBuilder):
 
     def _info(self) -> datasets.DatasetInfo:
         columns = TERMS if self.config.name == "terms" else PHRASES
-        return info(
-            __doc__, columns, "https://hpo.jax.org", "Free to use; cite it with its version"
-        )
+        return info(__doc__, columns, "https://hpo.jax.org", "Free to use; cite it with its version")
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         folder = self.config.data_dir
@@ -31,6 +29,4 @@ class Hpo(datasets.GeneratorBasedBuilder):
         if self.config.name == "terms":
             yield from enumerate(map(plain, entries))
         else:
-            yield from enumerate(
-                phrase(n, [e["id"]], e["term"]) for e in entries for n in e["layperson"]
-            )
+            yield from enumerate(phrase(n, [e["id"]], e["term"]) for e in entries for n in e["layperson"])

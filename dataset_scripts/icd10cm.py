@@ -44,9 +44,7 @@ class Icd10cm(datasets.GeneratorBasedBuilder):
         folder = self.config.data_dir
         own = sorted(Path(folder).glob("*tabular*.xml")) if folder else []
         index = SOURCE.locate(INDEX, folder, dl_manager) if self.config.name == "default" else None
-        return splits(
-            train={"tabular": str(own[-1] if own else packaged("icd10cm")), "index": index}
-        )
+        return splits(train={"tabular": str(own[-1] if own else packaged("icd10cm")), "index": index})
 
     def _generate_examples(self, tabular: str, index: str | None) -> Rows:
         if self.config.name == "terms":

@@ -23,9 +23,7 @@ SOURCE = Source(
         "test.pk": "4e5cc62df27a0ec2e8520bc3a093a549ed76a876d09537c1216b0abbff97ff7e",
     },
 )
-SLOTS = {name: name for name in ("Symptom", "Medicine", "Examination", "Disease")} | {
-    "Test": "Examination"
-}
+SLOTS = {name: name for name in ("Symptom", "Medicine", "Examination", "Disease")} | {"Test": "Examination"}
 TRAINING_SHARE = 6000 / 6956
 
 
@@ -70,26 +68,20 @@ class Meddg(datasets.GeneratorBasedBuilder):
         return info(__doc__, columns, "https://github.com/lwgkzl/MedDG", "GPL-3.0 (its repository)")
 
     def _split_generators(self, dl_manager: Any) -> Splits:
-        dev, test = (
-            SOURCE.locate(name, self.config.data_dir, dl_manager) for name in SOURCE.hashes
-        )
+        dev, test = (SOURCE.locate(name, self.config.data_dir, dl_manager) for name in SOURCE.hashes)
         train = Path(dev).with_name("train.pk")
         own = (str(train),) if train.is_file() else ()
         if self.config.name == "terms":
             return splits(train={"paths": (*own, dev, test)})
         if own:
-            return splits(
-                train={"paths": own}, validation={"paths": (dev,)}, test={"paths": (test,)}
-            )
+            return splits(train={"paths": own}, validation={"paths": (dev,)}, test={"paths": (test,)})
         return splits(
             train={"paths": (dev,), "share": (0, TRAINING_SHARE)},
             validation={"paths": (dev,), "share": (TRAINING_SHARE, 1)},
             test={"paths": (test,)},
         )
 
-    def _generate_examples(
-        self, paths: tuple[str, ...], share: tuple[float, float] = (0, 1)
-    ) -> Rows:
+    def _generate_examples(self, paths: tuple[str, ...], share: tuple[float, float] = (0, 1)) -> Rows:
         if self.config.name == "terms":
             yield from enumerate(vocabulary(paths))
             return

@@ -19,9 +19,7 @@ SOURCE = Source(
 
 class MimicTitles(datasets.GeneratorBasedBuilder):
     def _info(self) -> datasets.DatasetInfo:
-        return info(
-            __doc__, PHRASES, "https://physionet.org/content/mimiciii-demo/1.4/", "ODbL 1.0"
-        )
+        return info(__doc__, PHRASES, "https://physionet.org/content/mimiciii-demo/1.4/", "ODbL 1.0")
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         return splits(train={"path": SOURCE.locate(FILE, self.config.data_dir, dl_manager)})

@@ -46,16 +46,12 @@ class Msl(datasets.GeneratorBasedBuilder):
         return info(__doc__, columns, "https://github.com/xmshi-trio/MSL", "For research only")
 
     def _split_generators(self, dl_manager: Any) -> Splits:
-        paths = {
-            s: SOURCE.locate(name, self.config.data_dir, dl_manager) for s, name in FILES.items()
-        }
+        paths = {s: SOURCE.locate(name, self.config.data_dir, dl_manager) for s, name in FILES.items()}
         if self.config.name == "terms":
             return splits(train={"paths": tuple(paths.values())})
         if self.config.name == "weak":
             weak = SOURCE.locate("train_weak.json", self.config.data_dir, dl_manager)
-            return splits(
-                train={"paths": (weak,), "held_out": (paths["validation"], paths["test"])}
-            )
+            return splits(train={"paths": (weak,), "held_out": (paths["validation"], paths["test"])})
         return splits(**{split: {"paths": (path,)} for split, path in paths.items()})
 
     def _generate_examples(self, paths: tuple[str, ...], held_out: tuple[str, ...] = ()) -> Rows:

@@ -36,18 +36,12 @@ def dialogue(transcript: str) -> list[dict[str, str]]:
 
 class MtsDialog(datasets.GeneratorBasedBuilder):
     def _info(self) -> datasets.DatasetInfo:
-        return info(
-            __doc__, {"text": DIALOGUE}, "https://github.com/abachaa/MTS-Dialog", "CC BY 4.0"
-        )
+        return info(__doc__, {"text": DIALOGUE}, "https://github.com/abachaa/MTS-Dialog", "CC BY 4.0")
 
     def _split_generators(self, dl_manager: Any) -> Splits:
-        train, validation = (
-            SOURCE.locate(n, self.config.data_dir, dl_manager) for n in SOURCE.hashes
-        )
+        train, validation = (SOURCE.locate(n, self.config.data_dir, dl_manager) for n in SOURCE.hashes)
         return splits(train={"path": train}, validation={"path": validation})
 
     def _generate_examples(self, path: str) -> Rows:
         with open(path, encoding="utf-8-sig", newline="") as file:
-            yield from enumerate(
-                {"text": dialogue(row["dialogue"])} for row in csv.DictReader(file)
-            )
+            yield from enumerate({"text": dialogue(row["dialogue"])} for row in csv.DictReader(file))

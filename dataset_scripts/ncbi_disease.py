@@ -71,9 +71,4 @@ class NcbiDisease(datasets.GeneratorBasedBuilder):
         by_id = {id: e for e in entries for id in e["other_ids"]} | {e["id"]: e for e in entries}
         for key, (text, ids, abstract) in enumerate(mentions(path)):
             known = [by_id.get(id, {"id": id, "term": None}) for id in ids]
-            yield (
-                key,
-                phrase(
-                    text, list(dict.fromkeys(e["id"] for e in known)), known[0]["term"], abstract
-                ),
-            )
+            yield (key, phrase(text, list(dict.fromkeys(e["id"] for e in known)), known[0]["term"], abstract))

@@ -61,9 +61,7 @@ class Psytar(datasets.GeneratorBasedBuilder):
     def _info(self) -> datasets.DatasetInfo:
         sentences = {"text": str, "labels": [str], "mentions": MENTIONS}
         homepage = "https://github.com/basaldella/psytarpreprocessor"
-        return info(
-            __doc__, TERMS if self.config.name == "terms" else sentences, homepage, "CC BY 4.0"
-        )
+        return info(__doc__, TERMS if self.config.name == "terms" else sentences, homepage, "CC BY 4.0")
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         path = SOURCE.locate("PsyTAR_dataset.xlsx", self.config.data_dir, dl_manager)

@@ -26,9 +26,7 @@ class Remedi(datasets.GeneratorBasedBuilder):
         return info(__doc__, {"text": DIALOGUE}, HOMEPAGE, "See its repository")
 
     def _split_generators(self, dl_manager: Any) -> Splits:
-        return splits(
-            train={"paths": find(self.config.data_dir, "*.json", f"It is at {HOMEPAGE}.")}
-        )
+        return splits(train={"paths": find(self.config.data_dir, "*.json", f"It is at {HOMEPAGE}.")})
 
     def _generate_examples(self, paths: list[str]) -> Rows:
         yield from enumerate({"text": turns} for path in paths for turns in dialogues(path))

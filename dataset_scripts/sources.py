@@ -34,9 +34,7 @@ class Source:
                 "that as data_dir."
             ) from error
         if hashlib.sha256(Path(path).read_bytes()).hexdigest() != self.hashes[name]:
-            raise ValueError(
-                f"{url} is not the published file: its SHA-256 differs. Delete {path}."
-            )
+            raise ValueError(f"{url} is not the published file: its SHA-256 differs. Delete {path}.")
         return str(path)
 
 
@@ -80,10 +78,7 @@ PHRASES = {"text": str, "ids": [str], "term": str, "context": str}
 
 def info(description: str | None, columns: dict[str, Any], homepage: str, terms_of_use: str) -> Any:
     return datasets.DatasetInfo(
-        description=description or "",
-        features=features(**columns),
-        homepage=homepage,
-        license=terms_of_use,
+        description=description or "", features=features(**columns), homepage=homepage, license=terms_of_use
     )
 
 

@@ -98,16 +98,8 @@ def read_medic(lines: Iterable[str]) -> Iterator[Entry]:
         if line.strip():
             ids, _, names = (part.split("|") for part in line.strip().partition("||"))
             if not (ids[0] and names[0]):
-                raise ValueError(
-                    f"line {number}: expected ids, two bars and names, as in `D1||flu`."
-                )
-            yield {
-                "id": ids[0],
-                "term": names[0],
-                "slot": None,
-                "synonyms": names[1:],
-                "other_ids": ids[1:],
-            }
+                raise ValueError(f"line {number}: expected ids, two bars and names, as in `D1||flu`.")
+            yield {"id": ids[0], "term": names[0], "slot": None, "synonyms": names[1:], "other_ids": ids[1:]}
 
 
 def plain(entry: Entry) -> Entry:

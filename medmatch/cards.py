@@ -42,9 +42,7 @@ class Card:
     data: Provenance
     chinese: bool
 
-    def write(
-        self, folder: Path, results: Mapping[str, float], repository: str | None = None
-    ) -> None:
+    def write(self, folder: Path, results: Mapping[str, float], repository: str | None = None) -> None:
         import jinja2
         from huggingface_hub import ModelCardData
 
@@ -62,9 +60,7 @@ class Card:
             split, _, figure = name.partition("_")
             if split in ("eval", "test"):
                 figures.setdefault(figure, {})[split] = value
-        loader = jinja2.FunctionLoader(
-            lambda name: (files("model_cards") / name).read_text("utf-8")
-        )
+        loader = jinja2.FunctionLoader(lambda name: (files("model_cards") / name).read_text("utf-8"))
         templates = jinja2.Environment(loader=loader, trim_blocks=True, keep_trailing_newline=True)
         card = templates.get_template(f"{self.kind}.md").render(
             **vars(self),

@@ -31,9 +31,7 @@ ESSENTIAL = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_co
 def files_of(folder: Path) -> list[Path]:
     """What a model is made of, relative to its folder, which may hold a user's other files too."""
     patterns = [*PARTS, *(f"reranker/{part}" for part in PARTS)]
-    return sorted(
-        {path.relative_to(folder) for pattern in patterns for path in folder.glob(pattern)}
-    )
+    return sorted({path.relative_to(folder) for pattern in patterns for path in folder.glob(pattern)})
 
 
 def _download(name: str, offline: bool) -> Path:
@@ -52,9 +50,7 @@ def locate(name_or_path: str | Path) -> Path:
         finish_saving(folder)
         return folder
     if folder.exists():
-        raise InputError(
-            f"{name} is a file, not a checkpoint. Pass the folder that holds the model."
-        )
+        raise InputError(f"{name} is a file, not a checkpoint. Pass the folder that holds the model.")
     if name in DEFAULT_ENCODERS:  # these never change, so they are worth no request
         with suppress(OSError):
             copy = _download(name, offline=True)
@@ -129,9 +125,7 @@ class Checkpoint:
         from transformers import AutoTokenizer, PreTrainedConfig
 
         if not any(self.folder.glob("tokenizer*.json")) and not any(self.folder.glob("vocab*")):
-            raise InputError(
-                f"{self.name} has no tokenizer files. Copy the whole checkpoint folder."
-            )
+            raise InputError(f"{self.name} has no tokenizer files. Copy the whole checkpoint folder.")
         if self.kind == "dabimpm":
             from modeling_dabimpm import DABiMPMTokenizer
 

@@ -29,10 +29,7 @@ def kept_text(folder: Path) -> list[str]:
 
 
 def push_to_hub(
-    folder: str | Path,
-    repository: str | None = None,
-    private: bool = True,
-    token: str | None = None,
+    folder: str | Path, repository: str | None = None, private: bool = True, token: str | None = None
 ) -> str:
     """Upload a saved model or an exported data set, and return its repository's name.
 
@@ -51,9 +48,7 @@ def push_to_hub(
     if is_model and (kept := kept_text(folder)):
         logger.warning("This model holds %s. All of it is uploaded.", " and ".join(kept))
     kind, api = "model" if is_model else "dataset", HfApi(token=token)
-    parts = files_of(folder) + [
-        path.relative_to(folder) for path in folder.glob(DATA_FILES) if not is_model
-    ]
+    parts = files_of(folder) + [path.relative_to(folder) for path in folder.glob(DATA_FILES) if not is_model]
     files = [part.as_posix() for part in parts]
     try:
         name = api.create_repo(

@@ -33,11 +33,7 @@ class Team:
             from accelerate import PartialState
 
             state = PartialState(cpu=not torch.cuda.is_available())
-            self.size, self.rank, self.device = (
-                state.num_processes,
-                state.process_index,
-                state.device.type,
-            )
+            self.size, self.rank, self.device = (state.num_processes, state.process_index, state.device.type)
 
     def gather(self, own: list[Any]) -> list[Any]:
         """Every process's items, in the order of their ranks."""

@@ -52,6 +52,4 @@ def phrase_matching(name_or_path: str | Path, device: str | None = None) -> Phra
 
 def pair_inputs(p: Phrases, q: Phrases) -> dict[str, torch.Tensor]:
     sides = {"p": p, "q": q}
-    return {
-        f"{side}_{name}": value for side, own in sides.items() for name, value in vars(own).items()
-    }
+    return {f"{side}_{name}": value for side, own in sides.items() for name, value in vars(own).items()}

@@ -19,16 +19,12 @@ class Thresholds:
     sure: float | None = None
 
     @classmethod
-    def of(
-        cls, calibration: Calibration, threshold: float | None, min_precision: float | None
-    ) -> Thresholds:
+    def of(cls, calibration: Calibration, threshold: float | None, min_precision: float | None) -> Thresholds:
         for name, value in (("threshold", threshold), ("min-precision", min_precision)):
             if value is not None and not 0 <= value <= 1:
                 raise InputError(f"Expected --{name} from 0 to 1, got {value}.")
         answer = calibration.threshold if threshold is None else threshold
-        return cls(
-            answer, None if min_precision is None else calibration.threshold_for(min_precision)
-        )
+        return cls(answer, None if min_precision is None else calibration.threshold_for(min_precision))
 
     def review(self, score: float) -> bool | None:
         return None if self.sure is None else self.answer <= score < self.sure

@@ -48,17 +48,14 @@ class Task:
 DETECT = Task((columns.TEXT,), ("terms", "review", "terms_summary"))
 MATCH = Task((columns.TEXT, columns.TEXT_PAIR), ("match", "score", "review"))
 LINK = Task(
-    (columns.TEXT, columns.CONTEXT),
-    ("id", "term", "score", "candidates", "parts", "review", "parts_summary"),
+    (columns.TEXT, columns.CONTEXT), ("id", "term", "score", "candidates", "parts", "review", "parts_summary")
 )
 
 
 def detecting(detector: Detector) -> Predict:
     def predict(rows: Sequence[Row]) -> list[Record]:
         records = []
-        for row, found in zip(
-            rows, detector.detect([DETECT.read(r)["text"] for r in rows]), strict=True
-        ):
+        for row, found in zip(rows, detector.detect([DETECT.read(r)["text"] for r in rows]), strict=True):
             result: Record = {"terms": [finding.to_dict() for finding in found]}
             if detector.thresholds.sure is not None:
                 result["review"] = any(finding.review for finding in found)
@@ -70,12 +67,8 @@ def detecting(detector: Detector) -> Predict:
 
 def matching(matcher: Matcher) -> Predict:
     def predict(rows: Sequence[Row]) -> list[Record]:
-        matches = matcher.match(
-            [(pair["text"], pair["text_pair"]) for pair in map(MATCH.read, rows)]
-        )
-        return [
-            MATCH.record(row, match.to_dict()) for row, match in zip(rows, matches, strict=True)
-        ]
+        matches = matcher.match([(pair["text"], pair["text_pair"]) for pair in map(MATCH.read, rows)])
+        return [MATCH.record(row, match.to_dict()) for row, match in zip(rows, matches, strict=True)]
 
     return predict
 

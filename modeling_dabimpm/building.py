@@ -20,16 +20,12 @@ WORD_VECTOR_SPREAD = 0.4  # about that of GloVe, which BiMPM's settings were cho
 Built = tuple[DABiMPMForPhraseMatching, DABiMPMTokenizer]
 
 
-def _with_vectors(
-    backend: Tokenizer, unknown: str | None, vectors: Tensor, **settings: Any
-) -> Built:
+def _with_vectors(backend: Tokenizer, unknown: str | None, vectors: Tensor, **settings: Any) -> Built:
     config = DABiMPMConfig(vocab_size=len(vectors), word_size=vectors.shape[1], **settings)
     model = DABiMPMForPhraseMatching(config)
     vectors = vectors - vectors.mean(0)
     with torch.no_grad():
-        model.bimpm.encoder.pieces.weight.copy_(
-            vectors * WORD_VECTOR_SPREAD / vectors.std().clamp(min=1e-6)
-        )  # type: ignore[union-attr]
+        model.bimpm.encoder.pieces.weight.copy_(vectors * WORD_VECTOR_SPREAD / vectors.std().clamp(min=1e-6))  # type: ignore[union-attr]
     return model, DABiMPMTokenizer(tokenizer_object=backend, unk_token=unknown)
 
 
@@ -47,12 +43,8 @@ def from_word_vectors(words: Sequence[str], vectors: Tensor, **settings: Any) ->
 def from_input_embeddings(name_or_path: str, **settings: Any) -> Built:
     """Word vectors averaged from a transformer's input embeddings, so that no word is unknown."""
     tokenizer: Any = AutoTokenizer.from_pretrained(name_or_path)
-    vectors = (
-        AutoModel.from_pretrained(name_or_path, dtype=torch.float32).get_input_embeddings().weight
-    )
-    return _with_vectors(
-        tokenizer.backend_tokenizer, tokenizer.unk_token, vectors.detach(), **settings
-    )
+    vectors = AutoModel.from_pretrained(name_or_path, dtype=torch.float32).get_input_embeddings().weight
+    return _with_vectors(tokenizer.backend_tokenizer, tokenizer.unk_token, vectors.detach(), **settings)
 
 
 def from_transformer(name_or_path: str, **settings: Any) -> Built:

@@ -74,15 +74,9 @@ class DABiMPMConfig(PreTrainedConfig):
             "AutoModelForSequenceClassification": "modeling_dabimpm.DABiMPMForPhraseMatching",
         }
         pipeline = "pipeline_dabimpm.PhraseMatchingPipeline"
-        self.custom_pipelines = {
-            TASK: {"impl": pipeline, "pt": ["AutoModelForSequenceClassification"]}
-        }
+        self.custom_pipelines = {TASK: {"impl": pipeline, "pt": ["AutoModelForSequenceClassification"]}}
 
     @property
     def state_size(self) -> int:
         """Size of a context state in one direction. A transformer's state is split in halves."""
-        return (
-            self.hidden_size
-            if self.encoder_config is None
-            else self.encoder_config.hidden_size // 2
-        )
+        return self.hidden_size if self.encoder_config is None else self.encoder_config.hidden_size // 2

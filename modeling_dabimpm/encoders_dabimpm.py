@@ -54,9 +54,7 @@ class WordEncoder(nn.Module):
 
     def forward(self, input_ids: Tensor, piece_ids: Tensor, character_ids: Tensor) -> Phrases:
         spelt = self.spelling(self.characters(character_ids.clamp(min=0)), character_ids >= 0).final
-        words = torch.cat(
-            [self.word_vectors(piece_ids), spelt[0], spelt[1]], dim=1
-        )  # [words, size]
+        words = torch.cat([self.word_vectors(piece_ids), spelt[0], spelt[1]], dim=1)  # [words, size]
         inputs = functional.embedding(input_ids.clamp(min=0), self.dropout(words))
         return self.context(inputs, input_ids >= 0)
 

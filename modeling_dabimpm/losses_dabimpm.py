@@ -34,9 +34,7 @@ def mean_over(values: Tensor, chosen: Tensor) -> Tensor:
 
 def matching_loss(logits: Tensor, labels: Tensor) -> Tensor:
     """Equation 6, averaged over the labelled pairs of both domains."""
-    losses = functional.cross_entropy(
-        logits.float(), labels, ignore_index=IGNORED, reduction="none"
-    )
+    losses = functional.cross_entropy(logits.float(), labels, ignore_index=IGNORED, reduction="none")
     return mean_over(losses, labels != IGNORED)
 
 

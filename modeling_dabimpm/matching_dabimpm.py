@@ -47,9 +47,7 @@ def perspectives(a: Tensor, b: Tensor, weights: Tensor) -> Tensor:
 
 def cosines(p: Phrases, q: Phrases) -> Tensor:
     """`[2, pairs, p's length, q's length]`, zero at padding."""
-    a, b = (
-        s * s.square().sum(3, keepdim=True).clamp(min=EPSILON).rsqrt() for s in (p.states, q.states)
-    )
+    a, b = (s * s.square().sum(3, keepdim=True).clamp(min=EPSILON).rsqrt() for s in (p.states, q.states))
     return a @ b.transpose(2, 3)
 
 
@@ -63,9 +61,7 @@ def max_pooling_matching(p: Phrases, q: Phrases, weights: Tensor) -> tuple[Tenso
     scaled = p.states[:, :, :, None] * weights.square()[:, None, None]  # [2, pairs, i, k, size]
     table = (scaled.flatten(2, 3) @ q.states.transpose(2, 3)).reshape(*scaled.shape[:4], -1)
     table = table * _inverse_norms(p.states, weights)[..., None]
-    table = (
-        table * _inverse_norms(q.states, weights).transpose(2, 3)[:, :, None]
-    )  # [2, pairs, i, k, j]
+    table = table * _inverse_norms(q.states, weights).transpose(2, 3)[:, :, None]  # [2, pairs, i, k, j]
     for_p = table.masked_fill(~q.mask[:, None, None], -2.0).max(4).values
     for_q = table.masked_fill(~p.mask[:, :, None, None], -2.0).max(2).values
     return for_p, for_q.transpose(2, 3)

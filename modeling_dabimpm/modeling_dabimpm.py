@@ -12,13 +12,7 @@ from transformers.utils import ModelOutput
 
 from .configuration_dabimpm import DABiMPMConfig
 from .encoders_dabimpm import BiLSTM, TransformerEncoder, WordEncoder
-from .losses_dabimpm import (
-    domain_loss,
-    matching_loss,
-    mean_discrepancy,
-    objective,
-    reverse_gradient,
-)
+from .losses_dabimpm import domain_loss, matching_loss, mean_discrepancy, objective, reverse_gradient
 from .matching_dabimpm import STRATEGIES, Matcher, Phrases
 
 if TYPE_CHECKING:
@@ -92,9 +86,7 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
 
     def __init__(self, config: DABiMPMConfig) -> None:
         super().__init__(config)
-        self.encoder = (WordEncoder if config.encoder_config is None else TransformerEncoder)(
-            config
-        )
+        self.encoder = (WordEncoder if config.encoder_config is None else TransformerEncoder)(config)
         self.matcher = Matcher(config.state_size, config.perspectives)
         self.aggregation = BiLSTM(2 * STRATEGIES * config.perspectives, config.hidden_size)
         self.dropout = nn.Dropout(config.dropout)
@@ -107,9 +99,7 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
         end_q = self.aggregation(self.dropout(for_q), q.mask).final
         return torch.cat([end_p[0], end_p[1], end_q[0], end_q[1]], dim=1)
 
-    def forward(
-        self, input_ids: Tensor, pairs: Tensor | None = None, **words: Tensor
-    ) -> DABiMPMOutput:
+    def forward(self, input_ids: Tensor, pairs: Tensor | None = None, **words: Tensor) -> DABiMPMOutput:
         """
         Args:
             input_ids: `[phrases, length]`: token ids, or rows of `piece_ids` and `character_ids`.
@@ -119,9 +109,7 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
         states = phrases.states.permute(1, 2, 0, 3).flatten(2)
         if pairs is None:
             return DABiMPMOutput(states)
-        return DABiMPMOutput(
-            states, self.compare(phrases.select(pairs[:, 0]), phrases.select(pairs[:, 1]))
-        )
+        return DABiMPMOutput(states, self.compare(phrases.select(pairs[:, 0]), phrases.select(pairs[:, 1])))
 
 
 class DABiMPMForPhraseMatching(DABiMPMPreTrainedModel):

@@ -55,9 +55,7 @@ class Negatives:
             rather than in spelling.
     """
 
-    def __init__(
-        self, positives: Sequence[Pair], synonyms: Synonyms, embed: Embed | None = None
-    ) -> None:
+    def __init__(self, positives: Sequence[Pair], synonyms: Synonyms, embed: Embed | None = None) -> None:
         self.phrases = list(dict.fromkeys(pair.text_pair for pair in positives))
         self.synonyms, self.embed = synonyms, embed
 
@@ -65,9 +63,7 @@ class Negatives:
         own = self.synonyms.of(pair.text, pair.text_pair)
         phrases = (self.phrases[index] for index in order)
         return (
-            Pair(pair.text, p, False, pair.concept)
-            for p in phrases
-            if own.isdisjoint(self.synonyms.of(p))
+            Pair(pair.text, p, False, pair.concept) for p in phrases if own.isdisjoint(self.synonyms.of(p))
         )
 
     def random(self, pair: Pair, rng: random.Random) -> Pair | None:

@@ -86,9 +86,7 @@ def _length(pair: Pair) -> int:
     return max(len(pair.text), len(pair.text_pair))
 
 
-def _with_negatives(
-    positives: list[Pair], feed: Feed, rng: random.Random
-) -> list[tuple[Pair, Pair]]:
+def _with_negatives(positives: list[Pair], feed: Feed, rng: random.Random) -> list[tuple[Pair, Pair]]:
     assert feed.negatives is not None
     hard = positives[: round(len(positives) * feed.hard_share)]
     negatives = feed.negatives.hard(hard, [rng.randrange(HARDEST) for _ in hard])

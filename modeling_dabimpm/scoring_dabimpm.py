@@ -58,10 +58,7 @@ class PairScorer:
     @torch.inference_mode()
     def features(self, pairs: Sequence[tuple[str, str]], batch_size: int | None = None) -> Tensor:
         """The paper's F for each pair. The model must be in evaluation mode."""
-        rows = {
-            phrase: row
-            for row, phrase in enumerate(dict.fromkeys(p for pair in pairs for p in pair))
-        }
+        rows = {phrase: row for row, phrase in enumerate(dict.fromkeys(p for pair in pairs for p in pair))}
         units = self.tokenizer.split(list(rows))
         batches = list(length_batches([len(phrase) for phrase in units], batch_size))
         encoded = Encoded(
@@ -81,9 +78,7 @@ class PairScorer:
         return self.encode(**{name: ids.to(self.model.device) for name, ids in inputs.items()})
 
     @torch.inference_mode()
-    def __call__(
-        self, pairs: Sequence[tuple[str, str]], batch_size: int | None = None
-    ) -> list[float]:
+    def __call__(self, pairs: Sequence[tuple[str, str]], batch_size: int | None = None) -> list[float]:
         """Each pair's margin: the logit of "the same"."""
         if not self.model.predictor.trained:
             raise ValueError(

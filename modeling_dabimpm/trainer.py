@@ -67,9 +67,7 @@ class PhraseMatchingTrainer(Trainer):
     def create_optimizer(self, model: Any = None) -> Any:
         """A pre-trained transformer learns more slowly than the new layers above it."""
         if self.optimizer is None:
-            weights = [
-                (n, w) for n, w in (model or self.model).named_parameters() if w.requires_grad
-            ]
+            weights = [(n, w) for n, w in (model or self.model).named_parameters() if w.requires_grad]
             groups = [
                 {"params": [w for name, w in weights if ".transformer." not in name]},
                 {
@@ -111,7 +109,5 @@ class PhraseMatchingTrainer(Trainer):
         figures = self.measure(pairs, self.score(pairs))
         metrics = {f"{metric_key_prefix}_{name}": figure for name, figure in figures.items()}
         self.log(metrics.copy())
-        self.control = self.callback_handler.on_evaluate(
-            self.args, self.state, self.control, metrics
-        )
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics

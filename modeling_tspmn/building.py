@@ -34,9 +34,7 @@ def from_encoder(
     encoder_config = AutoConfig.from_pretrained(name_or_path, dtype=torch.float32)
     if layers is not None:
         if not 0 < layers <= encoder_config.num_hidden_layers:
-            raise ValueError(
-                f"Expected 1 to {encoder_config.num_hidden_layers} layers, got {layers}."
-            )
+            raise ValueError(f"Expected 1 to {encoder_config.num_hidden_layers} layers, got {layers}.")
         encoder_config.num_hidden_layers = layers
     config = TSPMNConfig(encoder_config, **settings)
     tokenizer = load_tokenizer(name_or_path)
@@ -44,9 +42,7 @@ def from_encoder(
     config.eot_token_id = tokenizer.convert_tokens_to_ids(END_OF_TERM)
 
     encoder = AutoModel.from_pretrained(name_or_path, config=encoder_config, dtype=torch.float32)
-    encoder.resize_token_embeddings(
-        max(len(tokenizer), encoder_config.vocab_size), mean_resizing=False
-    )
+    encoder.resize_token_embeddings(max(len(tokenizer), encoder_config.vocab_size), mean_resizing=False)
     config.encoder_config = encoder.config
     model = model_class(config)
     encoder.pooler = None

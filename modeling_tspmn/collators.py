@@ -83,8 +83,7 @@ class TermMatchingCollator:
         masked = self.rehearsal(len(examples), rng) if self.rehearsal else []
         inputs = self.processor.pair(
             self.processor.split(texts) + [[text.window] for text in masked],
-            [[self.terms[term] for term in terms] for terms in candidates]
-            + [m.terms for m in masked],
+            [[self.terms[term] for term in terms] for terms in candidates] + [m.terms for m in masked],
         )
         pairs = [(e, term) for e, terms in zip(examples, candidates, strict=True) for term in terms]
         ctd = [label for text in masked for label in text.labels]
@@ -116,18 +115,11 @@ class PreTrainingCollator:
         rows = list(zip(with_terms, kept, strict=True))
         sequences = [TermSequence(example.window, example.terms[:count]) for example, count in rows]
         starts = zip(map(self.processor.text_start, sequences), with_terms, strict=True)
-        labels = torch.tensor(
-            [label for example, count in rows for label in example.labels[:count]]
-        )
-        return {
-            **_with_token_labels(self.processor.pack(sequences), list(starts)),
-            "labels": labels,
-        }
+        labels = torch.tensor([label for example, count in rows for label in example.labels[:count]])
+        return {**_with_token_labels(self.processor.pack(sequences), list(starts)), "labels": labels}
 
 
-def _with_token_labels(
-    inputs: dict[str, Tensor], rows: list[tuple[int, MaskedText]]
-) -> dict[str, Tensor]:
+def _with_token_labels(inputs: dict[str, Tensor], rows: list[tuple[int, MaskedText]]) -> dict[str, Tensor]:
     labels = torch.full_like(inputs["input_ids"], IGNORED)
     for row, (start, example) in zip(labels, rows, strict=True):
         row[start : start + len(example.token_labels)] = torch.tensor(example.token_labels)

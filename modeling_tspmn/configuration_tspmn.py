@@ -87,10 +87,7 @@ class TSPMNConfig(PreTrainedConfig):
             "AutoProcessor": "processing_tspmn.TSPMNProcessor",
         }
         self.custom_pipelines = {
-            TASK: {
-                "impl": "pipeline_tspmn.SlotFillingPipeline",
-                "pt": ["AutoModelForSequenceClassification"],
-            }
+            TASK: {"impl": "pipeline_tspmn.SlotFillingPipeline", "pt": ["AutoModelForSequenceClassification"]}
         }
 
     def _check_architecture(self) -> None:
@@ -100,9 +97,7 @@ class TSPMNConfig(PreTrainedConfig):
         if self.layout not in LAYOUTS:
             raise ValueError(f"Expected a layout among {LAYOUTS}, got {self.layout!r}.")
         if not 0 <= self.lower_layers < depth:
-            raise ValueError(
-                f"Expected lower_layers from 0 to {depth - 1}, got {self.lower_layers}."
-            )
+            raise ValueError(f"Expected lower_layers from 0 to {depth - 1}, got {self.lower_layers}.")
 
     @property
     def first_position(self) -> int:

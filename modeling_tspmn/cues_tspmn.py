@@ -37,7 +37,7 @@ DOUBT_BEFORE = _pattern(
     r"有没有|有无|是不是|会不会|是否|可能|也许|好像|怀疑|疑似|不排除|不确定|考虑|如果|要是",
 )
 DOUBT_AFTER = _pattern(
-    r"(?:cannot|can't|can_not|not)_(?:been?_)?(?:ruled_out|excluded) | is_(?:possible|suspected)",
+    r"(?:cannot|can't|can_not|not)_(?:be_|been_)?(?:ruled_out|excluded) | is_(?:possible|suspected)",
     r"待查|待排|不除外",
 )
 DENIAL_BEFORE = _pattern(
@@ -59,20 +59,13 @@ SCOPE_END = _pattern(
     | (?<=,\s)(?:i|he|she|they|my|has|have|with) | and_(?:i|he|she|they|my|has|have|had|is|was|am)""",
     r"[;!?。；！？，\n] | \.(?!\d) | (?<=[\u3400-\u9fff])[,\s] | 但|可是|就是|只是|只有|而且|还有|伴",
 )
-YES = _pattern(
-    r"yes|yeah|yep|yup|i_(?:do|have|am|did)|a_(?:little|bit)|some\w*", r"有|是|对|嗯|会|偶尔"
-)
+YES = _pattern(r"yes|yeah|yep|yup|i_(?:do|have|am|did)|a_(?:little|bit)|some\w*", r"有|是|对|嗯|会|偶尔")
 NO = _pattern(
-    r"no|nope|nah|not|never|none|neither|i_(?:do|have|did|am)(?:n't|_not)",
-    r"[都也还倒]?(?:没|不|无)",
+    r"no|nope|nah|not|never|none|neither|i_(?:do|have|did|am)(?:n't|_not)", r"[都也还倒]?(?:没|不|无)"
 )
-UNSURE = _pattern(
-    r"(?:i_am_|i'm_)?not_sure|i_do(?:n't|_not)_know|maybe", r"不知道|不清楚|不确定|说不"
-)
+UNSURE = _pattern(r"(?:i_am_|i'm_)?not_sure|i_do(?:n't|_not)_know|maybe", r"不知道|不清楚|不确定|说不")
 QUESTION = re.compile(r"[^.!。！]*(?:[?？吗么呢]|没有?\W*$)")
-ASKING = _pattern(
-    r"^\s*(?:any|do_you|did_you|have_you|are_you|is_there)", r"有没有|有无|是否|(.)不\1"
-)
+ASKING = _pattern(r"^\s*(?:any|do_you|did_you|have_you|are_you|is_there)", r"有没有|有无|是否|(.)不\1")
 REACH_BEFORE, REACH_AFTER = 200, 25
 
 
@@ -108,16 +101,9 @@ def cue_status(text: Text, turn: int, start: int, end: int, term: str = "") -> s
     # A denial within the evidence counts, unless the term is one itself, as "no sweating" can be.
     reach = start if DENIAL_BEFORE.search(term) else end
     after = DENIAL_AFTER.search(plain, end)
-    if any(
-        cue.start() < reach and _governs(cue, start)
-        for cue in DENIAL_BEFORE.finditer(plain, opening)
-    ):
+    if any(cue.start() < reach and _governs(cue, start) for cue in DENIAL_BEFORE.finditer(plain, opening)):
         return "absent"
-    if (
-        after
-        and after.start() <= min(closing + 2, end + REACH_AFTER)
-        and _follows(plain, end, after)
-    ):
+    if after and after.start() <= min(closing + 2, end + REACH_AFTER) and _follows(plain, end, after):
         return "absent"
     return "present"
 

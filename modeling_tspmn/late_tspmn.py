@@ -36,16 +36,12 @@ class Pairing:
 
     def visible(self, readers: Tensor, text_mask: Tensor) -> Tensor:
         """`[sequences, readers, text + term tokens]`: the text, and the reader's own term."""
-        own = (readers[:, :, None] == self.owner[self.tokens.slots][:, None]) & self.tokens.mask[
-            :, None
-        ]
+        own = (readers[:, :, None] == self.owner[self.tokens.slots][:, None]) & self.tokens.mask[:, None]
         text = text_mask[self.windows][:, None].expand(-1, readers.shape[1], -1)
         return torch.cat([text, own], dim=2)
 
 
-def read_text(
-    layers: list[Layer], memories: list[Memory], term_states: Tensor, pairing: Pairing
-) -> Tensor:
+def read_text(layers: list[Layer], memories: list[Memory], term_states: Tensor, pairing: Pairing) -> Tensor:
     """Take the distinct terms' lower states through the upper layers, to each pair's `[EOT]`."""
     states, source = term_states, pairing.source
     for layer, text in zip(layers, memories, strict=True):
@@ -71,9 +67,7 @@ def read_text(
     return states  # [pairs, hidden]
 
 
-def align(
-    term_states: Tensor, text_states: Tensor, words: Tensor, pairing: Pairing
-) -> tuple[Tensor, Tensor]:
+def align(term_states: Tensor, text_states: Tensor, words: Tensor, pairing: Pairing) -> tuple[Tensor, Tensor]:
     """Find each term token's closest word in the text.
 
     Args:
@@ -87,9 +81,7 @@ def align(
     """
     terms = functional.normalize(term_states, dim=-1)
     text = functional.normalize(text_states, dim=-1).index_select(0, pairing.windows)
-    cosines = functional.embedding(pairing.source[pairing.tokens.slots], terms) @ text.transpose(
-        1, 2
-    )
+    cosines = functional.embedding(pairing.source[pairing.tokens.slots], terms) @ text.transpose(1, 2)
     cosines = cosines.masked_fill(~words[pairing.windows][:, None], -1.0)
     cosines = pairing.by_pair.pad(pairing.tokens.pack(cosines))  # [pairs, term tokens, width]
     columns = torch.arange(cosines.shape[1], device=cosines.device)

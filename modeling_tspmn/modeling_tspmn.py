@@ -200,9 +200,7 @@ class TSPMNModel(TSPMNPreTrainedModel):
                 assert term_ids is not None, "late needs term_ids or lower_term_states"
                 lower_term_states = self.encode_terms(term_ids, term_mask)
             pairing = Pairing(candidates, windows, Packing(term_mask.sum(1)))
-            similarity, support = align(
-                lower_term_states, packing.pad(lower_states), words, pairing
-            )
+            similarity, support = align(lower_term_states, packing.pad(lower_states), words, pairing)
             if self.training or self.config.min_similarity is None:
                 term_states = read_text(upper, memories, lower_term_states, pairing)
             else:  # the best pair is always read, so that the batch is never empty
@@ -235,9 +233,12 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
     def __init__(self, config: TSPMNConfig) -> None:
         super().__init__(config)
         self.tspmn = TSPMNModel(config)
+        self._add_heads(config)
+        self.post_init()
+
+    def _add_heads(self, config: TSPMNConfig) -> None:
         self.matching_head = TermHead(config, classes=2)
         self.status_head = TermHead(config, len(STATUSES)) if config.predicts_status else None
-        self.post_init()
 
     def _match(self, encoded: Any, labels: Tensor | None) -> Tensor:
         if encoded.term_states is None:
@@ -303,14 +304,11 @@ class TSPMNForPreTraining(TSPMNForTermMatching):
     """TSPMN with both pre-training heads. The matching head carries over into fine-tuning."""
 
     _auto_class = "AutoModelForPreTraining"
-    _tied_weights_keys = {
-        "token_head.decoder.weight": "tspmn.encoder.embeddings.word_embeddings.weight"
-    }
+    _tied_weights_keys = {"token_head.decoder.weight": "tspmn.encoder.embeddings.word_embeddings.weight"}
 
-    def __init__(self, config: TSPMNConfig) -> None:
-        super().__init__(config)
+    def _add_heads(self, config: TSPMNConfig) -> None:
+        super()._add_heads(config)
         self.token_head = TokenHead(config.encoder_config)
-        self.post_init()
 
     def get_output_embeddings(self) -> nn.Linear:
         return self.token_head.decoder

@@ -70,9 +70,7 @@ class SlotFillingPipeline(Pipeline):
             terms = list(terms)
             if terms and all(isinstance(own, list | tuple) for own in terms):
                 if len(terms) != texts:
-                    raise ValueError(
-                        f"Expected {texts} lists of terms, one a text, got {len(terms)}."
-                    )
+                    raise ValueError(f"Expected {texts} lists of terms, one a text, got {len(terms)}.")
                 return [vocabulary_of(own) for own in terms]
         if not (vocabulary := vocabulary_of(terms)):
             raise ValueError("The vocabulary is empty. Pass terms=[...] with at least one term.")
@@ -99,13 +97,9 @@ class SlotFillingPipeline(Pipeline):
         rows = zip(block["texts"], block["vocabularies"], block["scores"], strict=True)
         return [self._found(text, terms, scores, threshold) for text, terms, scores in rows]
 
-    def _found(
-        self, text: Text, terms: list[Term], scores: Scores, threshold: float
-    ) -> list[dict[str, Any]]:
+    def _found(self, text: Text, terms: list[Term], scores: Scores, threshold: float) -> list[dict[str, Any]]:
         config = self.model.config
-        logits = (
-            config.calibration["scale"] * scores.margins.astype(float) + config.calibration["bias"]
-        )
+        logits = config.calibration["scale"] * scores.margins.astype(float) + config.calibration["bias"]
         probabilities = np.exp(-np.logaddexp(0, -logits))
         found = []
         for index, place in scores.places.items():
@@ -114,9 +108,7 @@ class SlotFillingPipeline(Pipeline):
                 if config.predicts_status:
                     status = STATUSES[scores.statuses[index]]
                 else:
-                    status = cue_status(
-                        text, place[0], evidence["start"], evidence["end"], term["term"]
-                    )
+                    status = cue_status(text, place[0], evidence["start"], evidence["end"], term["term"])
                 score = float(probabilities[index])
                 found.append({**term, "score": score, "status": status, "evidence": evidence})
         return sorted(found, key=lambda entry: (-entry["score"], str(entry["id"])))

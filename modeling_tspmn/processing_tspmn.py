@@ -78,9 +78,7 @@ class TSPMNProcessor(ProcessorMixin):
 
     @classmethod
     def from_config(cls, tokenizer: Any, config: TSPMNConfig) -> TSPMNProcessor:
-        return cls(
-            tokenizer, config.layout, config.window, config.terms_per_sequence, config.max_positions
-        )
+        return cls(tokenizer, config.layout, config.window, config.terms_per_sequence, config.max_positions)
 
     def tokenize(self, strings: list[str]) -> list[Any]:
         """Token ids and offsets of each string. A literal `[SEP]` or `[EOT]` in it stays text."""
@@ -99,9 +97,7 @@ class TSPMNProcessor(ProcessorMixin):
         """The overlapping windows of each text. A text without a token has none."""
         dialogues = [turns_of(text) for text in texts]
         encodings = iter(self.tokenize([content for turns in dialogues for _, content in turns]))
-        markers = {
-            role: self.tokenizer.convert_tokens_to_ids(token) for role, token in ROLE_TOKENS.items()
-        }
+        markers = {role: self.tokenizer.convert_tokens_to_ids(token) for role, token in ROLE_TOKENS.items()}
         result = []
         for number, turns in enumerate(dialogues):
             whole = Window(number, [], [])
@@ -137,9 +133,7 @@ class TSPMNProcessor(ProcessorMixin):
                     f"The joint layout has room for terms of {room - 1} tokens, got one of "
                     f"{len(term) - 1}: {self.tokenizer.decode(term[:12])}... Use the late layout."
                 )
-            if index > start and (
-                index - start == self.terms_per_sequence or used + len(term) > room
-            ):
+            if index > start and (index - start == self.terms_per_sequence or used + len(term) > room):
                 yield range(start, index)
                 start, used = index, 0
             used += len(term)

@@ -33,9 +33,7 @@ class MaskedText:
 
 
 def names_in(dictionary: Dictionary, text: Text) -> set[int]:
-    return {
-        m[2] for _, content in turns_of(text) for m in leftmost_longest(dictionary.find(content))
-    }
+    return {m[2] for _, content in turns_of(text) for m in leftmost_longest(dictionary.find(content))}
 
 
 def visits(names: int, max_positives: int) -> int:
@@ -49,18 +47,9 @@ class CorpusStream(IterableDataset[tuple[int, Text]]):
     """
 
     def __init__(
-        self,
-        read: Callable[[], Iterable[Text]],
-        dictionary: Dictionary,
-        max_positives: int,
-        seed: int,
+        self, read: Callable[[], Iterable[Text]], dictionary: Dictionary, max_positives: int, seed: int
     ) -> None:
-        self.read, self.dictionary, self.max_positives, self.seed = (
-            read,
-            dictionary,
-            max_positives,
-            seed,
-        )
+        self.read, self.dictionary, self.max_positives, self.seed = (read, dictionary, max_positives, seed)
 
     def _epoch(self, rng: random.Random) -> Iterator[Text]:
         buffer: list[Text] = []
@@ -76,9 +65,7 @@ class CorpusStream(IterableDataset[tuple[int, Text]]):
     def __iter__(self) -> Iterator[tuple[int, Text]]:
         worker = get_worker_info()
         workers, own = (worker.num_workers, worker.id) if worker else (1, 0)
-        texts = (
-            text for epoch in count() for text in self._epoch(random.Random(f"{self.seed} {epoch}"))
-        )
+        texts = (text for epoch in count() for text in self._epoch(random.Random(f"{self.seed} {epoch}")))
         return (item for item in enumerate(texts) if item[0] % workers == own)
 
 
@@ -123,48 +110,32 @@ class TermSampler:
         pool += rng.choices(range(len(self.dictionary.names)), k=max(2, size // 8))
         pool = [self._asked_as(name, rng) for name in pool]
         windows = self.processor.split(texts)
-        return [
-            self._example(text, own, pool, rng) for text, own in zip(texts, windows, strict=True)
-        ]
+        return [self._example(text, own, pool, rng) for text, own in zip(texts, windows, strict=True)]
 
-    def _example(
-        self, text: Text, windows: list[Window], pool: list[int], rng: random.Random
-    ) -> MaskedText:
+    def _example(self, text: Text, windows: list[Window], pool: list[int], rng: random.Random) -> MaskedText:
         contents = [content for _, content in turns_of(text)]
         matches = [self.dictionary.find(content) for content in contents]
         longest = [(turn, m) for turn, found in enumerate(matches) for m in leftmost_longest(found)]
         window, inside = Window(0, [], []), []
         for window in rng.sample(windows, len(windows)):
-            if inside := sorted(
-                {match[2] for turn, match in longest if _holds(window, turn, match)}
-            ):
+            if inside := sorted({match[2] for turn, match in longest if _holds(window, turn, match)}):
                 break
         size = self.processor.terms_per_sequence
         positives = rng.sample(inside, min(len(inside), self.max_positives, max(1, size // 2)))
         hidden = {name for name in positives if rng.random() >= self.visible_share}
-        spans = [
-            [(start, end) for start, end, name in found if name in hidden] for found in matches
-        ]
+        spans = [[(start, end) for start, end, name in found if name in hidden] for found in matches]
 
         labels = {self._asked_as(name, rng): 1.0 for name in positives}
         found = {match[2] for of_turn in matches for match in of_turn}
         barred = found.union(*map(self.dictionary.synonyms, found))
         folded = fold("\n".join(contents))
         for name in [*self._lookalikes(positives, rng), *rng.sample(pool, len(pool))]:
-            if (
-                len(labels) < size
-                and name not in barred
-                and self.dictionary.names[name] not in folded
-            ):
+            if len(labels) < size and name not in barred and self.dictionary.names[name] not in folded:
                 labels[name] = 0.0
         order = rng.sample(list(labels), len(labels))
         names = [self.dictionary.names[name] for name in order]
-        masked = [
-            bool(p and any(a < p[2] and p[1] < b for a, b in spans[p[0]])) for p in window.places
-        ]
-        window, token_labels = hide(
-            window, masked, lambda _: self.processor.tokenizer.mask_token_id
-        )
+        masked = [bool(p and any(a < p[2] and p[1] < b for a, b in spans[p[0]])) for p in window.places]
+        window, token_labels = hide(window, masked, lambda _: self.processor.tokenizer.mask_token_id)
         terms = self.processor.encode_terms(names)
         return MaskedText(window, token_labels, names, terms, [labels[name] for name in order])
 
@@ -180,9 +151,7 @@ def _holds(window: Window, turn: int, match: Match) -> bool:
     return places[0][:2] <= (turn, match[0]) and (turn, match[1]) <= (places[-1][0], places[-1][2])
 
 
-def hide(
-    window: Window, masked: list[bool], stand_in: Callable[[int], int]
-) -> tuple[Window, list[int]]:
+def hide(window: Window, masked: list[bool], stand_in: Callable[[int], int]) -> tuple[Window, list[int]]:
     """The window with stand-ins for its masked tokens, and the labels that restore them."""
     tokens = list(zip(window.ids, masked, strict=True))
     ids = [stand_in(token) if hidden else token for token, hidden in tokens]

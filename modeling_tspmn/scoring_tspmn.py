@@ -50,9 +50,7 @@ class TermCache:
             (weight.data_ptr(), weight._version, weight.flatten()[::251].float().sum().item())
             for weight in self.model.parameters()
         ]
-        weights.append(
-            (self.model.config.lower_layers, torch.is_autocast_enabled(self.model.device.type))
-        )
+        weights.append((self.model.config.lower_layers, torch.is_autocast_enabled(self.model.device.type)))
         if weights != self._weights:
             self._states.clear()
             self._size, self._weights = 0, weights
@@ -100,8 +98,7 @@ class Scorer:
                 "with `medmatch train slots --model_name_or_path <this model>`."
             )
         results = [
-            Scores(np.full(len(own), -np.inf, np.float32), np.zeros(len(own), np.int8), {})
-            for own in terms
+            Scores(np.full(len(own), -np.inf, np.float32), np.zeros(len(own), np.int8), {}) for own in terms
         ]
         was_training = self.model.training
         self.model.eval()
@@ -174,7 +171,5 @@ class Scorer:
             result.statuses[span.start + better] = statuses[first + better]
             for index in better[here[better] >= evidence_above].tolist():
                 weights = support[first + index, self.processor.text_start(sequence) :]
-                result.places[span.start + index] = supporting_place(
-                    weights, sequence.window.places
-                )
+                result.places[span.start + index] = supporting_place(weights, sequence.window.places)
             first += len(span)

@@ -24,9 +24,7 @@ def turns_of(text: Text) -> list[tuple[str, str]]:
         raise TypeError(f"Expected a string or a list of turns, got {type(text).__name__}.")
     for number, turn in enumerate(text, 1):
         if not (
-            isinstance(turn, Mapping)
-            and turn.get("role") in ROLES
-            and isinstance(turn.get("content"), str)
+            isinstance(turn, Mapping) and turn.get("role") in ROLES and isinstance(turn.get("content"), str)
         ):
             raise ValueError(
                 f'Expected turn {number} to be {{"role": "patient" or "doctor", "content": text}}.'

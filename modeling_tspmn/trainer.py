@@ -103,9 +103,7 @@ class TermMatchingTrainer(TSPMNTrainer):
         figures = self.measure(examples, self.score(examples))
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in figures.items()}
         self.log(dict(metrics))
-        self.control = self.callback_handler.on_evaluate(
-            self.args, self.state, self.control, metrics
-        )
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
 
@@ -117,6 +115,4 @@ class PreTrainingTrainer(TSPMNTrainer):
         self.ctd_weight = ctd_weight
 
     def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
-        return super().compute_loss(
-            model, {**inputs, "ctd_weight": self.ctd_weight}, *args, **kwargs
-        )
+        return super().compute_loss(model, {**inputs, "ctd_weight": self.ctd_weight}, *args, **kwargs)

@@ -10,9 +10,7 @@ from typing import Any
 from medmatch.files.writing import Record, to_json
 
 
-def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None
-) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -20,9 +18,7 @@ def print_table(
 
     def cell(value: Any) -> Text:
         shown = f"{value:.2f}" if isinstance(value, float) else "" if value is None else str(value)
-        return Text(
-            re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", shown)
-        )  # no markup, no escapes
+        return Text(re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", shown))  # no markup, no escapes
 
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD)
     for name in header:

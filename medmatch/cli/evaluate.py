@@ -20,13 +20,9 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("evaluate", help="measure a model on labelled data")
-    parser.add_argument(
-        "--model", "--model_name_or_path", metavar="DIR|REPO", help="default: retrieval"
-    )
+    parser.add_argument("--model", "--model_name_or_path", metavar="DIR|REPO", help="default: retrieval")
     data = parser.add_mutually_exclusive_group(required=True)
-    data.add_argument(
-        "--input", "--test_file", metavar="FILE", help="labelled data, as for training"
-    )
+    data.add_argument("--input", "--test_file", metavar="FILE", help="labelled data, as for training")
     data.add_argument("--dataset_name", metavar="NAME", help="a public data set")
     parser.add_argument("--data_dir", metavar="DIR", help="the folder with that data set's files")
     parser.add_argument(
@@ -53,9 +49,7 @@ def _detect(flags: argparse.Namespace) -> Evaluation:
     else:
         splits, terminology = public_texts(flags.dataset_name, flags.data_dir)
         if flags.split not in splits:
-            raise InputError(
-                f"{flags.dataset_name} has the splits {', '.join(splits)}. Choose with --split."
-            )
+            raise InputError(f"{flags.dataset_name} has the splits {', '.join(splits)}. Choose with --split.")
         detector, texts = (
             Detector(flags.model, terms_of(flags) or terminology, flags.threshold),
             splits[flags.split],
@@ -116,18 +110,13 @@ def _run(flags: argparse.Namespace) -> None:
     if not sys.stdout.isatty():
         sys.stdout.buffer.write(f"{to_json(evaluation.to_dict())}\n".encode())
         return
-    print_table(
-        ("figure", "%"), ((name, 100.0 * value) for name, value in evaluation.figures.items())
-    )
+    print_table(("figure", "%"), ((name, 100.0 * value) for name, value in evaluation.figures.items()))
     if evaluation.per_term:
         names = ("precision", "recall", "f1", "support")
         print_table(
-            ("term", *names),
-            ((t, *(row[n] for n in names)) for t, row in evaluation.per_term.items()),
+            ("term", *names), ((t, *(row[n] for n in names)) for t, row in evaluation.per_term.items())
         )
     rows = ((plain(m.text), m.expected, m.got, m.score) for m in evaluation.worst)
     print_table(
-        ("text", "expected", "got", "score"),
-        rows,
-        f"The worst of {len(evaluation.mistakes)} mistakes",
+        ("text", "expected", "got", "score"), rows, f"The worst of {len(evaluation.mistakes)} mistakes"
     )

@@ -17,9 +17,7 @@ def add_layout_flags(parser: argparse.ArgumentParser, *roles: str) -> None:
 
 
 def add_terms_flags(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument(
-        "--terms", metavar="FILE|hpo|icd10cm", help=f"the terminology (default: {default})"
-    )
+    parser.add_argument("--terms", metavar="FILE|hpo|icd10cm", help=f"the terminology (default: {default})")
     group = parser.add_argument_group("if the terminology's layout is not recognised")
     group.add_argument("--term-column", metavar="NAME", help="its column with the terms")
     group.add_argument("--term-id-column", metavar="NAME", help="its column with their ids")

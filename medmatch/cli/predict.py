@@ -21,39 +21,25 @@ from medmatch.files.writing import check_output, write_records
 
 
 def add_commands(commands: Any) -> None:
-    detect = _add_command(
-        commands, "detect", "find the terms that texts express", _detect, tasks.DETECT
-    )
+    detect = _add_command(commands, "detect", "find the terms that texts express", _detect, tasks.DETECT)
     detect.add_argument(
         "--model", metavar="DIR|REPO", help="a TSPMN or a sentence encoder (default: retrieval)"
     )
     add_terms_flags(detect, "the model's, else hpo")
-    detect.add_argument(
-        "--shortlist", type=int, metavar="N", help="retrieved terms for a TSPMN; 0 for all"
-    )
-    detect.add_argument(
-        "--retriever", metavar="DIR|REPO", help="the sentence encoder that retrieves them"
-    )
+    detect.add_argument("--shortlist", type=int, metavar="N", help="retrieved terms for a TSPMN; 0 for all")
+    detect.add_argument("--retriever", metavar="DIR|REPO", help="the sentence encoder that retrieves them")
 
-    link = _add_command(
-        commands, "link", "link phrases to a terminology's codes", _link, tasks.LINK
-    )
+    link = _add_command(commands, "link", "link phrases to a terminology's codes", _link, tasks.LINK)
     link.add_argument("--model", metavar="DIR|REPO", help="a trained linker or a sentence encoder")
     add_terms_flags(link, "a trained linker's own")
-    link.add_argument(
-        "--top-k", type=int, default=5, metavar="N", help="candidates to list (default: 5)"
-    )
+    link.add_argument("--top-k", type=int, default=5, metavar="N", help="candidates to list (default: 5)")
     link.add_argument("--abbreviations", metavar="FILE", help="a table of short and long forms")
 
-    match = _add_command(
-        commands, "match", "say whether two phrases mean the same", _match, tasks.MATCH
-    )
+    match = _add_command(commands, "match", "say whether two phrases mean the same", _match, tasks.MATCH)
     match.add_argument("--model", metavar="DIR|REPO", required=True, help="a trained DA-BiMPM")
 
 
-def _add_command(
-    commands: Any, name: str, about: str, run: Any, task: tasks.Task
-) -> argparse.ArgumentParser:
+def _add_command(commands: Any, name: str, about: str, run: Any, task: tasks.Task) -> argparse.ArgumentParser:
     parser = commands.add_parser(name, help=about, description=f"{about.capitalize()}.")
     parser.add_argument("texts", nargs="*", metavar="TEXT", help="in place of --input")
     parser.add_argument(
@@ -73,9 +59,7 @@ def _add_command(
 
 
 def _settings(flags: argparse.Namespace) -> dict[str, Any]:
-    return {
-        name: getattr(flags, name) for name in ("model", "threshold", "min_precision", "device")
-    }
+    return {name: getattr(flags, name) for name in ("model", "threshold", "min_precision", "device")}
 
 
 def _detect(flags: argparse.Namespace) -> None:
@@ -93,10 +77,7 @@ def _link(flags: argparse.Namespace) -> None:
     from medmatch.linking.abbreviations import read_abbreviations
     from medmatch.linking.linker import Linker
 
-    terms, short = (
-        terms_of(flags),
-        read_abbreviations(flags.abbreviations) if flags.abbreviations else None,
-    )
+    terms, short = (terms_of(flags), read_abbreviations(flags.abbreviations) if flags.abbreviations else None)
 
     def load() -> tasks.Predict:
         return tasks.linking(Linker(terms, abbreviations=short, **_settings(flags)), flags.top_k)
@@ -125,8 +106,7 @@ def _rows(flags: argparse.Namespace, task: tasks.Task) -> Iterable[Row]:
         raise InputError(f"Expected two phrases, got {len(flags.texts)}. Put each in quotes.")
     groups = [flags.texts] if task is tasks.MATCH else [[text] for text in flags.texts]
     return [
-        Row(f"text {n}", dict(zip(roles, texts, strict=True)), roles)
-        for n, texts in enumerate(groups, 1)
+        Row(f"text {n}", dict(zip(roles, texts, strict=True)), roles) for n, texts in enumerate(groups, 1)
     ]
 
 
@@ -139,17 +119,14 @@ def _run(
 
     if flags.output:
         check_output(
-            flags.output,
-            (getattr(flags, name, None) for name in ("input", "terms", "abbreviations")),
+            flags.output, (getattr(flags, name, None) for name in ("input", "terms", "abbreviations"))
         )
     rows = _rows(flags, task)
     total = sum(1 for row in rows if task.read(row))  # finds a bad row now, not after hours
     if not (total or flags.input):
         raise InputError("Standard input was empty. Pass some text, or a file with --input.")
     models = [
-        Checkpoint.open(name).stamp
-        for name in (flags.model, getattr(flags, "retriever", None))
-        if name
+        Checkpoint.open(name).stamp for name in (flags.model, getattr(flags, "retriever", None)) if name
     ]
     team = Team()
     flags.device = flags.device or team.device
@@ -161,9 +138,7 @@ def _run(
     with journal.claimed() if journal else nullcontext():
         done = team.gather([journal.recover() if journal else 0])[0]
         quiet = total <= ROWS_PER_BLOCK or team.rank > 0 or (not journal and sys.stdout.isatty())
-        with tqdm(
-            total=total, initial=done, unit=" rows", disable=quiet, mininterval=1
-        ) as progress:
+        with tqdm(total=total, initial=done, unit=" rows", disable=quiet, mininterval=1) as progress:
             for records in team.map(predict, islice(rows, done, None)):
                 if journal:
                     journal.append(records)

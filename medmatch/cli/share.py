@@ -18,21 +18,13 @@ from medmatch.hub import push_to_hub
 def add_commands(commands: Any) -> None:
     export = commands.add_parser("export", help="a model to ONNX, or a data set to Parquet")
     what = export.add_mutually_exclusive_group(required=True)
-    what.add_argument(
-        "--model", metavar="DIR|REPO", help="a TSPMN, DA-BiMPM, linker or sentence encoder"
-    )
+    what.add_argument("--model", metavar="DIR|REPO", help="a TSPMN, DA-BiMPM, linker or sentence encoder")
     what.add_argument("--dataset_name", metavar="NAME", help="a public data set")
     export.add_argument("--data_dir", metavar="DIR", help="the folder with that data set's files")
-    export.add_argument(
-        "--output", "--output_dir", metavar="DIR", required=True, help="a new folder"
-    )
+    export.add_argument("--output", "--output_dir", metavar="DIR", required=True, help="a new folder")
     export.add_argument("--int8", action="store_true", help="quantise the weights")
-    export.add_argument(
-        "--prune", action="store_true", help="let a TSPMN shortlist its own vocabulary"
-    )
-    export.add_argument(
-        "--input", metavar="FILE", help="texts on which to check it against the original"
-    )
+    export.add_argument("--prune", action="store_true", help="let a TSPMN shortlist its own vocabulary")
+    export.add_argument("--input", metavar="FILE", help="texts on which to check it against the original")
     export.add_argument("--push_to_hub", action="store_true", help="then upload it")
     _add_hub_flags(export)
     add_layout_flags(export, "text")
@@ -54,9 +46,7 @@ def add_commands(commands: Any) -> None:
 
 def _add_hub_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--hub_model_id", metavar="OWNER/NAME", help="default: the folder's name")
-    parser.add_argument(
-        "--public", action="store_true", help="a repository is private unless you say so"
-    )
+    parser.add_argument("--public", action="store_true", help="a repository is private unless you say so")
 
 
 def _push(flags: argparse.Namespace) -> None:
@@ -71,20 +61,10 @@ def _export(flags: argparse.Namespace) -> None:
     else:
         from medmatch.export.models import MOST_TEXTS, export_model
 
-        rows = (
-            islice(Layout.of(flags).open(flags.input, columns.TEXT), MOST_TEXTS)
-            if flags.input
-            else ()
-        )
+        rows = islice(Layout.of(flags).open(flags.input, columns.TEXT), MOST_TEXTS) if flags.input else ()
         texts = [as_text(row.get("text"), row.where) for row in rows]
         print(
-            json.dumps(
-                {
-                    "agreement": export_model(
-                        flags.model, flags.output, flags.int8, flags.prune, texts
-                    )
-                }
-            )
+            json.dumps({"agreement": export_model(flags.model, flags.output, flags.int8, flags.prune, texts)})
         )
     if flags.push_to_hub:
         _push(flags)
@@ -94,9 +74,7 @@ def _demo(flags: argparse.Namespace) -> None:
     from importlib.util import find_spec
 
     if find_spec("gradio") is None:
-        raise InputError(
-            'The page needs the demo extra: run pip install ".[demo]" in the medmatch checkout.'
-        )
+        raise InputError('The page needs the demo extra: run pip install ".[demo]" in the medmatch checkout.')
     from medmatch.page.layout import serve
     from medmatch.page.workbench import Workbench
 

@@ -37,15 +37,9 @@ def _boolean(spelling: str) -> bool:
 def _add_recipe(commands: Any, name: str, options_class: Any, recipe: str) -> None:
     about = options_class.__doc__
     parser = commands.add_parser(
-        name,
-        help=about[0].lower() + about[1:-1],
-        description=about,
-        epilog=EPILOG,
-        allow_abbrev=False,
+        name, help=about[0].lower() + about[1:-1], description=about, epilog=EPILOG, allow_abbrev=False
     )
-    parser.add_argument(
-        "--output_dir", "--output-dir", required=True, help="where to save the model"
-    )
+    parser.add_argument("--output_dir", "--output-dir", required=True, help="where to save the model")
     for field in dataclasses.fields(options_class):
         kind = field.type.removesuffix(" | None")
         settings: dict[str, Any] = {
@@ -73,9 +67,7 @@ def training_flags(flags: Sequence[str]) -> dict[str, Any]:
     """The `TrainingArguments` that were given, and no others: recipes have their own defaults."""
     from transformers import HfArgumentParser, TrainingArguments
 
-    parser = HfArgumentParser(
-        TrainingArguments, prog="medmatch", usage="see --help", allow_abbrev=False
-    )  # type: ignore[arg-type]
+    parser = HfArgumentParser(TrainingArguments, prog="medmatch", usage="see --help", allow_abbrev=False)  # type: ignore[arg-type]
     for action in parser._actions:
         action.default = argparse.SUPPRESS
     given, unknown = parser.parse_known_args(flags)

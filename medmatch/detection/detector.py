@@ -70,25 +70,19 @@ class Detector:
                 terms = "hpo"
             self.retriever = open_retriever(terms, model or retriever, device)[0]
             self.terminology = self.retriever.terminology
-            calibration = Calibration(
-                threshold=voting.default_threshold(len(self.retriever.index.names))
-            )
+            calibration = Calibration(threshold=voting.default_threshold(len(self.retriever.index.names)))
         self.thresholds = Thresholds.of(calibration, threshold, min_precision)
 
     def __call__(self, text: Any) -> Any:
         """A text's findings as dictionaries, best first; or a list of those for a list of texts."""
         single = isinstance(text, str) or is_dialogue(text)
-        results = [
-            [f.to_dict() for f in found] for found in self.detect([text] if single else list(text))
-        ]
+        results = [[f.to_dict() for f in found] for found in self.detect([text] if single else list(text))]
         return results[0] if single else results
 
     def detect(self, texts: Sequence[Text]) -> list[list[Finding]]:
         find = self._by_retrieval if self.pipeline is None else self._by_matching
         with blamed_on():
-            blocks = [
-                find(texts[n : n + TEXTS_PER_BLOCK]) for n in range(0, len(texts), TEXTS_PER_BLOCK)
-            ]
+            blocks = [find(texts[n : n + TEXTS_PER_BLOCK]) for n in range(0, len(texts), TEXTS_PER_BLOCK)]
         return [
             [replace(finding, review=self.thresholds.review(finding.score)) for finding in found]
             for block in blocks
@@ -104,22 +98,15 @@ class Detector:
             terms = [[self.terminology[term].to_dict() for term in own] for own in lists]
         else:
             terms = [term.to_dict() for term in self.terminology]
-        results = self.pipeline(
-            [text or "" for text in texts], terms=terms, threshold=self.thresholds.answer
-        )
-        findings = [
-            [Finding(**{**f, "evidence": Evidence(**f["evidence"])}) for f in own]
-            for own in results
-        ]
+        results = self.pipeline([text or "" for text in texts], terms=terms, threshold=self.thresholds.answer)
+        findings = [[Finding(**{**f, "evidence": Evidence(**f["evidence"])}) for f in own] for own in results]
         return list(map(_one_for_each_span, findings)) if self.shortlist else findings
 
     def _by_retrieval(self, texts: Sequence[Text]) -> list[list[Finding]]:
         results = []
         for text, votes in zip(texts, voting.votes_of(self.retriever, texts), strict=True):
             # Of several mentions of a term the last stands, as it may correct an earlier one.
-            last = {
-                vote.hit.term: vote for vote in voting.most_specific(votes, self.thresholds.answer)
-            }
+            last = {vote.hit.term: vote for vote in voting.most_specific(votes, self.thresholds.answer)}
             findings = [self._finding(text, vote) for vote in last.values()]
             results.append(sorted(findings, key=lambda finding: (-finding.score, finding.id)))
         return results
@@ -127,12 +114,8 @@ class Detector:
     def _finding(self, text: Text, vote: voting.Vote) -> Finding:
         term, span = self.terminology[vote.hit.term], vote.span
         status = cue_status(text, span.turn, span.start, span.end, vote.hit.name)
-        evidence = Evidence(
-            span.start, span.end, span.text, None if isinstance(text, str) else span.turn
-        )
-        return Finding(
-            term.id, term.term, term.slot, round(vote.hit.similarity, 4), status, evidence
-        )
+        evidence = Evidence(span.start, span.end, span.text, None if isinstance(text, str) else span.turn)
+        return Finding(term.id, term.term, term.slot, round(vote.hit.similarity, 4), status, evidence)
 
 
 def _vocabulary(checkpoint: Checkpoint, terms: Any) -> Terminology:
@@ -149,8 +132,7 @@ def _one_for_each_span(findings: list[Finding]) -> list[Finding]:
     for finding in findings:
         own = finding.evidence
         if not any(
-            e.turn == own.turn and e.start < own.end and own.start < e.end
-            for e in (k.evidence for k in kept)
+            e.turn == own.turn and e.start < own.end and own.start < e.end for e in (k.evidence for k in kept)
         ):
             kept.append(finding)
     return kept

@@ -29,16 +29,10 @@ def default_threshold(names: int) -> float:
 
 def votes_of(retriever: Retriever, texts: Sequence[Text], top_k: int = 1) -> list[list[Vote]]:
     spans = [
-        [
-            span
-            for turn, (_, content) in enumerate(turns_of(text))
-            for span in spans_of(content, turn)
-        ]
+        [span for turn, (_, content) in enumerate(turns_of(text)) for span in spans_of(content, turn)]
         for text in texts
     ]
-    hits = iter(
-        retriever([span.text.lower() for own in spans for span in own], top_k, NGRAM_WEIGHT)
-    )
+    hits = iter(retriever([span.text.lower() for own in spans for span in own], top_k, NGRAM_WEIGHT))
     return [[Vote(span, hit) for span in own for hit in next(hits)] for own in spans]
 
 
@@ -50,9 +44,7 @@ def most_specific(votes: Sequence[Vote], threshold: float) -> list[Vote]:
         return vote.hit.similarity + LENGTH_BONUS * named
 
     kept: list[Vote] = []
-    for vote in sorted(
-        (v for v in votes if v.hit.similarity >= threshold), key=merit, reverse=True
-    ):
+    for vote in sorted((v for v in votes if v.hit.similarity >= threshold), key=merit, reverse=True):
         if not any(vote.span.overlaps(other.span) for other in kept):
             kept.append(vote)
     return sorted(kept, key=lambda vote: (vote.span.turn, vote.span.start))

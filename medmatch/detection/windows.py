@@ -13,7 +13,13 @@ CLAUSE = re.compile(r"(?:[^,.;:!?()\[\]\n，。；：！？、（）]|(?<=\d)[.,
 WORD = re.compile(rf"([{HAN}])|[^\W_{HAN}]+(?:['’][a-zA-Z]+)?")
 # Words that can stand inside a name, but neither open nor close one.
 GLUE = frozenset(
-    ["a", "an", "the", "and", "or", "but", "nor", "so", "if", "as", "than", "then", "that", "this", "these", "those", "it", "its", "it's", "there", "i", "i'm", "i've", "i'd", "i'll", "me", "my", "we", "our", "you", "your", "he", "she", "his", "her", "him", "they", "them", "their", "am", "is", "are", "was", "were", "be", "been", "being", "have", "has", "had", "having", "do", "does", "did", "will", "would", "could", "should", "may", "might", "of", "to", "for", "with", "without", "at", "by", "from", "about", "in", "on", "into", "since", "because", "when", "while", "after", "before", "also", "just", "very", "really", "quite", "some", "any", "keep", "keeps", "kept", "get", "gets", "got", "getting", "denies", "denied", "deny", "negative", "patient", "don't", "doesn't", "didn't", "haven't", "hasn't", "的", "了", "是", "我", "你", "他", "她", "和", "也", "还", "就", "都", "又", "在", "吗", "呢", "啊", "吧", "很", "有", "点", "但", "且"]
+    """a an the and or but nor so if as than then that this these those it its it's there i i'm i've
+    i'd i'll me my we our you your he she his her him they them their am is are was were be been
+    being have has had having do does did will would could should may might of to for with without
+    at by from about in on into since because when while after before also just very really quite
+    some any keep keeps kept get gets got getting denies denied deny negative patient don't doesn't
+    didn't haven't hasn't
+    的 了 是 我 你 他 她 和 也 还 就 都 又 在 吗 呢 啊 吧 很 有 点 但 且""".split()
 )
 ONLY_OPEN = frozenset({"no", "not", "can't", "cannot", "never", "没", "不"})
 

@@ -41,10 +41,7 @@ def measure_detection(detector: Detector, examples: Sequence[SlotExample]) -> Ev
         for own, labels in zip(scored, wanted, strict=True)
         for term in {*own, *labels}
     ]
-    scores, truth = (
-        np.array([s for s, _ in decisions], float),
-        np.array([t for _, t in decisions], bool),
-    )
+    scores, truth = (np.array([s for s, _ in decisions], float), np.array([t for _, t in decisions], bool))
     figures = slot_figures(found, wanted, range(len(terminology)))
     figures["calibration_error"] = calibration_error(scores, truth)
     if any(example.statuses for example in examples):
@@ -57,14 +54,10 @@ def measure_detection(detector: Detector, examples: Sequence[SlotExample]) -> Ev
         for example, own in zip(examples, scored, strict=True)
         for mistake in _mistakes(detector, example, own)
     ]
-    return Evaluation(
-        figures, scores, truth, mistakes, {terminology[t].term: row for t, row in rows}
-    )
+    return Evaluation(figures, scores, truth, mistakes, {terminology[t].term: row for t, row in rows})
 
 
-def _mistakes(
-    detector: Detector, example: SlotExample, scored: dict[int, Finding]
-) -> list[Mistake]:
+def _mistakes(detector: Detector, example: SlotExample, scored: dict[int, Finding]) -> list[Mistake]:
     mistakes = []
     for term in sorted({*scored, *example.labels}):
         name, finding = detector.terminology[term].term, scored.get(term)
@@ -74,10 +67,7 @@ def _mistakes(
                 mistakes.append(Mistake(example.text, name, "", score, 1 - score, shown))
         elif term not in example.labels:
             mistakes.append(Mistake(example.text, "", name, score, score, shown))
-        elif (
-            term in example.statuses
-            and (status := STATUSES[example.statuses[term]]) != finding.status
-        ):
+        elif term in example.statuses and (status := STATUSES[example.statuses[term]]) != finding.status:
             wrong = f"{name} ({status})", f"{name} ({finding.status})"
             mistakes.append(Mistake(example.text, *wrong, score, score, shown))
     return mistakes
@@ -88,19 +78,11 @@ def measure_matching(matcher: Matcher, pairs: Sequence[Pair]) -> Evaluation:
     scores, truth = np.array([m.score for m in matches]), np.array([bool(p.label) for p in pairs])
     words = {True: "same", False: "different"}
     mistakes = [
-        Mistake(
-            f"{p.text} | {p.text_pair}",
-            words[not m.match],
-            words[m.match],
-            m.score,
-            abs(m.score - 0.5),
-        )
+        Mistake(f"{p.text} | {p.text_pair}", words[not m.match], words[m.match], m.score, abs(m.score - 0.5))
         for p, m in zip(pairs, matches, strict=True)
         if m.match != p.label
     ]
-    return Evaluation(
-        pair_figures(scores, truth, matcher.thresholds.answer), scores, truth, mistakes
-    )
+    return Evaluation(pair_figures(scores, truth, matcher.thresholds.answer), scores, truth, mistakes)
 
 
 def measure_linking(linker: Linker, mentions: Sequence[Mention]) -> Evaluation:
@@ -109,17 +91,9 @@ def measure_linking(linker: Linker, mentions: Sequence[Mention]) -> Evaluation:
     scores = np.array([link.score for link in links])
     truth = np.array([any(c.id in m.ids for c in link.candidates[:1]) for link, m in pairs])
     mistakes = [
-        Mistake(
-            m.text,
-            "; ".join(m.ids),
-            f"{link.id} {link.term}" if link.id else "",
-            link.score,
-            link.score,
-        )
+        Mistake(m.text, "; ".join(m.ids), f"{link.id} {link.term}" if link.id else "", link.score, link.score)
         for link, m in pairs
         if not is_right(link, m)
     ]
-    figures = link_figures(links, mentions) | {
-        "calibration_error": calibration_error(scores, truth)
-    }
+    figures = link_figures(links, mentions) | {"calibration_error": calibration_error(scores, truth)}
     return Evaluation(figures, scores, truth, mistakes)

@@ -32,19 +32,13 @@ def _plot(title: str, x_name: str, y_name: str, points: np.ndarray, diagonal: bo
 def write_report(evaluation: Evaluation, path: Path) -> None:
     scores, truth = evaluation.scores, evaluation.truth
     accepted, right = counts_above(scores, truth)
-    curve = np.stack([right / max(truth.sum(), 1), right / np.maximum(accepted, 1)], 1)[
-        accepted > 0
-    ]
+    curve = np.stack([right / max(truth.sum(), 1), right / np.maximum(accepted, 1)], 1)[accepted > 0]
     bins = np.array([(score, share) for score, share, _ in reliability(scores, truth)])
     plots = {
         "Reliability": _plot("Reliability", "score", "share that is right", bins, diagonal=True),
-        "Precision and recall": _plot(
-            "Precision and recall", "recall", "precision", curve, diagonal=False
-        ),
+        "Precision and recall": _plot("Precision and recall", "recall", "precision", curve, diagonal=False),
     }
-    template = jinja2.Template(
-        (files(__package__) / "report.html").read_text("utf-8"), autoescape=True
-    )
+    template = jinja2.Template((files(__package__) / "report.html").read_text("utf-8"), autoescape=True)
     page = template.render(evaluation=evaluation, plots=plots, style=STYLE, highlighted=highlighted)
     with atomic_file(path) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="backslashreplace")

@@ -15,16 +15,12 @@ def export_dataset(name: str, data_dir: str | None, output: str | Path) -> None:
     from huggingface_hub import DatasetCardData
 
     output = Path(output)
-    if output.is_file() or (
-        (output / "README.md").exists() and not any(output.glob("*/*.parquet"))
-    ):
+    if output.is_file() or ((output / "README.md").exists() and not any(output.glob("*/*.parquet"))):
         raise InputError(f"{output} is a file or holds other work. Choose a new folder.")
     with blamed_on(name):
         builder = dataset_scripts.builder(name)
         names = [config.name for config in builder.BUILDER_CONFIGS] or [None]
-        loaded = {
-            config or "default": dataset_scripts.load(name, config, data_dir) for config in names
-        }
+        loaded = {config or "default": dataset_scripts.load(name, config, data_dir) for config in names}
     with atomic_folder(output) as folder:
         configs = []
         for config, splits in loaded.items():
@@ -32,9 +28,7 @@ def export_dataset(name: str, data_dir: str | None, output: str | Path) -> None:
             for file in files:
                 splits[file["split"]].to_parquet(folder / file["path"])
             configs.append({"config_name": config, "data_files": files})
-        metadata = DatasetCardData(
-            pretty_name=name, license="other", tags=["medical"], configs=configs
-        )
+        metadata = DatasetCardData(pretty_name=name, license="other", tags=["medical"], configs=configs)
         (folder / "README.md").write_text(
             f"---\n{metadata.to_yaml()}\n---\n\n# {name}\n\n{inspect.cleandoc(builder.info.description)}\n\n"
             f"Source: {builder.info.homepage}. Terms of use: {builder.info.license}.\n",

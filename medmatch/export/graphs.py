@@ -25,9 +25,7 @@ EXAMPLES = ["a b c d e", "b c", "d"]
 class _Traceable(torch.nn.Module):
     """A function of named tensors, as the module of positional ones that tracing wants."""
 
-    def __init__(
-        self, owner: torch.nn.Module, function: Callable[..., Any], names: Sequence[str]
-    ) -> None:
+    def __init__(self, owner: torch.nn.Module, function: Callable[..., Any], names: Sequence[str]) -> None:
         super().__init__()
         self.owner, self.function, self.names = owner, function, names
 
@@ -43,20 +41,12 @@ def _trace(
     except ImportError as error:
         raise InputError(INSTALL) from error
     path.parent.mkdir(exist_ok=True)
-    axes = {
-        name: {axis: f"{name}_{axis}" for axis in range(value.dim())}
-        for name, value in inputs.items()
-    }
+    axes = {name: {axis: f"{name}_{axis}" for axis in range(value.dim())} for name, value in inputs.items()}
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         # Sizes here depend on the data, which the tracing exporter follows and torch.export does not.
         traceable = _Traceable(model, function, list(inputs)).eval()
         torch.onnx.export(
-            traceable,
-            tuple(inputs.values()),
-            path,
-            input_names=list(inputs),
-            dynamic_axes=axes,
-            dynamo=False,
+            traceable, tuple(inputs.values()), path, input_names=list(inputs), dynamic_axes=axes, dynamo=False
         )
     if int8:
         logging.disable(logging.WARNING)  # the quantiser advises on the root logger
@@ -73,15 +63,11 @@ def trace_tspmn(pipeline: Any, folder: Path, int8: bool) -> None:
     windows = [own[0] for own in processor.split(EXAMPLES)]
     inputs = processor.pack([TermSequence(window, terms[n:]) for n, window in enumerate(windows)])
     if (term_ids := inputs.pop("term_ids", None)) is not None:
-        inputs["lower_term_states"] = model.tspmn.encode_terms(
-            term_ids, inputs["term_mask"]
-        ).detach()
+        inputs["lower_term_states"] = model.tspmn.encode_terms(term_ids, inputs["term_mask"]).detach()
 
     def matching(**inputs: Tensor) -> tuple[Tensor, ...]:
         output = model(**inputs)
-        return tuple(
-            output[name] for name in ("logits", "support", "status_logits") if name in output
-        )
+        return tuple(output[name] for name in ("logits", "support", "status_logits") if name in output)
 
     _trace(folder / "matching.onnx", model, matching, inputs, int8)
 
@@ -102,9 +88,7 @@ def trace_dabimpm(pipeline: Any, folder: Path, int8: bool) -> None:
     )
     with torch.no_grad():
         phrases = model.encoder(**inputs)
-    sides = pair_inputs(
-        phrases.select(torch.tensor([0, 1, 2])), phrases.select(torch.tensor([1, 2, 1]))
-    )
+    sides = pair_inputs(phrases.select(torch.tensor([0, 1, 2])), phrases.select(torch.tensor([1, 2, 1])))
     _trace(folder / "compare.onnx", model, compare, sides, int8)
 
 
@@ -117,10 +101,4 @@ def trace_encoder(encoder: SentenceEncoder, folder: Path, int8: bool) -> None:
         states = encoder.model(input_ids=input_ids, attention_mask=bias)[0]
         return pool(states, attention_mask, encoder.first_token)
 
-    _trace(
-        folder / "embed.onnx",
-        encoder.model,
-        embed,
-        {"input_ids": ids, "attention_mask": mask},
-        int8,
-    )
+    _trace(folder / "embed.onnx", encoder.model, embed, {"input_ids": ids, "attention_mask": mask}, int8)

@@ -31,11 +31,7 @@ FINDINGS_PRUNED, FEWEST_FINDINGS = 0.005, 50
 
 
 def export_model(
-    model: str | Path,
-    output: str | Path,
-    int8: bool = False,
-    prune: bool = False,
-    texts: Sequence[Text] = (),
+    model: str | Path, output: str | Path, int8: bool = False, prune: bool = False, texts: Sequence[Text] = ()
 ) -> float:
     """Save a copy of a model with ONNX graphs, and return its agreement with the original, up to 1.
 
@@ -52,12 +48,8 @@ def export_model(
         raise InputError(
             f"{output} is a file or holds other work, and would be overwritten. Choose a new folder."
         )
-    if prune and not (
-        checkpoint.config.get("similarity") and checkpoint.config["layout"] == "late"
-    ):
-        raise InputError(
-            "--prune is for a late TSPMN that was trained with --similarity, the default."
-        )
+    if prune and not (checkpoint.config.get("similarity") and checkpoint.config["layout"] == "late"):
+        raise InputError("--prune is for a late TSPMN that was trained with --similarity, the default.")
     with atomic_folder(output, files_of(output)) as copy:
         checkpoint.copy_to(copy)
         export = {"tspmn": _tspmn, "dabimpm": _dabimpm}.get(checkpoint.kind, _encoder)
@@ -82,32 +74,23 @@ def _tspmn(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) 
     sample = texts or [", ".join(rng.choices(terms, k=1 + n % 3)) for n in range(48)]
 
     def scores(pipeline: Any) -> np.ndarray:
-        found = (
-            {f["term"]: f["score"] for f in own}
-            for own in pipeline(sample, terms=terms, threshold=0)
-        )
+        found = ({f["term"]: f["score"] for f in own} for own in pipeline(sample, terms=terms, threshold=0))
         return np.array([[own.get(term, 0.0) for term in terms] for own in found])
 
     expected, config = scores(original), original.model.config
     if prune:
         config.min_similarity = _least_similarity(original, texts, terms, expected)
-        stored = json.loads((copy / "config.json").read_bytes()) | {
-            "min_similarity": config.min_similarity
-        }
+        stored = json.loads((copy / "config.json").read_bytes()) | {"min_similarity": config.min_similarity}
         (copy / "config.json").write_text(json.dumps(stored, indent=2))
     graphs.trace_tspmn(original, copy / GRAPHS, int8)
     return overlap(expected, scores(slot_filling(copy)))
 
 
 @torch.inference_mode()
-def _least_similarity(
-    pipeline: Any, texts: list[Any], terms: list[str], scores: np.ndarray
-) -> float:
+def _least_similarity(pipeline: Any, texts: list[Any], terms: list[str], scores: np.ndarray) -> float:
     found = scores >= pipeline.model.config.calibration["threshold"]
     if not texts or found.sum() < FEWEST_FINDINGS:
-        raise InputError(
-            f"--prune needs an --input of real texts with {FEWEST_FINDINGS} or more findings."
-        )
+        raise InputError(f"--prune needs an --input of real texts with {FEWEST_FINDINGS} or more findings.")
     similarities = []
     for text, row in zip(texts, found, strict=True):
         if own := [terms[index] for index in np.flatnonzero(row)]:
@@ -122,9 +105,7 @@ def _phrases(texts: list[Any]) -> list[str]:
 
 def _dabimpm(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
     original, phrases = phrase_matching(source, "cpu"), _phrases(texts)
-    pairs = [
-        (a, b) for n, a in enumerate(phrases) for b in (phrases[n - 1], f"{a} {phrases[0]}", a[:-1])
-    ]
+    pairs = [(a, b) for n, a in enumerate(phrases) for b in (phrases[n - 1], f"{a} {phrases[0]}", a[:-1])]
     graphs.trace_dabimpm(original, copy / GRAPHS, int8)
     return overlap(
         *(np.array([m["score"] for m in same(pairs)]) for same in (original, phrase_matching(copy)))

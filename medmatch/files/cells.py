@@ -64,8 +64,7 @@ def as_text(value: Any, where: str) -> Text:
         role = ROLES.get(str(fields.get("role", fields.get("speaker"))).strip().casefold())
         if role is None or not {"content", "text"} & set(fields):
             raise InputError(
-                f'{where}: expected turn {number} to be {{"role": "patient" or "doctor", '
-                '"content": text}.'
+                f'{where}: expected turn {number} to be {{"role": "patient" or "doctor", "content": text}}.'
             )
         content = as_string(fields.get("content", fields.get("text")), where, "text")
         turns.append({"role": role, "content": content})
@@ -87,7 +86,5 @@ def as_list(value: Any, where: str, role: str, commas: bool = False) -> list[Any
 def as_boolean(value: Any, where: str) -> bool:
     spelling = as_string(value, where, "label").strip().casefold()
     if spelling not in YES | NO:
-        raise InputError(
-            f"{where}: expected a label such as yes, no, 1 or 0, got {spelling[:40]!r}."
-        )
+        raise InputError(f"{where}: expected a label such as yes, no, 1 or 0, got {spelling[:40]!r}.")
     return spelling in YES

@@ -104,9 +104,7 @@ def _lists(rows: Sequence[Row], role: str, known: Container[str] | None) -> list
     ]
 
 
-def read_labelled_texts(
-    path: str, layout: Layout, known: Container[str] | None = None
-) -> list[LabelledText]:
+def read_labelled_texts(path: str, layout: Layout, known: Container[str] | None = None) -> list[LabelledText]:
     rows = layout.rows(path, columns.TEXT, columns.LABELS)
     texts = []
     for row, items in zip(rows, _lists(rows, "labels", known), strict=True):

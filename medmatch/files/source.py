@@ -30,9 +30,7 @@ MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 # Accents and quotes stand alone or inside a word; Chinese characters come in runs of high bytes.
-WESTERN = re.compile(
-    rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])|(?<=[a-z])[\x80-\xff]{2}(?=[a-z])"
-)
+WESTERN = re.compile(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])|(?<=[a-z])[\x80-\xff]{2}(?=[a-z])")
 
 
 class Source:
@@ -68,9 +66,7 @@ class Source:
         except PermissionError as error:
             raise InputError(f"{self.name} may not be read. Check its permissions.") from error
         except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-            raise InputError(
-                f"{self.name} is a damaged gzip file ({error}). Copy it again."
-            ) from error
+            raise InputError(f"{self.name} is a damaged gzip file ({error}). Copy it again.") from error
 
     def chunks(self) -> Iterator[bytes]:
         with self.binary() as file:
@@ -138,9 +134,7 @@ class Source:
         number = 0
         try:
             with self.text("surrogateescape") as text:
-                for number, line in enumerate(
-                    iter(partial(text.readline, LONGEST_LINE + 1), ""), 1
-                ):
+                for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
                     if len(line) > LONGEST_LINE:
                         raise InputError(
                             f"{self.name}, line {number}: longer than the limit of "

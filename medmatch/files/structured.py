@@ -38,9 +38,7 @@ def _depth(value: Any) -> int:
 
 
 def parse_json(text: str, name: str, line: int = 1) -> Any:
-    too_deep = (
-        f"{name}, line {line}: nested deeper than the limit of {DEEPEST_NESTING}. Flatten it."
-    )
+    too_deep = f"{name}, line {line}: nested deeper than the limit of {DEEPEST_NESTING}. Flatten it."
     try:
         value = json.loads(text, parse_float=Number, parse_constant=lambda _: None, strict=False)
     except RecursionError as error:
@@ -74,9 +72,7 @@ def json_lines(source: Source) -> Iterator[Record]:
 
 def json_document(source: Source) -> Any:
     if sum(map(len, source.chunks())) > LARGEST_JSON:
-        raise InputError(
-            f"{source.name} is over 512 MiB, the limit for JSON. Save it as JSON Lines."
-        )
+        raise InputError(f"{source.name} is over 512 MiB, the limit for JSON. Save it as JSON Lines.")
     text = "".join(source.lines())
     return parse_json(text, source.name) if text.strip() else []
 
@@ -88,11 +84,7 @@ def parquet_records(source: Source) -> Iterator[Record]:
     try:
         with source.binary() as file:
             batches = pyarrow.parquet.ParquetFile(file).iter_batches(1024)
-            for number, row in enumerate(
-                (row for batch in batches for row in batch.to_pylist()), 1
-            ):
+            for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
                 yield f"{source.name}, row {number}", row
     except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(
-            f"{source.name} is a damaged Parquet file ({error}). Copy it again."
-        ) from error
+        raise InputError(f"{source.name} is a damaged Parquet file ({error}). Copy it again.") from error

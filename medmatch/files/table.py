@@ -70,9 +70,7 @@ class Table:
         """A record that is only a text, or only a dialogue."""
         is_dialogue = isinstance(value, list) and all(isinstance(turn, dict) for turn in value)
         if not (isinstance(value, str) or is_dialogue):
-            raise InputError(
-                f'{where}: expected an object such as {{"{self.columns[0].role}": ...}}.'
-            )
+            raise InputError(f'{where}: expected an object such as {{"{self.columns[0].role}": ...}}.')
         return {self.columns[0].role: value}
 
     def _choose_reader(self, sheet: str | None) -> Callable[[], Iterable[structured.Record]]:
@@ -80,16 +78,12 @@ class Table:
         if source.head.startswith(b"PAR1"):
             return partial(structured.parquet_records, source)
         if source.head.startswith(b"\xd0\xcf\x11\xe0"):
-            raise InputError(
-                f"{source.name} is an old or locked Excel file. Save it as .xlsx or CSV."
-            )
+            raise InputError(f"{source.name} is an old or locked Excel file. Save it as .xlsx or CSV.")
         if source.head.startswith(b"PK\x03\x04") or source.suffix in (".xlsx", ".xlsm"):
             return self._grid_reader(self._one_sheet(excel.sheets(source, sheet)))
         opening = next((line.strip() for line in source.lines() if line.strip()), "")
         looks_like_json = re.match(r'\{\s*("|$)|\[\s*([{"\[\]]|$)', opening)
-        if source.suffix in (".json", *JSON_LINES) or (
-            looks_like_json and source.suffix not in DELIMITED
-        ):
+        if source.suffix in (".json", *JSON_LINES) or (looks_like_json and source.suffix not in DELIMITED):
             one_a_line = source.suffix in JSON_LINES and opening[:1] == "{" and opening != "{"
             if one_a_line or structured.is_json_lines(source):
                 return partial(structured.json_lines, source)
@@ -108,9 +102,7 @@ class Table:
         if isinstance(document, dict):
             document = self._unwrapped(document)
         items = document if isinstance(document, list) else [document]
-        return lambda: (
-            (f"{self.source.name}, record {n}", item) for n, item in enumerate(items, 1)
-        )
+        return lambda: ((f"{self.source.name}, record {n}", item) for n, item in enumerate(items, 1))
 
     def _unwrapped(self, document: dict[str, Any]) -> Any:
         """The records of `{"data": [...]}`, of a dictionary of columns, or of `{slot: [terms]}`."""
@@ -122,17 +114,13 @@ class Table:
             return document
         if has_all(self.columns, list(lists)) and len(set(map(len, lists.values()))) == 1:
             if not any(value and isinstance(value[0], dict) for value in lists.values()):
-                return [
-                    dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)
-                ]
+                return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
         elif any(column.role == "slot" for column in self.columns):
             return [{"term": term, "slot": slot} for slot, terms in lists.items() for term in terms]
         return document
 
     def _header_row(self, grid: Grid) -> delimited.Cells | None:
-        return next(
-            ((n, cells) for n, cells in grid.preview() if has_all(self.columns, cells)), None
-        )
+        return next(((n, cells) for n, cells in grid.preview() if has_all(self.columns, cells)), None)
 
     def _is_a_grid(self, grids: Sequence[Grid]) -> bool:
         """Whether a file of no telling name is a table rather than a text on each line."""
@@ -145,23 +133,17 @@ class Table:
                 below = rows[rows.index(cells) + 1 :]
                 if len(cells) == 1 and cells == rows[0] and key(cells[0]) == self.columns[0].role:
                     return True
-                if len(cells) > 1 and sum(len(row) == len(cells) for row in below) * 2 >= len(
-                    below
-                ):
+                if len(cells) > 1 and sum(len(row) == len(cells) for row in below) * 2 >= len(below):
                     return True
         tabbed = [cells for _, cells in delimited.Delimited(self.source, "\t").preview() if cells]
         return bool(self.headerless and tabbed and min(map(len, tabbed)) > 1)
 
     def _one_sheet(self, sheets: list[excel.Sheet]) -> list[excel.Sheet]:
         fitting = [sheet for sheet in sheets if self._header_row(sheet)]
-        fitting = (
-            fitting or [s for s in sheets if any(cells for _, cells in s.preview())] or sheets[:1]
-        )
+        fitting = fitting or [s for s in sheets if any(cells for _, cells in s.preview())] or sheets[:1]
         if len(fitting) > 1:
             titles = ", ".join(repr(sheet.title) for sheet in fitting)
-            raise InputError(
-                f"{self.source.name} has several sheets: {titles}. Choose with --sheet."
-            )
+            raise InputError(f"{self.source.name} has several sheets: {titles}. Choose with --sheet.")
         return fitting
 
     def _grid_reader(self, grids: Sequence[Grid]) -> Callable[[], Iterable[structured.Record]]:
@@ -194,9 +176,7 @@ class Table:
         resolve(self.columns, cells, where)
         return grid, number, cells
 
-    def _grid_records(
-        self, grid: Grid, start: int, header: list[str]
-    ) -> Iterator[structured.Record]:
+    def _grid_records(self, grid: Grid, start: int, header: list[str]) -> Iterator[structured.Record]:
         width = len(header)
         unnamed = [n for n, cell in zip(self.header, header, strict=True) if not cell.strip()]
         for number, cells in grid.rows():
@@ -216,10 +196,7 @@ class Table:
                         f"{where}: {len(cells)} cells under a header of {width}. Put cells that "
                         f"contain {grid.separator!r} in quotes."
                     )
-            yield (
-                where,
-                {name: cell for name, cell in values.items() if cell or name not in unnamed},
-            )
+            yield (where, {name: cell for name, cell in values.items() if cell or name not in unnamed})
 
 
 def _distinct(cells: Sequence[str]) -> list[str]:

@@ -142,9 +142,7 @@ WRITERS: dict[str, Callable[[Path, Records, Sequence[str]], None]] = {
 }
 
 
-def check_output(
-    path: Path, inputs: Iterable[str | None], suffixes: Iterable[str] = WRITERS
-) -> None:
+def check_output(path: Path, inputs: Iterable[str | None], suffixes: Iterable[str] = WRITERS) -> None:
     """Refuse, before any work is done, an output that could not or must not be written."""
     if path.suffix.lower() not in suffixes:
         raise InputError(f"Expected an output ending in {', '.join(suffixes)}; got {path.name}.")
@@ -152,9 +150,7 @@ def check_output(
         raise InputError(f"{path} is a folder. Pass the name of a file to write.")
     for name in inputs:
         if name and path.exists() and os.path.exists(name) and path.samefile(name):
-            raise InputError(
-                f"{path} is also an input, and would be overwritten. Choose another name."
-            )
+            raise InputError(f"{path} is also an input, and would be overwritten. Choose another name.")
 
 
 def write_records(path: Path, records: Records, header: Sequence[str] = ()) -> None:

@@ -29,8 +29,7 @@ def long_form(short: str, before: str) -> str | None:
     for number, letter in reversed(list(enumerate(letters))):
         place -= 1
         while place >= 0 and (
-            text[place].lower() != letter
-            or (number == 0 and place > 0 and text[place - 1].isalnum())
+            text[place].lower() != letter or (number == 0 and place > 0 and text[place - 1].isalnum())
         ):
             place -= 1
         if place < 0:
@@ -48,9 +47,7 @@ def defined_in(context: str) -> Mapping[str, str]:
     """Definitions in either order: "long form (LF)" and "LF (long form)"."""
     forms: dict[str, str] = {}
     for bracket in BRACKETED.finditer(context):
-        before = re.split(r"[.;:!?()]\s", context[max(0, bracket.start() - 200) : bracket.start()])[
-            -1
-        ]
+        before = re.split(r"[.;:!?()]\s", context[max(0, bracket.start() - 200) : bracket.start()])[-1]
         word = "".join(before.split()[-1:])
         for short, text in ((bracket[1], before), (word, bracket[1])):
             if _is_short(short) and (long := long_form(short, text)):

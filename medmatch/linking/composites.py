@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 
-CONJUNCTION = re.compile(
-    r"\s*(?:,\s*)?(?:\band\s*/\s*or\b|\band\b|\bor\b|&|/|,|;|\+)\s*", re.IGNORECASE
-)
+CONJUNCTION = re.compile(r"\s*(?:,\s*)?(?:\band\s*/\s*or\b|\band\b|\bor\b|&|/|,|;|\+)\s*", re.IGNORECASE)
 CHINESE_CONJUNCTION = re.compile(r"[，,；;、。+\s]+|合并|伴有|[并伴及和]")
 MOST_PARTS = 8
 
@@ -20,9 +18,7 @@ def readings(phrase: str) -> list[list[str]]:
     spaced = not re.search("[\u3400-\u9fff]", phrase)
     if spaced and not re.search(r"(?i)\b(and|or)\b|[&/;+]", phrase):
         return []  # a comma alone mostly inverts a name: "Diabetes, type 2"
-    parts = [
-        part for part in (CONJUNCTION if spaced else CHINESE_CONJUNCTION).split(phrase) if part
-    ]
+    parts = [part for part in (CONJUNCTION if spaced else CHINESE_CONJUNCTION).split(phrase) if part]
     if not 2 <= len(parts) <= MOST_PARTS or min(map(len, parts)) < 2 - spaced:
         return []
     first, last, found = parts[0].split(), parts[-1].split(), []

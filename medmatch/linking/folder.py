@@ -51,9 +51,7 @@ class LinkerFiles:
                     f"medmatch reads up to {FORMAT_VERSION}. Upgrade medmatch."
                 )
             calibration = stored["calibration"] and Calibration.from_dict(stored["calibration"])
-            settings = LinkerSettings(
-                stored["ngram_weight"], stored["reranker_weight"], calibration
-            )
+            settings = LinkerSettings(stored["ngram_weight"], stored["reranker_weight"], calibration)
             terms = map(Term.from_dict, json.loads((folder / TERMS_FILE).read_bytes()))
             kept = folder / MENTIONS_FILE
             rows = json.loads(kept.read_bytes()) if kept.is_file() else []
@@ -63,15 +61,9 @@ class LinkerFiles:
 
     def write(self, folder: Path) -> None:
         calibration = self.settings.calibration and self.settings.calibration.to_dict()
-        stored = {
-            "format_version": FORMAT_VERSION,
-            **vars(self.settings),
-            "calibration": calibration,
-        }
+        stored = {"format_version": FORMAT_VERSION, **vars(self.settings), "calibration": calibration}
         (folder / SETTINGS_FILE).write_text(json.dumps(stored, indent=2))
-        (folder / TERMS_FILE).write_text(
-            json.dumps([term.to_dict() for term in self.terminology or ()])
-        )
+        (folder / TERMS_FILE).write_text(json.dumps([term.to_dict() for term in self.terminology or ()]))
         if self.mentions:
             rows = [[text, id, count] for (text, id), count in self.mentions.items()]
             (folder / MENTIONS_FILE).write_text(json.dumps(rows))
@@ -79,6 +71,4 @@ class LinkerFiles:
     def mentions_of(self, terminology: Terminology) -> Mentions:
         """Those whose id this terminology has."""
         positions = {term.id: position for position, term in enumerate(terminology)}
-        return {
-            (text, positions[id]): n for (text, id), n in self.mentions.items() if id in positions
-        }
+        return {(text, positions[id]): n for (text, id), n in self.mentions.items() if id in positions}

@@ -38,14 +38,10 @@ class Ranking:
     def best(self) -> list[Hit]:
         """Each part's best term first, in the order of the phrase."""
         hits = [own[0] for _, own in self.parts] + self.hits
-        return [
-            hit for n, hit in enumerate(hits) if all(hit.term != other.term for other in hits[:n])
-        ]
+        return [hit for n, hit in enumerate(hits) if all(hit.term != other.term for other in hits[:n])]
 
 
-def open_retriever(
-    terms: Any, model: str | Path | None, device: str | None
-) -> tuple[Retriever, LinkerFiles]:
+def open_retriever(terms: Any, model: str | Path | None, device: str | None) -> tuple[Retriever, LinkerFiles]:
     """A retriever for these terms, or for the trained linker's own, with the mentions that it kept."""
     files = LinkerFiles() if model is None else LinkerFiles.read(Checkpoint.open(model).folder)
     terms = files.terminology if terms is None else terms
@@ -86,18 +82,14 @@ class Linker:
         self.retriever, files = open_retriever(terms, model, device)
         self.settings = files.settings
         self.abbreviations = {short.lower(): long for short, long in (abbreviations or {}).items()}
-        self.thresholds = Thresholds.of(
-            self.settings.calibration or UNTRAINED, threshold, min_precision
-        )
+        self.thresholds = Thresholds.of(self.settings.calibration or UNTRAINED, threshold, min_precision)
         self.reranker = None
         if (folder := self.retriever.encoder.checkpoint.folder / RERANKER).is_dir():
             from medmatch.matcher import Matcher
 
             self.reranker = Matcher(folder, device=device)
 
-    def __call__(
-        self, text: str | Sequence[str], context: str | Sequence[str] = "", top_k: int = 5
-    ) -> Any:
+    def __call__(self, text: str | Sequence[str], context: str | Sequence[str] = "", top_k: int = 5) -> Any:
         """`{"id", "term", "score", "candidates"}` for a phrase, or a list of those for a list."""
         phrases = [text] if isinstance(text, str) else list(text)
         contexts = [context] * len(phrases) if isinstance(context, str) else context
@@ -110,14 +102,10 @@ class Linker:
         return [self._answer(ranking, top_k) for ranking in self.rank(phrases, contexts, top_k)]
 
     def rank(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int) -> list[Ranking]:
-        spelt_out = [
-            expand(p, c, self.abbreviations) for p, c in zip(phrases, contexts, strict=True)
-        ]
+        spelt_out = [expand(p, c, self.abbreviations) for p, c in zip(phrases, contexts, strict=True)]
         hits = self._retrieve([phrase for phrase in spelt_out if spelling(phrase)], top_k)
         splits = {p: readings(p) for p, own in hits.items() if own[0].similarity < SAME_NAME}
-        of_part = self._retrieve(
-            [part for ways in splits.values() for way in ways for part in way], top_k
-        )
+        of_part = self._retrieve([part for ways in splits.values() for way in ways for part in way], top_k)
 
         def weakest(way: list[str]) -> float:
             return min(of_part[part][0].similarity for part in way)
@@ -130,23 +118,17 @@ class Linker:
                 and weakest(way) > hits[phrase][0].similarity
                 and len({of_part[p][0].term for p in way}) > 1
             ):
-                rankings[phrase] = Ranking(
-                    hits[phrase], tuple((part, of_part[part]) for part in way)
-                )
+                rankings[phrase] = Ranking(hits[phrase], tuple((part, of_part[part]) for part in way))
         return [rankings.get(phrase, Ranking([])) for phrase in spelt_out]
 
     def _retrieve(self, phrases: list[str], top_k: int) -> dict[str, list[Hit]]:
         weight = self.settings.reranker_weight if self.reranker else 0.0
-        found = self.retriever(
-            phrases, max(top_k, RERANKED if weight else 1), self.settings.ngram_weight
-        )
+        found = self.retriever(phrases, max(top_k, RERANKED if weight else 1), self.settings.ngram_weight)
         hits = dict(zip(phrases, found, strict=True))
         if self.reranker is None or not weight:
             return hits
         doubtful = [
-            p
-            for p, own in hits.items()
-            if own[0].similarity < SAME_NAME and len(p) < LONGEST_RERANKED
+            p for p, own in hits.items() if own[0].similarity < SAME_NAME and len(p) < LONGEST_RERANKED
         ]
         matches = iter(self.reranker.match([(p, hit.name) for p in doubtful for hit in hits[p]]))
         for phrase in doubtful:
@@ -170,7 +152,5 @@ class Linker:
     def _answer(self, ranking: Ranking, top_k: int) -> Link:
         candidates = tuple(map(self._candidate, ranking.best[:top_k]))
         id, term, score = self._decided(candidates[0]) if candidates else (None, None, 0.0)
-        parts = tuple(
-            Part(text, *self._decided(self._candidate(own[0]))) for text, own in ranking.parts
-        )
+        parts = tuple(Part(text, *self._decided(self._candidate(own[0]))) for text, own in ranking.parts)
         return Link(id, term, score, candidates, parts or None, self.thresholds.review(score))

@@ -10,9 +10,7 @@ import numpy as np
 
 from medmatch.errors import InputError
 
-THRESHOLDS = np.round(
-    np.concatenate([np.arange(0.01, 0.99, 0.01), np.arange(0.99, 0.9995, 0.001)]), 3
-)
+THRESHOLDS = np.round(np.concatenate([np.arange(0.01, 0.99, 0.01), np.arange(0.99, 0.9995, 0.001)]), 3)
 FEWEST_FOR_A_PRECISION = 10
 
 
@@ -23,9 +21,7 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 def counts_above(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How many scores reach each of `THRESHOLDS`, and how many of those are right."""
     accepted, right = (np.sort(part) for part in (scores, scores[truth]))
-    return len(accepted) - accepted.searchsorted(THRESHOLDS), len(right) - right.searchsorted(
-        THRESHOLDS
-    )
+    return len(accepted) - accepted.searchsorted(THRESHOLDS), len(right) - right.searchsorted(THRESHOLDS)
 
 
 @dataclass(frozen=True)

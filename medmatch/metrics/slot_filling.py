@@ -45,19 +45,14 @@ def per_term(
 
 
 def slot_figures(
-    predictions: Sequence[Iterable[Any]],
-    references: Sequence[Iterable[Any]],
-    terms: Iterable[Any] = (),
+    predictions: Sequence[Iterable[Any]], references: Sequence[Iterable[Any]], terms: Iterable[Any] = ()
 ) -> dict[str, float]:
     rows = list(per_term(predictions, references, terms).values())
 
     def total(name: str) -> float:
         return sum(row[name] for row in rows)
 
-    precision, recall = (
-        ratio(total("right"), total("predicted")),
-        ratio(total("right"), total("support")),
-    )
+    precision, recall = (ratio(total("right"), total("predicted")), ratio(total("right"), total("support")))
     exact = sum(set(p) == set(r) for p, r in zip(predictions, references, strict=True))
     return {
         "precision": precision,

@@ -29,24 +29,18 @@ def decision_figures(found: np.ndarray, truth: np.ndarray) -> dict[str, float]:
     return slot_figures(predictions, references, range(truth.shape[1]))
 
 
-def status_figures(
-    examples: Sequence[SlotExample], found: Sequence[Mapping[int, int]]
-) -> dict[str, float]:
+def status_figures(examples: Sequence[SlotExample], found: Sequence[Mapping[int, int]]) -> dict[str, float]:
     """Macro-F1 of the status of rightly found terms, and micro-F1 of term and status together.
 
     Args:
         found: For each example, the status of each term that was found in it.
     """
     rows = list(zip(examples, found, strict=True))
-    judged = [
-        ([own[term]], [s]) for e, own in rows for term, s in e.statuses.items() if term in own
-    ]
+    judged = [([own[term]], [s]) for e, own in rows for term, s in e.statuses.items() if term in own]
     # A label without a status accepts any.
     wanted = [[(term, e.statuses.get(term, own.get(term))) for term in e.labels] for e, own in rows]
     return {
-        "status_macro_f1": slot_figures([got for got, _ in judged], [s for _, s in judged])[
-            "macro_f1"
-        ],
+        "status_macro_f1": slot_figures([got for got, _ in judged], [s for _, s in judged])["macro_f1"],
         "term_status_f1": slot_figures([own.items() for own in found], wanted)["micro_f1"],
     }
 
@@ -55,10 +49,7 @@ def score_figures(
     examples: Sequence[SlotExample], scores: Sequence[Scores], calibration: Calibration
 ) -> dict[str, float]:
     probabilities = calibration(margins_of(scores))
-    truth, found = (
-        truth_of(examples, probabilities.shape[1]),
-        probabilities >= calibration.threshold,
-    )
+    truth, found = (truth_of(examples, probabilities.shape[1]), probabilities >= calibration.threshold)
     figures = decision_figures(found, truth)
     figures["calibration_error"] = calibration_error(probabilities.ravel(), truth.ravel())
     if any(example.statuses for example in examples):

@@ -45,12 +45,7 @@ def build(bench: Workbench) -> Any:
             message = gr.Textbox(EXAMPLE, label="Message")
             button, marked = gr.Button("Find terms", variant="primary"), gr.HTML(elem_id="evidence")
             found = table("term", "id", "status", "score", "evidence")
-            gr.on(
-                [button.click, message.submit],
-                _explained(bench.detect),
-                [message, terms],
-                [marked, found],
-            )
+            gr.on([button.click, message.submit], _explained(bench.detect), [message, terms], [marked, found])
         with gr.Tab("Match"):
             pair = [
                 gr.Textbox("heart attack", label="First phrase"),
@@ -68,9 +63,7 @@ def build(bench: Workbench) -> Any:
             job = gr.Radio(["detect", "link"], value="detect", label="Job")
             column = gr.Textbox(label="Text column (empty to find it)")
             button = gr.Button("Code the file", variant="primary")
-            button.click(
-                _explained(bench.code_file), [upload, job, column, terms], gr.File(label="Coded")
-            )
+            button.click(_explained(bench.code_file), [upload, job, column, terms], gr.File(label="Coded"))
     return page
 
 

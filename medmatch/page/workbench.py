@@ -23,9 +23,7 @@ Rows = list[list[Any]]
 class Workbench:
     """Loads each model on first use. An empty `vocabulary` stands for the default terms."""
 
-    def __init__(
-        self, model: str | None, matcher: str | None, linker: str | None, terms: Any
-    ) -> None:
+    def __init__(self, model: str | None, matcher: str | None, linker: str | None, terms: Any) -> None:
         self._model, self._matcher, self._linker, self._terms = model, matcher, linker, terms
         self.detector = lru_cache(2)(self._new_detector)
         self.linker = lru_cache(2)(self._new_linker)
@@ -38,9 +36,7 @@ class Workbench:
         return Detector(self._model, self._vocabulary(vocabulary))
 
     def _new_linker(self, vocabulary: str) -> Linker:
-        return Linker(
-            self._vocabulary(vocabulary) or (None if self._linker else "hpo"), self._linker
-        )
+        return Linker(self._vocabulary(vocabulary) or (None if self._linker else "hpo"), self._linker)
 
     @cached_property
     def matcher(self) -> Matcher | None:

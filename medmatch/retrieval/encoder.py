@@ -19,14 +19,7 @@ from medmatch.export.runtime import Graph
 
 TOKENS_PER_BATCH = 1536
 LONGEST = 256
-WEIGHTS_AND_SETTINGS = (
-    "*.safetensors",
-    "*.bin",
-    "config.json",
-    "tokenizer.json",
-    "1_Pooling/*",
-    "graphs/*",
-)
+WEIGHTS_AND_SETTINGS = ("*.safetensors", "*.bin", "config.json", "tokenizer.json", "1_Pooling/*", "graphs/*")
 
 
 def pool(states: Any, mask: Any, first_token: bool) -> Any:
@@ -51,17 +44,13 @@ class SentenceEncoder:
             )
         pooling = self.checkpoint.folder / "1_Pooling" / "config.json"
         modes = json.loads(pooling.read_bytes()) if pooling.is_file() else {}
-        self.first_token = bool(
-            modes.get("pooling_mode_cls_token") or modes.get("pooling_mode") == "cls"
-        )
+        self.first_token = bool(modes.get("pooling_mode_cls_token") or modes.get("pooling_mode") == "cls")
 
     @cached_property
     def digest(self) -> str:
         digest = hashlib.sha256()
         for path in (
-            p
-            for pattern in WEIGHTS_AND_SETTINGS
-            for p in sorted(self.checkpoint.folder.glob(pattern))
+            p for pattern in WEIGHTS_AND_SETTINGS for p in sorted(self.checkpoint.folder.glob(pattern))
         ):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -69,9 +58,7 @@ class SentenceEncoder:
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        path = (
-            self.checkpoint.folder / "tokenizer.json"
-        )  # reading it directly spares importing PyTorch
+        path = self.checkpoint.folder / "tokenizer.json"  # reading it directly spares importing PyTorch
         tokenizer = (
             Tokenizer.from_file(str(path))
             if path.is_file()
@@ -126,9 +113,7 @@ class SentenceEncoder:
     def __call__(self, phrases: Sequence[str], progress: tqdm[Any] | None = None) -> np.ndarray:
         """`[phrases, size]`, for at least one phrase. A repeated phrase is encoded once."""
         rows: dict[tuple[int, ...], int] = {}
-        pieces = [
-            [rows.setdefault(tuple(p), len(rows)) for p in own] for own in self.tokenize(phrases)
-        ]
+        pieces = [[rows.setdefault(tuple(p), len(rows)) for p in own] for own in self.tokenize(phrases)]
         order, vectors, start = sorted(rows, key=len), {}, 0
         while start < len(order):
             end = start + 1
@@ -137,8 +122,6 @@ class SentenceEncoder:
             batch = order[start:end]
             vectors.update(zip(map(rows.get, batch), self._run(*self.pad(batch)), strict=True))
             if progress is not None:
-                progress.update(
-                    len(phrases) * end // len(order) - len(phrases) * start // len(order)
-                )
+                progress.update(len(phrases) * end // len(order) - len(phrases) * start // len(order))
             start = end
         return unit(np.stack([sum(vectors[row] for row in own) for own in pieces]))

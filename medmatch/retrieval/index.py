@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,13 +13,13 @@ from tqdm import tqdm
 
 from medmatch.retrieval import ngrams
 from medmatch.retrieval.encoder import SentenceEncoder, unit
-from medmatch.terminology import Terminology
+from medmatch.terminology import Term, Terminology
 
 NAMES_PER_CHUNK = 8192
 SCORES_PER_CHUNK = 2**24
 NAMES_PER_TERM_WANTED = 8
 COMMON_NGRAM = 0.01  # of the names: such n-grams count in a score, but do not fetch candidates
-REPEATED_ENDING = 200
+REPEATED_ENDING = 1000
 NAME_BONUS, MENTION_BONUS = 0.001, 0.004
 
 # How often each phrase was labelled with each term, by the term's position.
@@ -47,40 +47,59 @@ class Index:
     counts: sparse.csr_matrix
 
     @classmethod
-    def build(
-        cls, terminology: Terminology, encoder: SentenceEncoder, mentions: Mentions | None = None
-    ) -> Index:
+    def build(cls, terminology: Terminology, encoder: SentenceEncoder) -> Index:
         entries: dict[tuple[str, int], tuple[str, float]] = {}
         for owner, term in enumerate(terminology):
             for name in term.names:
                 bonus = NAME_BONUS if name == term.term else 0.0
                 entries.setdefault((ngrams.spelling(name), owner), (name, bonus))
-        uses: Counter[tuple[str, int]] = Counter()
-        for (phrase, owner), count in (mentions or {}).items():
-            key = ngrams.spelling(phrase), owner
-            uses[key] += count
-            entries[key] = entries.get(key, (phrase,))[0], MENTION_BONUS * np.log1p(uses[key])
+        return cls._of(terminology, entries, encoder)
+
+    @classmethod
+    def _of(
+        cls,
+        terminology: Terminology,
+        entries: dict[tuple[str, int], tuple[str, float]],
+        encoder: SentenceEncoder,
+    ) -> Index:
         names = [name for name, _ in entries.values()]
-        chunks = [
-            names[start : start + NAMES_PER_CHUNK]
-            for start in range(0, len(names), NAMES_PER_CHUNK)
-        ]
         return cls(
             terminology,
             names,
             np.array([owner for _, owner in entries], np.int32),
             np.array([bonus for _, bonus in entries.values()], np.float32),
             _embed_names(names, encoder),
-            sparse.vstack([ngrams.count_ngrams(chunk) for chunk in chunks], "csr"),
+            sparse.vstack([ngrams.count_ngrams(chunk) for chunk in _chunks(names)], "csr"),
         )
 
-    def without(self, synonyms: Container[str]) -> Index:
-        """A copy that does not know these synonyms. Every term keeps its own name."""
-        rows = [
-            row
-            for row, (name, owner) in enumerate(zip(self.names, self.owners.tolist(), strict=True))
-            if name not in synonyms or name == self.terminology[owner].term
-        ]
+    def with_mentions(self, mentions: Mentions, encoder: SentenceEncoder) -> Index:
+        """With labelled phrases as further names. Of a phrase's terms, its commonest wins."""
+        uses: Counter[tuple[str, int]] = Counter()
+        entries = {}
+        for (phrase, owner), count in mentions.items():
+            key = ngrams.spelling(phrase), owner
+            uses[key] += count
+            entries[key] = phrase, MENTION_BONUS * np.log1p(uses[key])
+        return self.joined(self._of(self.terminology, entries, encoder))
+
+    def joined(self, other: Index) -> Index:
+        """The names of both, over one terminology or over the two in turn."""
+        terminology, shift = self.terminology, 0
+        if other.terminology is not terminology:
+            terminology, shift = Terminology.of_distinct([*terminology, *other.terminology]), len(terminology)
+        return Index(
+            terminology,
+            self.names + other.names,
+            np.concatenate([self.owners, other.owners + shift]),
+            np.concatenate([self.bonuses, other.bonuses]),
+            np.concatenate([self.vectors, other.vectors]),
+            sparse.vstack([self.counts, other.counts], "csr"),
+        )
+
+    def select(self, keeps: Callable[[str, Term], bool]) -> Index:
+        """A copy with only some names."""
+        named = enumerate(zip(self.names, self.owners.tolist(), strict=True))
+        rows = [row for row, (name, owner) in named if keeps(name, self.terminology[owner])]
         arrays = (array[rows] for array in (self.owners, self.bonuses, self.vectors, self.counts))
         return Index(self.terminology, [self.names[row] for row in rows], *arrays)
 
@@ -121,16 +140,16 @@ class Index:
             own = slice(*queries.indptr[number : number + 2])
             near = slice(*overlaps.indptr[number : number + 2])
             spread[queries.indices[own]] = queries.data[own]
-            hits: list[Hit] = []
             count = max(32, top_k * NAMES_PER_TERM_WANTED)
-            while len(hits) < min(
-                top_k, len(self.terminology)
-            ):  # one term may have all the best names
+            while True:
                 rows = np.union1d(
                     _best(dense, count), overlaps.indices[near][_best(overlaps.data[near], count)]
                 )
                 scores = (1 - weight) * dense[rows] + weight * _row_products(weights, rows, spread)
-                hits, count = self._hits(rows, scores, top_k), count * 4
+                hits = self._hits(rows, scores, top_k)
+                if len(hits) == top_k or count >= len(self.names):
+                    break
+                count *= 4  # a few terms had all the best names
             spread[queries.indices[own]] = 0
             results.append(hits)
         return results
@@ -141,18 +160,14 @@ class Index:
             term = int(self.owners[rows[place]])
             if term not in hits:
                 ceiling = min([1.0, *(hit.similarity for hit in hits.values())])
-                hits[term] = Hit(
-                    term, self.names[rows[place]], min(ceiling, max(float(scores[place]), 0.0))
-                )
+                hits[term] = Hit(term, self.names[rows[place]], min(ceiling, max(float(scores[place]), 0.0)))
             if len(hits) == top_k:
                 break
         return list(hits.values())
 
 
 def _best(scores: np.ndarray, count: int) -> np.ndarray:
-    return (
-        np.argpartition(scores, -count)[-count:] if len(scores) > count else np.arange(len(scores))
-    )
+    return np.argpartition(scores, -count)[-count:] if len(scores) > count else np.arange(len(scores))
 
 
 def _row_products(matrix: sparse.csr_matrix, rows: np.ndarray, vector: np.ndarray) -> np.ndarray:
@@ -161,6 +176,10 @@ def _row_products(matrix: sparse.csr_matrix, rows: np.ndarray, vector: np.ndarra
     cells = np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
     products = matrix.data[cells] * vector[matrix.indices[cells]]
     return np.bincount(np.repeat(np.arange(len(rows)), lengths), products, len(rows))
+
+
+def _chunks(names: list[str]) -> list[list[str]]:
+    return [names[start : start + NAMES_PER_CHUNK] for start in range(0, len(names), NAMES_PER_CHUNK)]
 
 
 def _embed_names(names: list[str], encoder: SentenceEncoder) -> np.ndarray:
@@ -177,26 +196,14 @@ def _embed_names(names: list[str], encoder: SentenceEncoder) -> np.ndarray:
         for name, (stem, ending) in splits.items()
         if stem in known and endings[ending] >= REPEATED_ENDING
     }
-    phrases = sorted(
-        {part for name in names for part in composed.get(name, (name,))}, key=lambda p: (len(p), p)
-    )
-    with tqdm(
-        desc="Indexing",
-        total=len(phrases),
-        unit=" names",
-        disable=len(phrases) < 2000,
-        mininterval=1,
-    ) as bar:
-        chunks = (
-            phrases[start : start + NAMES_PER_CHUNK]
-            for start in range(0, len(phrases), NAMES_PER_CHUNK)
-        )
-        table = np.concatenate([encoder(chunk, bar).astype(np.float16) for chunk in chunks])
+    parts = {part for name in names for part in composed.get(name, (name,))}
+    phrases = sorted(parts, key=lambda phrase: (len(phrase), phrase))
+    quiet = len(phrases) < 2000
+    with tqdm(desc="Indexing", total=len(phrases), unit=" names", disable=quiet, mininterval=1) as bar:
+        table = np.concatenate([encoder(chunk, bar).astype(np.float16) for chunk in _chunks(phrases)])
     row = {phrase: number for number, phrase in enumerate(phrases)}
     vectors = table[[row.get(name, 0) for name in names]]
     for number, name in enumerate(names):
         if name in composed:
-            vectors[number] = unit(
-                sum(table[row[p]].astype(np.float32) * len(p) for p in composed[name])
-            )
+            vectors[number] = unit(sum(table[row[p]].astype(np.float32) * len(p) for p in composed[name]))
     return vectors

@@ -28,9 +28,7 @@ def spelling(phrase: str) -> str:
 
 def count_ngrams(phrases: Sequence[str]) -> sparse.csr_matrix:
     spelt = [f" {spelling(phrase)} \0" for phrase in phrases]
-    codes = np.frombuffer(("".join(spelt) + "\0\0").encode("utf-32-le"), np.uint32).astype(
-        np.uint64
-    )
+    codes = np.frombuffer(("".join(spelt) + "\0\0").encode("utf-32-le"), np.uint32).astype(np.uint64)
     owners = np.repeat(np.arange(len(spelt)), [len(phrase) for phrase in spelt])
     first, second, third = codes[:-2], codes[1:-1], codes[2:]
     one = first * MULTIPLIER
@@ -42,12 +40,8 @@ def count_ngrams(phrases: Sequence[str]) -> sparse.csr_matrix:
         ((two + third) * MULTIPLIER, (first > 0) & (second > 0) & (third > 0)),
     ]
     rows = np.concatenate([owners[wanted] for _, wanted in kinds])
-    columns = np.concatenate(
-        [(hashes[wanted] >> np.uint64(40)) % FEATURES for hashes, wanted in kinds]
-    )
-    return sparse.csr_matrix(
-        (np.ones(len(rows), np.float32), (rows, columns)), (len(spelt), FEATURES)
-    )
+    columns = np.concatenate([(hashes[wanted] >> np.uint64(40)) % FEATURES for hashes, wanted in kinds])
+    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), (len(spelt), FEATURES))
 
 
 def inverse_frequencies(frequencies: np.ndarray, documents: int) -> np.ndarray:

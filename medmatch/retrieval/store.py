@@ -55,12 +55,8 @@ def load_index(path: Path) -> Index:
             )
         get = file.get_tensor
         terms, names = json.loads(get("strings").tobytes())
-        terminology = Terminology.of_distinct(
-            Term(*fields[:3], tuple(fields[3])) for fields in terms
-        )
-        counts = sparse.csr_matrix(
-            (get("counts"), get("ngrams"), get("starts")), (len(names), FEATURES)
-        )
+        terminology = Terminology.of_distinct(Term(*fields[:3], tuple(fields[3])) for fields in terms)
+        counts = sparse.csr_matrix((get("counts"), get("ngrams"), get("starts")), (len(names), FEATURES))
         return Index(terminology, names, get("owners"), get("bonuses"), get("vectors"), counts)
 
 
@@ -78,11 +74,7 @@ def open_index(
 ) -> Index:
     """The cached index, or else a new one. Of two processes that need it, one builds and one waits."""
     content = repr((terms.digest, encoder.digest, sorted((mentions or {}).items())))
-    path = (
-        cache_folder()
-        / "indexes"
-        / f"{hashlib.sha256(content.encode()).hexdigest()[:32]}.safetensors"
-    )
+    path = cache_folder() / "indexes" / f"{hashlib.sha256(content.encode()).hexdigest()[:32]}.safetensors"
     if index := _cached(path):
         return index
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -91,6 +83,7 @@ def open_index(
             return index
         for leftover in path.parent.glob(f".{path.name}.*.tmp"):
             leftover.unlink()
-        index = Index.build(load_terminology(terms), encoder, mentions)
+        index = Index.build(load_terminology(terms), encoder)
+        index = index.with_mentions(mentions, encoder) if mentions else index
         save_index(index, path)
     return index

@@ -38,17 +38,13 @@ class TerminologyFile:
         self.built_in = self.name.lower() in terminologies.PACKAGED and not Path(name).is_file()
         self._root = terminologies.PHENOTYPIC_ABNORMALITY if self.built_in else None
         with blamed_on():
-            self.source = Source(
-                terminologies.packaged(self.name.lower()) if self.built_in else name
-            )
+            self.source = Source(terminologies.packaged(self.name.lower()) if self.built_in else name)
         self._columns = (COLUMNS[0].named(term_column), COLUMNS[1].named(id_column), *COLUMNS[2:])
         self._sheet = sheet
 
     @property
     def digest(self) -> str:
-        return repr(
-            (self.source.digest, self.source.suffix, self._root, self._columns, self._sheet)
-        )
+        return repr((self.source.digest, self.source.suffix, self._root, self._columns, self._sheet))
 
     def read(self) -> Terminology:
         with blamed_on(self.name):
@@ -66,9 +62,7 @@ class TerminologyFile:
                 with source.binary() as file:
                     yield from map(Term.from_dict, terminologies.read_tabular(file))
             except ParseError as error:
-                raise ValueError(
-                    f"not valid XML ({error}). Pass ICD-10-CM's tabular file."
-                ) from error
+                raise ValueError(f"not valid XML ({error}). Pass ICD-10-CM's tabular file.") from error
         elif source.suffix == ".obo" or source.head.startswith(b"format-version:"):
             with source.text() as text:
                 yield from map(Term.from_dict, terminologies.read_obo(text, self._root))
@@ -79,9 +73,7 @@ class TerminologyFile:
 
     def _table_terms(self) -> Iterator[Term]:
         for row in Table(self.source, self._columns, self._sheet, self._name_columns):
-            name, id, slot = (
-                as_string(row.get(r), row.where, r).strip() for r in ("term", "id", "slot")
-            )
+            name, id, slot = (as_string(row.get(r), row.where, r).strip() for r in ("term", "id", "slot"))
             if not name:
                 raise InputError(f"{row.where}: the term is empty. Fill it in, or remove the row.")
             synonyms = as_list(row.get("synonyms"), row.where, "synonyms")
@@ -112,9 +104,7 @@ def load_terminology(terms: Any) -> Terminology:
         terms = TerminologyFile(terms)
     if isinstance(terms, TerminologyFile):
         return terms.read()
-    slots: Iterable[tuple[Any, Any]] = (
-        terms.items() if isinstance(terms, Mapping) else [(None, terms)]
-    )
+    slots: Iterable[tuple[Any, Any]] = terms.items() if isinstance(terms, Mapping) else [(None, terms)]
     terminology = Terminology(_term(entry, slot) for slot, entries in slots for entry in entries)
     if not terminology:
         raise InputError("The vocabulary is empty. Pass at least one term.")
@@ -124,6 +114,4 @@ def load_terminology(terms: Any) -> Terminology:
 def _term(entry: Any, slot: str | None) -> Term:
     if isinstance(entry, Term):
         return entry
-    return Term.from_dict(
-        {"slot": slot, **(entry if isinstance(entry, Mapping) else {"term": entry})}
-    )
+    return Term.from_dict({"slot": slot, **(entry if isinstance(entry, Mapping) else {"term": entry})})

@@ -29,17 +29,10 @@ class Term:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Term:
         name = fields["term"]
-        return cls(
-            fields.get("id") or name, name, fields.get("slot"), tuple(fields.get("synonyms") or ())
-        )
+        return cls(fields.get("id") or name, name, fields.get("slot"), tuple(fields.get("synonyms") or ()))
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "term": self.term,
-            "slot": self.slot,
-            "synonyms": list(self.synonyms),
-        }
+        return {"id": self.id, "term": self.term, "slot": self.slot, "synonyms": list(self.synonyms)}
 
 
 class Terminology:

@@ -22,9 +22,7 @@ def read_scel(data: bytes) -> Iterator[str]:
         return struct.unpack(kind, take(struct.calcsize(kind)))[0]
 
     if take(4) != MAGIC:
-        raise ValueError(
-            "this is not a Sogou .scel dictionary, or it is damaged. Download it again."
-        )
+        raise ValueError("this is not a Sogou .scel dictionary, or it is damaged. Download it again.")
     file.seek(GROUP_COUNT)
     groups = number("<I")
     file.seek(SYLLABLE_TABLE)
@@ -37,8 +35,6 @@ def read_scel(data: bytes) -> Iterator[str]:
         for _ in range(words):
             word = take(number()).decode("utf-16-le", "replace")
             if not word or "\ufffd" in word or min(word) < " ":
-                raise ValueError(
-                    "this .scel dictionary is damaged: a word is not text. Download it again."
-                )
+                raise ValueError("this .scel dictionary is damaged: a word is not text. Download it again.")
             yield word
             take(number())  # frequency

@@ -24,16 +24,11 @@ Triplet = tuple[Name, Name, Name]  # an anchor, another name of its term, and a 
 
 
 def mine_triplets(
-    anchors: Sequence[Name],
-    names: Sequence[Sequence[str]],
-    retriever: Retriever,
-    rng: random.Random,
+    anchors: Sequence[Name], names: Sequence[Sequence[str]], retriever: Retriever, rng: random.Random
 ) -> list[Triplet]:
     """A negative is among the terms that the untrained retriever likes best for the anchor."""
     triplets = []
-    for (anchor, term), hits in zip(
-        anchors, retriever([a for a, _ in anchors], MINED, 0.3), strict=True
-    ):
+    for (anchor, term), hits in zip(anchors, retriever([a for a, _ in anchors], MINED, 0.3), strict=True):
         own = {spelling(name) for name in names[term]}
         wrong = [hit for hit in hits if hit.term != term and spelling(hit.name) not in own]
         others = [name for name in names[term] if name != anchor] or [anchor]
@@ -47,13 +42,9 @@ def mine_triplets(
 def contrastive_loss(anchors: Tensor, candidates: Tensor, terms: Tensor) -> Tensor:
     """Each anchor must pick candidate of its own number. Others of the same term are no rivals."""
     count = len(anchors)
-    logits = (
-        SHARPNESS * functional.normalize(anchors, dim=1) @ functional.normalize(candidates, dim=1).T
-    )
+    logits = SHARPNESS * functional.normalize(anchors, dim=1) @ functional.normalize(candidates, dim=1).T
     targets = torch.arange(count, device=logits.device)
-    same = (terms[:count, None] == terms).index_put(
-        (targets, targets), terms.new_zeros((), dtype=torch.bool)
-    )
+    same = (terms[:count, None] == terms).index_put((targets, targets), terms.new_zeros((), dtype=torch.bool))
     return functional.cross_entropy(logits.masked_fill(same, -torch.inf), targets)
 
 
@@ -65,9 +56,7 @@ class TripletCollator:
         """Anchors, then positives, then negatives. `owners` gives the name of each row of tokens."""
         names = [triplet[place] for place in range(3) for triplet in triplets]
         pieces = self.encoder.tokenize([name for name, _ in names])
-        rows = sorted(
-            ((row, n) for n, own in enumerate(pieces) for row in own), key=lambda r: len(r[0])
-        )
+        rows = sorted(((row, n) for n, own in enumerate(pieces) for row in own), key=lambda r: len(r[0]))
         ids, mask = self.encoder.pad([row for row, _ in rows])
         return {
             "input_ids": torch.from_numpy(ids),

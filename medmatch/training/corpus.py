@@ -42,9 +42,7 @@ class Survey:
     examples: int
 
     @classmethod
-    def of(
-        cls, texts: Iterable[Text], dictionary: Dictionary, max_positives: int, name: str
-    ) -> Survey:
+    def of(cls, texts: Iterable[Text], dictionary: Dictionary, max_positives: int, name: str) -> Survey:
         frequencies: Counter[int] = Counter()
         examples = 0
         for text in texts:
@@ -73,6 +71,4 @@ def rehearsal(
     sampler = TermSampler(
         processor, dictionary, Survey.of(texts, dictionary, 1, options.ctd_file).frequencies
     )
-    return lambda size, rng: sampler(
-        rng.choices(texts, k=max(1, size // LABELLED_PER_REHEARSED)), rng
-    )
+    return lambda size, rng: sampler(rng.choices(texts, k=max(1, size // LABELLED_PER_REHEARSED)), rng)

@@ -12,13 +12,7 @@ from medmatch.files.records import Layout, Mention, read_mentions
 from medmatch.linking.abbreviations import expand
 from medmatch.terminology import Term, Terminology, load_terminology, normalise
 from medmatch.training.options import LinkerOptions
-from medmatch.training.splits import (
-    MOST_HELD_OUT,
-    VALIDATION_SHARE,
-    check_source,
-    hold_out,
-    load_public,
-)
+from medmatch.training.splits import MOST_HELD_OUT, VALIDATION_SHARE, check_source, hold_out, load_public
 
 PUBLIC = ("askapatient", "ncbi_disease", "chip_cdn")
 
@@ -36,9 +30,7 @@ class LinkData:
 def public_mentions(name: str, data_dir: str | None) -> LinkData:
     terms = load_public(name, PUBLIC, data_dir, "terms")["train"].to_list()
     splits = {
-        split: [
-            Mention(row["text"], tuple(row["ids"]), row["context"] or "") for row in rows.to_list()
-        ]
+        split: [Mention(row["text"], tuple(row["ids"]), row["context"] or "") for row in rows.to_list()]
         for split, rows in load_public(name, PUBLIC, data_dir).items()
     }
     return LinkData(Terminology(map(Term.from_dict, terms)), **splits)
@@ -68,13 +60,9 @@ def load_link_data(options: LinkerOptions, seed: int) -> LinkData:
         raise InputError("Pass --terms, the terminology to link to, or else --dataset_name.")
     terminology, layout = load_terminology(options.terms), Layout.of(options)
     if len(terminology) < 2:
-        raise InputError(
-            f"{options.terms} has one term, and a linker chooses among several. Add more."
-        )
+        raise InputError(f"{options.terms} has one term, and a linker chooses among several. Add more.")
     paths = (options.train_file, options.validation_file, options.test_file)
-    train, validation, test = (
-        own_mentions(path, layout, terminology) if path else [] for path in paths
-    )
+    train, validation, test = (own_mentions(path, layout, terminology) if path else [] for path in paths)
     if train and not validation:
         train, validation = hold_out(train, lambda mention: normalise(mention.text), seed, paths[0])
     elif not train:

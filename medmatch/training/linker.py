@@ -24,12 +24,7 @@ from medmatch.metrics.linking import link_figures
 from medmatch.results import Link, Thresholds
 from medmatch.retrieval.retriever import Retriever
 from medmatch.training import running
-from medmatch.training.contrastive import (
-    ContrastiveTrainer,
-    Triplet,
-    TripletCollator,
-    mine_triplets,
-)
+from medmatch.training.contrastive import ContrastiveTrainer, Triplet, TripletCollator, mine_triplets
 from medmatch.training.link_data import LinkData, as_synonyms, load_link_data
 from medmatch.training.options import LinkerOptions
 
@@ -85,25 +80,19 @@ def train_linker(options: LinkerOptions, **arguments: Any) -> dict[str, float]:
 def _triplets(data: LinkData, retriever: Retriever, rng: random.Random) -> list[Triplet]:
     """Every distinct mention a few times, and synonyms up to a bound."""
     held_out = set() if data.train else {mention.text for mention in data.validation}
-    names = [
-        [term.term, *(n for n in term.synonyms if n not in held_out)] for term in data.terminology
-    ]
+    names = [[term.term, *(n for n in term.synonyms if n not in held_out)] for term in data.terminology]
     synonyms = [(name, term) for term, own in enumerate(names) for name in own[1:]] * PASSES
     mentions = list(LinkerFiles(mentions=as_synonyms(data.train)).mentions_of(data.terminology))
     for text, term in mentions:
         names[term].append(text)
     anchors = mentions * PASSES + rng.sample(synonyms, min(len(synonyms), MOST_SYNONYMS))
     if not anchors:
-        raise InputError(
-            "No mention has a single id and no term has a synonym: add either to learn from."
-        )
+        raise InputError("No mention has a single id and no term has a synonym: add either to learn from.")
     return mine_triplets(anchors, names, retriever, rng)
 
 
 def _links(linker: Linker, mentions: Sequence[Mention]) -> list[Link]:
-    return linker.link(
-        [mention.text for mention in mentions], [mention.context for mention in mentions]
-    )
+    return linker.link([mention.text for mention in mentions], [mention.context for mention in mentions])
 
 
 def _calibrate(folder: Path, data: LinkData, keep_mentions: bool) -> dict[str, float]:
@@ -115,7 +104,8 @@ def _calibrate(folder: Path, data: LinkData, keep_mentions: bool) -> dict[str, f
     linker = Linker(model=folder, threshold=0)
     whole = linker.retriever.index
     if not data.train:
-        linker.retriever.index = whole.without({mention.text for mention in data.validation})
+        held_out = {mention.text for mention in data.validation}
+        linker.retriever.index = whole.select(lambda name, term: name == term.term or name not in held_out)
 
     def choose(name: str, values: Sequence[float]) -> None:
         def top_1(value: float) -> float:
@@ -137,20 +127,14 @@ def _calibrate(folder: Path, data: LinkData, keep_mentions: bool) -> dict[str, f
     if data.test:
         linker.retriever.index = whole
         figures["test"] = link_figures(_links(linker, data.test), data.test)
-    return {
-        f"{split}_{name}": value for split, own in figures.items() for name, value in own.items()
-    }
+    return {f"{split}_{name}": value for split, own in figures.items() for name, value in own.items()}
 
 
 def _fit(links: Sequence[Link], mentions: Sequence[Mention]) -> Calibration:
     """The threshold is as high as it can be while it costs only a few of the right answers."""
     similarities = np.array([link.score for link in links])
-    right = np.array(
-        [link.id in mention.ids for link, mention in zip(links, mentions, strict=True)]
-    )
-    if (
-        min(right.sum(), (~right).sum()) < 5
-    ):  # too few to fit: the score rises with similarity around a half
+    right = np.array([link.id in mention.ids for link, mention in zip(links, mentions, strict=True)])
+    if min(right.sum(), (~right).sum()) < 5:  # too few to fit: the score rises with similarity around a half
         return Calibration(scale=10.0, bias=-5.0, threshold=0.5)
     calibration = Calibration.fit(similarities, right)
     lowest = min(np.quantile(similarities[right], RIGHT_ANSWERS_GIVEN_UP), 0.9)

@@ -45,9 +45,7 @@ class SlotOptions(EncoderOptions, DataOptions):
     labels_column: str | None = option(None, "the column with each text's terms")
     max_terms: int = option(32, "a larger vocabulary is sampled down to this for each text")
     shots: int | None = option(None, "train on only so many texts for each term, chosen by --seed")
-    unlabelled_file: str | None = option(
-        None, "texts for a second round, on the model's own scores"
-    )
+    unlabelled_file: str | None = option(None, "texts for a second round, on the model's own scores")
     ctd_file: str | None = option(None, "a corpus for keeping CTD in the mix, with --dictionary")
     dictionary: tuple[str, ...] = option((), "term lists for --ctd_file")
 
@@ -61,9 +59,7 @@ class PretrainOptions(EncoderOptions, DataOptions):
     ctd_weight: float = option(0.9, "lambda: CTD's share of the loss")
     max_positives: int = option(4, "terms of the text in one sequence")
     visible_share: float = option(0.2, "the share of those that are left unmasked")
-    synonym_share: float = option(
-        0.3, "the share that are asked for by a synonym, if they have one"
-    )
+    synonym_share: float = option(0.3, "the share that are asked for by a synonym, if they have one")
 
 
 METHODS = ("target", "source", "both", "adversarial", "unsupervised", "ddc")
@@ -83,17 +79,13 @@ class PairOptions(DataOptions):
     ramp: bool = option(False, "let lambda grow from zero")
     conditioned: bool = option(False, "show the discriminator the predicted label too")
     target_labels: int | None = option(None, "use the labels of only so many target pairs")
-    negatives: str = option(
-        "mixed", "the kind to make for positive pairs", ("random", "hard", "mixed")
-    )
+    negatives: str = option("mixed", "the kind to make for positive pairs", ("random", "hard", "mixed"))
     fold: int = option(0, "which fifth of a public data set's concepts is the test set, 0 to 4")
     encoder: str = option("lstm", "the phrase encoder", ("lstm", "transformer"))
     model_name_or_path: str | None = option(
         None, "the transformer that gives word vectors or encodes phrases, or a DA-BiMPM checkpoint"
     )
-    word_vectors: str | None = option(
-        None, "a GloVe or word2vec file, in place of that transformer's"
-    )
+    word_vectors: str | None = option(None, "a GloVe or word2vec file, in place of that transformer's")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +97,4 @@ class LinkerOptions(DataOptions):
     context_column: str | None = option(None, "the column with the text around each mention")
     model_name_or_path: str | None = option(None, "a sentence encoder (default: by language)")
     keep_mentions: bool = option(True, "store the training mentions in the model, as synonyms")
-    reranker: str | None = option(
-        None, "a DA-BiMPM checkpoint, kept if it helps on validation data"
-    )
+    reranker: str | None = option(None, "a DA-BiMPM checkpoint, kept if it helps on validation data")

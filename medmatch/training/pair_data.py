@@ -39,9 +39,7 @@ def public_positives(name: str, data_dir: str | None) -> list[Pair]:
             if len(row["ids"]) == 1 and row["term"]:
                 phrase, concept = spelling(row["text"]), spelling(row["term"])
                 if phrase and phrase != concept:
-                    pairs.setdefault(
-                        (phrase, concept), Pair(row["text"], row["term"], True, concept)
-                    )
+                    pairs.setdefault((phrase, concept), Pair(row["text"], row["term"], True, concept))
     return list(pairs.values())
 
 
@@ -53,8 +51,7 @@ def split_fold(positives: Sequence[Pair], fold: int) -> tuple[list[Pair], list[P
     random.Random(0).shuffle(concepts)
     fifth = {concept: (place - fold) % FOLDS for place, concept in enumerate(concepts)}
     train, validation, test = (
-        [pair for pair in positives if fifth[pair.concept] in wanted]
-        for wanted in ((2, 3, 4), (1,), (0,))
+        [pair for pair in positives if fifth[pair.concept] in wanted] for wanted in ((2, 3, 4), (1,), (0,))
     )
     return train, validation, test
 
@@ -68,46 +65,30 @@ def with_negatives(positives: Sequence[Pair], negatives: Negatives, kind: str) -
     return [*positives, *filter(None, made)]
 
 
-def public_target(
-    positives: Sequence[Pair], fold: int, kind: str, embed: Embed | None = None
-) -> Domain:
+def public_target(positives: Sequence[Pair], fold: int, kind: str, embed: Embed | None = None) -> Domain:
     synonyms = Synonyms(positives)
     train, validation, test = split_fold(positives, fold)
-    validation, test = (
-        with_negatives(p, Negatives(p, synonyms, embed), kind) for p in (validation, test)
-    )
+    validation, test = (with_negatives(p, Negatives(p, synonyms, embed), kind) for p in (validation, test))
     return Domain(train, Negatives(train, synonyms, embed), validation, test)
 
 
 def with_concepts(pairs: Sequence[Pair]) -> list[Pair]:
     """Phrases that a chain of positive pairs connects are one concept."""
     nodes: dict[str, int] = {}
-    edges = [
-        [nodes.setdefault(spelling(p), len(nodes)) for p in (x.text, x.text_pair)] for x in pairs
-    ]
+    edges = [[nodes.setdefault(spelling(p), len(nodes)) for p in (x.text, x.text_pair)] for x in pairs]
     same = [edge for edge, pair in zip(edges, pairs, strict=True) if pair.label is not False]
-    graph = coo_matrix(
-        ([1] * len(same), ([a for a, _ in same], [b for _, b in same])), [len(nodes)] * 2
-    )
+    graph = coo_matrix(([1] * len(same), ([a for a, _ in same], [b for _, b in same])), [len(nodes)] * 2)
     concepts = connected_components(graph, directed=False)[1]
     return [replace(p, concept=str(concepts[a])) for p, (a, _) in zip(pairs, edges, strict=True)]
 
 
 def file_pairs(path: str, layout: Layout) -> list[Pair]:
     """A file without labels lists positive pairs."""
-    return [
-        Pair(pair.text, pair.text_pair, pair.label is not False)
-        for pair in read_pairs(path, layout)
-    ]
+    return [Pair(pair.text, pair.text_pair, pair.label is not False) for pair in read_pairs(path, layout)]
 
 
 def own_domain(
-    name: str,
-    train: list[Pair],
-    validation: list[Pair] | None,
-    test: list[Pair],
-    kind: str,
-    seed: int,
+    name: str, train: list[Pair], validation: list[Pair] | None, test: list[Pair], kind: str, seed: int
 ) -> Domain:
     """A domain whose pairs already have their concepts. Sets of positives alone get negatives."""
     if not any(pair.label for pair in train):

@@ -52,9 +52,7 @@ def train_pairs(options: PairOptions, **arguments: Any) -> dict[str, float]:
         figures = figures_of(trainer, target.test)
         results |= {f"test_{name}": value for name, value in figures.items()}
     chinese = is_chinese(pair.text for pair in target.train)
-    card = Card(
-        "dabimpm", trainer.model.config.base_model, Provenance.of(options.dataset_name), chinese
-    )
+    card = Card("dabimpm", trainer.model.config.base_model, Provenance.of(options.dataset_name), chinese)
     return running.finish(trainer, arguments, results, card)
 
 
@@ -89,9 +87,7 @@ def fit(
     model, tokenizer = starting_model(options, target.train)
     with blamed_on("The pairs"):
         everything = [*(pair for feed in feeds for pair in feed.pairs), *validation, *target.test]
-        tokenizer.split(
-            [p for pair in everything for p in (pair.text, pair.text_pair) if len(p) > 100]
-        )
+        tokenizer.split([p for pair in everything for p in (pair.text, pair.text_pair) if len(p) > 100])
 
     def measure(pairs: Sequence[Pair], margins: list[float]) -> dict[str, float]:
         truth = np.array([pair.label for pair in pairs])
@@ -118,10 +114,7 @@ def fit(
 
 def feeds_of(options: PairOptions, target: Domain, source: Domain | None, seed: int) -> list[Feed]:
     """What each batch is made of, in equal shares."""
-    method, hard = (
-        options.method or ("both" if source else "target"),
-        HARD_SHARES[options.negatives],
-    )
+    method, hard = (options.method or ("both" if source else "target"), HARD_SHARES[options.negatives])
     everything = Feed(target.train, TARGET, target.negatives, hard)
     labelled = [everything] if uses_target_labels(options) else []
     if labelled and options.target_labels is not None:
@@ -130,9 +123,7 @@ def feeds_of(options: PairOptions, target: Domain, source: Domain | None, seed: 
     if method == "target" and labelled:
         return labelled
     if source is None:
-        raise InputError(
-            f"--method {method} needs labelled pairs of another domain: pass --source_file."
-        )
+        raise InputError(f"--method {method} needs labelled pairs of another domain: pass --source_file.")
     theirs = Feed(source.train, SOURCE, source.negatives, hard)
     ours = labelled if labelled == [everything] else labelled + unlabelled
     return [feed for own in ours for feed in (theirs, own)] or [theirs]
@@ -144,9 +135,7 @@ def _few_labels(feed: Feed, labels: int, seed: int) -> Feed:
         raise InputError(f"Expected --target_labels of 0, or 4 or more; got {labels}.")
     count = min(len(feed.pairs), labels // 2 if feed.negatives else labels)
     pairs = random.Random(seed).sample(feed.pairs, count)
-    return replace(
-        feed, pairs=pairs, negatives=feed.negatives and Negatives(pairs, feed.negatives.synonyms)
-    )
+    return replace(feed, pairs=pairs, negatives=feed.negatives and Negatives(pairs, feed.negatives.synonyms))
 
 
 def _stream(feeds: list[Feed], args: TrainingArguments, given: Mapping[str, Any]) -> PairStream:
@@ -172,14 +161,10 @@ def starting_model(options: PairOptions, pairs: Sequence[Pair]) -> building.Buil
             raise InputError("--word_vectors replaces the transformer. Pass one or the other.")
         words, vectors = read_word_vectors(options.word_vectors)
         return building.from_word_vectors(words, torch.from_numpy(vectors), **settings)
-    checkpoint = Checkpoint.open(
-        options.model_name_or_path or default_encoder(p.text for p in pairs)
-    )
+    checkpoint = Checkpoint.open(options.model_name_or_path or default_encoder(p.text for p in pairs))
     if checkpoint.kind == "dabimpm":
         model = checkpoint.load(DABiMPMForPhraseMatching, ignore_mismatched_sizes=True, **settings)
         return model, checkpoint.tokenizer()
-    build = (
-        building.from_input_embeddings if options.encoder == "lstm" else building.from_transformer
-    )
+    build = building.from_input_embeddings if options.encoder == "lstm" else building.from_transformer
     with blamed_on(checkpoint.name):
         return build(str(checkpoint.folder), base_model=checkpoint.hub_name, **settings)

@@ -74,9 +74,7 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
         ddp_find_unused_parameters=options.objective == "mlm",
     )
     read, dictionary = _reader(options), load_dictionary(options.dictionary)
-    texts = tqdm(
-        read(), "Reading the corpus", unit=" texts", disable=None if args.should_log else True
-    )
+    texts = tqdm(read(), "Reading the corpus", unit=" texts", disable=None if args.should_log else True)
     survey = Survey.of(
         texts, dictionary, options.max_positives, str(options.train_file or options.dataset_name)
     )

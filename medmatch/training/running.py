@@ -11,13 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import (
-    PrinterCallback,
-    ProgressCallback,
-    Trainer,
-    TrainerCallback,
-    TrainingArguments,
-)
+from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback, TrainingArguments
 
 from medmatch.cards import Card
 from medmatch.checkpoints import files_of
@@ -26,11 +20,7 @@ from medmatch.files.atomic import atomic_folder
 from medmatch.hub import push_to_hub
 
 RUN_MARK = "run.sha256"
-BEST_OF_FIVE = {
-    "eval_strategy": "steps",
-    "eval_steps": 0.2,
-    "load_best_model_at_end": True,
-}
+BEST_OF_FIVE = {"eval_strategy": "steps", "eval_steps": 0.2, "load_best_model_at_end": True}
 
 
 def training_arguments(given: Mapping[str, Any], **defaults: Any) -> TrainingArguments:
@@ -84,9 +74,7 @@ class _Progress(ProgressCallback):
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
         if state.is_world_process_zero:
-            figures = (
-                f"{name} {value:.4g}" for name, value in logs.items() if name != "total_flos"
-            )
+            figures = (f"{name} {value:.4g}" for name, value in logs.items() if name != "total_flos")
             write = self.training_bar.write if self.training_bar else print
             write("  ".join(figures), file=sys.stderr)
 
@@ -107,6 +95,14 @@ class _MarkCheckpoints(TrainerCallback):
             Path(args.output_dir, f"checkpoint-{state.global_step}", RUN_MARK).write_text(self.run)
 
 
+class _LaterWinsTies(TrainerCallback):
+    """A small validation set is often solved early, by weights that have much left to learn."""
+
+    def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if state.best_metric is not None:
+            state.best_metric -= 1e-9 if args.greater_is_better else -1e-9
+
+
 def train(trainer: Trainer, *identity: Any) -> None:
     """Train, going on from the last whole checkpoint of a run with this same `identity`."""
     args = trainer.args
@@ -115,6 +111,7 @@ def train(trainer: Trainer, *identity: Any) -> None:
         trainer.remove_callback(default)
     trainer.add_callback(_Figures() if args.disable_tqdm else _Progress())
     trainer.add_callback(_MarkCheckpoints(run))
+    trainer.add_callback(_LaterWinsTies())
     marks = Path(str(args.output_dir)).glob(f"checkpoint-*/{RUN_MARK}")
     ours = [mark.parent for mark in marks if mark.read_text() == run]
     last = max(ours, key=lambda folder: int(folder.name.rpartition("-")[2]), default=None)
@@ -153,9 +150,7 @@ def finish(
     weights = trainer.accelerator.get_state_dict(trainer.model_wrapped)
     if trainer.args.should_save:
         with atomic_folder(folder, files_of(folder)) as staging:
-            trainer.accelerator.unwrap_model(trainer.model).save_pretrained(
-                staging, state_dict=weights
-            )
+            trainer.accelerator.unwrap_model(trainer.model).save_pretrained(staging, state_dict=weights)
             trainer.processing_class.save_pretrained(staging)  # type: ignore[union-attr]
             trainer.state.save_to_json(str(staging / "trainer_state.json"))
             if save_extras:

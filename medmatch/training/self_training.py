@@ -28,17 +28,10 @@ def _wording(text: Text) -> str:
 def unlabelled_texts(options: SlotOptions, data: SlotData) -> list[Text]:
     """The file's distinct texts, without those that have labels, in validation and test least of all."""
     labelled = {_wording(example.text) for example in [*data.train, *data.validation, *data.test]}
-    texts = {
-        _wording(text): text
-        for text in read_texts(str(options.unlabelled_file), Layout.of(options))
-    }
-    fresh: list[Text] = [
-        text for wording, text in texts.items() if wording and wording not in labelled
-    ]
+    texts = {_wording(text): text for text in read_texts(str(options.unlabelled_file), Layout.of(options))}
+    fresh: list[Text] = [text for wording, text in texts.items() if wording and wording not in labelled]
     if not fresh:
-        raise InputError(
-            f"{options.unlabelled_file} has no text that is not labelled already. Add some."
-        )
+        raise InputError(f"{options.unlabelled_file} has no text that is not labelled already. Add some.")
     return fresh
 
 
@@ -48,9 +41,7 @@ def with_soft_labels(
     """The texts with the teacher's scores, and the labelled ones, repeated so as not to drown."""
     calibration = Calibration.from_dict(teacher.model.config.calibration)
     examples = []
-    for text, scores in zip(
-        texts, teacher.score([SlotExample(text, {}) for text in texts]), strict=True
-    ):
+    for text, scores in zip(texts, teacher.score([SlotExample(text, {}) for text in texts]), strict=True):
         soft = calibration(scores.margins)
         examples.append(
             SlotExample(text, {int(t): float(soft[t]) for t in np.flatnonzero(soft > LEAST_SCORE)})

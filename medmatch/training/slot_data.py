@@ -6,7 +6,7 @@ import difflib
 import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from medmatch.cards import Provenance
 from medmatch.errors import InputError
@@ -26,18 +26,14 @@ class SlotData:
     train: list[SlotExample]
     validation: list[SlotExample]
     test: list[SlotExample]
-    provenance: Provenance = Provenance()
+    provenance: Provenance = field(default_factory=Provenance)
 
 
-def public_texts(
-    name: str, data_dir: str | None
-) -> tuple[dict[str, list[LabelledText]], Terminology]:
+def public_texts(name: str, data_dir: str | None) -> tuple[dict[str, list[LabelledText]], Terminology]:
     """A public data set's labelled texts by split, and its vocabulary."""
     splits = {
         split: [
-            LabelledText(
-                row["text"], tuple(map(Label.parse, row["labels"])), f"{name} {split}, row {n}"
-            )
+            LabelledText(row["text"], tuple(map(Label.parse, row["labels"])), f"{name} {split}, row {n}")
             for n, row in enumerate(rows, 1)
         ]
         for split, rows in load_public(name, PUBLIC, data_dir).items()
@@ -54,9 +50,7 @@ def index_labels(texts: Iterable[LabelledText], terminology: Terminology) -> lis
             index = terminology.find(label.term)
             if index is None:
                 close = difflib.get_close_matches(label.term, [t.term for t in terminology], n=1)
-                hint = (
-                    f"Did you mean {close[0]!r}? Otherwise add" if close else "Correct it, or add"
-                )
+                hint = f"Did you mean {close[0]!r}? Otherwise add" if close else "Correct it, or add"
                 raise InputError(
                     f"{text.where}: the label {label.term!r} is not in the vocabulary. "
                     f"{hint} it to a file of terms and pass that as --terms."

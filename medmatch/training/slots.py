@@ -28,9 +28,7 @@ from modeling_tspmn.trainer import TermMatchingTrainer
 BATCH = 16
 
 
-def train_slots(
-    options: SlotOptions, data: SlotData | None = None, **arguments: Any
-) -> dict[str, float]:
+def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments: Any) -> dict[str, float]:
     """Train, calibrate and save a TSPMN, and return its validation and test figures.
 
     Args:
@@ -41,9 +39,7 @@ def train_slots(
     if options.unlabelled_file:
         texts = unlabelled_texts(options, data)
         teacher = fit(
-            options,
-            data,
-            {**arguments, "output_dir": Path(arguments["output_dir"], "teacher").as_posix()},
+            options, data, {**arguments, "output_dir": Path(arguments["output_dir"], "teacher").as_posix()}
         )
         running.settle(teacher)
         data = replace(data, train=with_soft_labels(teacher, data.train, texts))
@@ -54,9 +50,7 @@ def train_slots(
         calibration = Calibration.from_dict(config.calibration)
         figures = score_figures(data.test, trainer.score(data.test), calibration)
         results |= {f"test_{name}": value for name, value in figures.items()}
-    card = Card(
-        "tspmn", config.encoder_config.name_or_path, data.provenance, is_chinese(data.terminology)
-    )
+    card = Card("tspmn", config.encoder_config.name_or_path, data.provenance, is_chinese(data.terminology))
     return running.finish(trainer, arguments, results, card)
 
 

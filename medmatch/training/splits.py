@@ -19,14 +19,10 @@ def check_source(options: DataOptions) -> None:
     if bool(options.dataset_name) == bool(options.train_file):
         raise InputError("Pass either --train_file or --dataset_name.")
     if options.data_dir and not options.dataset_name:
-        raise InputError(
-            "--data_dir goes with --dataset_name. For your own files it is not needed."
-        )
+        raise InputError("--data_dir goes with --dataset_name. For your own files it is not needed.")
 
 
-def load_public(
-    name: str, suitable: Sequence[str], data_dir: str | None, config: str | None = None
-) -> Any:
+def load_public(name: str, suitable: Sequence[str], data_dir: str | None, config: str | None = None) -> Any:
     if name not in suitable:
         raise InputError(f"Expected a data set among {', '.join(suitable)}; got {name!r}.")
     with blamed_on(name):
@@ -40,8 +36,7 @@ def hold_out(
     keys = sorted(set(map(key, examples)))
     if len(keys) < 2:
         raise InputError(
-            f"{source} has too few different rows to set some aside. Add rows, or pass "
-            "--validation_file."
+            f"{source} has too few different rows to set some aside. Add rows, or pass --validation_file."
         )
     count = min(MOST_HELD_OUT, max(1, round(len(keys) * VALIDATION_SHARE)))
     held = set(random.Random(seed).sample(keys, count))

@@ -23,9 +23,7 @@ def starting_model(
 ) -> tuple[Model, TSPMNProcessor]:
     """The model and its processor. `texts` decide the default encoder and the window."""
     checkpoint = Checkpoint.open(options.model_name_or_path or default_encoder(texts))
-    chosen = {
-        name: getattr(options, name) for name in ("layout", "similarity", "terms_per_sequence")
-    }
+    chosen = {name: getattr(options, name) for name in ("layout", "similarity", "terms_per_sequence")}
     settings |= {name: value for name, value in chosen.items() if value is not None}
     if checkpoint.kind == "tspmn":
         if options.num_layers is not None:
@@ -44,13 +42,9 @@ def starting_model(
         texts, TSPMNProcessor.from_config(tokenizer, config), config.longest_window
     )
     if not 8 <= config.window <= config.longest_window:
-        raise InputError(
-            f"Expected --window from 8 to {config.longest_window}, got {config.window}."
-        )
+        raise InputError(f"Expected --window from 8 to {config.longest_window}, got {config.window}.")
     if config.terms_per_sequence < 1:
-        raise InputError(
-            f"Expected --terms_per_sequence of 1 or more, got {config.terms_per_sequence}."
-        )
+        raise InputError(f"Expected --terms_per_sequence of 1 or more, got {config.terms_per_sequence}.")
     frozen = options.frozen_layers
     if frozen is None:
         frozen = config.encoder_config.num_hidden_layers // 3

@@ -21,9 +21,7 @@ def _binary(source: Source, count: int, size: int) -> Iterator[tuple[str, np.nda
             while (byte := file.read(1)) not in (b" ", b""):
                 word += byte
             if len(values := file.read(4 * size)) < 4 * size:
-                raise InputError(
-                    f"{source.name} ends in vector {number} of {count}. Copy it again."
-                )
+                raise InputError(f"{source.name} ends in vector {number} of {count}. Copy it again.")
             yield word.decode(errors="replace").strip(), np.frombuffer(values, "<f4")
 
 
@@ -58,7 +56,5 @@ def read_word_vectors(path: str) -> tuple[list[str], np.ndarray]:
         raise InputError(f"{path} has no word vectors. Pass a GloVe or word2vec file.")
     table = np.stack(list(vectors.values()))
     if not np.isfinite(table).all():
-        raise InputError(
-            f"{path} has values that are not finite numbers. Mend or remove those rows."
-        )
+        raise InputError(f"{path} has values that are not finite numbers. Mend or remove those rows.")
     return list(vectors), table

@@ -1,0 +1,155 @@
+"""Linking against its peers: accuracy, unseen mentions, abstention, the reranker, and speed."""
+
+from __future__ import annotations
+
+import argparse
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from benchmarks.harness import Store, parser, percent, print_table, rate
+from medmatch.files.records import Mention
+from medmatch.linking.folder import LinkerFiles
+from medmatch.linking.linker import Linker
+from medmatch.metrics.linking import link_figures
+from medmatch.results import Candidate, Link
+from medmatch.retrieval.index import Index
+from medmatch.retrieval.retriever import Retriever
+from medmatch.terminology import normalise
+from medmatch.training.link_data import PUBLIC, LinkData, as_synonyms, public_mentions
+from medmatch.training.linker import train_linker
+from medmatch.training.options import LinkerOptions
+
+LinkAll = Callable[[Sequence[Mention]], list[Link]]
+NAMES_RANKED = 50
+
+
+def ours(linker: Linker) -> LinkAll:
+    return lambda mentions: linker.link([m.text for m in mentions], [m.context for m in mentions])
+
+
+def _links(index: Index, rankings: Any) -> list[Link]:
+    links = []
+    for rows in rankings:
+        terms = [index.terminology[owner] for owner in dict.fromkeys(index.owners[rows].tolist())]
+        links.append(
+            Link(terms[0].id, terms[0].term, 1.0, tuple(Candidate(t.id, t.term, 1.0) for t in terms[:5]))
+        )
+    return links
+
+
+def tf_idf(index: Index) -> LinkAll:
+    """Character trigrams, as in scispaCy, with an exact search."""
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
+    table = vectorizer.fit_transform(index.names).T.tocsr()
+
+    def link(mentions: Sequence[Mention]) -> list[Link]:
+        rows = vectorizer.transform([mention.text for mention in mentions]) @ table
+        return _links(index, (r.indices[np.argsort(-r.data)[:NAMES_RANKED]] if r.nnz else [0] for r in rows))
+
+    return link
+
+
+def sentence_transformers(retriever: Retriever) -> LinkAll:
+    """The library's own encode and search. The names' embeddings are the index's, to save the time."""
+    import torch
+    from sentence_transformers import SentenceTransformer, util
+
+    model = SentenceTransformer(str(retriever.encoder.checkpoint.folder), device="cpu")
+    names = torch.from_numpy(retriever.index.vectors).float()
+
+    def link(mentions: Sequence[Mention]) -> list[Link]:
+        queries = model.encode([m.text for m in mentions], convert_to_tensor=True, normalize_embeddings=True)
+        found = util.semantic_search(queries, names, top_k=NAMES_RANKED, score_function=util.dot_score)
+        return _links(retriever.index, ([hit["corpus_id"] for hit in hits] for hits in found))
+
+    return link
+
+
+def measure(link: LinkAll, data: LinkData) -> dict[str, float]:
+    links, seen = link(data.test), {normalise(mention.text) for mention in data.train}
+    unseen = [n for n, mention in enumerate(data.test) if normalise(mention.text) not in seen]
+    fresh = link_figures([links[n] for n in unseen], [data.test[n] for n in unseen])
+    return link_figures(links, data.test) | {"unseen": fresh["top_1"], "rate": rate(link, data.test)}
+
+
+def abstention(linker: Linker, data: LinkData) -> dict[str, float]:
+    """Takes a fifth of the concepts, with all their names, out of the index."""
+    index, link = linker.retriever.index, ours(linker)
+    ids = sorted(term.id for term in index.terminology)
+    removed = set(random.Random(0).sample(ids, len(ids) // 5))
+    gone = [m for m in data.test if removed.issuperset(m.ids)]
+    rest = [m for m in data.test if removed.isdisjoint(m.ids)]
+    before = link_figures(link(rest), rest)["top_1"]
+    linker.retriever.index = index.select(lambda name, term: term.id not in removed)
+    abstained, after = link_figures(link(gone), gone)["abstained"], link_figures(link(rest), rest)["accuracy"]
+    linker.retriever.index = index
+    return {"abstained": abstained, "lost": before - after}
+
+
+def untrained(data: LinkData) -> dict[str, Any]:
+    """As for the peers, the training mentions serve as synonyms."""
+    linker = Linker(data.terminology)
+    mentions = LinkerFiles(mentions=as_synonyms(data.train)).mentions_of(data.terminology)
+    retriever = linker.retriever
+    retriever.index = retriever.index.with_mentions(mentions, retriever.encoder)
+    systems = {
+        "TF-IDF": tf_idf(retriever.index),
+        "sentence-transformers": sentence_transformers(retriever),
+        "medmatch, untrained": ours(linker),
+    }
+    results = {name: measure(link, data) for name, link in systems.items()}
+    results["medmatch, untrained"] |= {"removed": abstention(linker, data)}  # type: ignore[dict-item]
+    return results
+
+
+def fine_tuned(flags: argparse.Namespace, name: str, data: LinkData) -> dict[str, Any]:
+    folder = flags.runs / f"{name}-linker"
+    if not (folder / "all_results.json").is_file():
+        train_linker(
+            LinkerOptions(dataset_name=name, data_dir=str(flags.data / name)), output_dir=str(folder)
+        )
+    linker = Linker(model=folder)
+    results = {"medmatch, trained": measure(ours(linker), data) | {"removed": abstention(linker, data)}}
+    if flags.reranker:
+        from medmatch.matcher import Matcher
+
+        linker.reranker, linker.settings = (
+            Matcher(flags.reranker),
+            replace(linker.settings, reranker_weight=0.1),
+        )
+        results["medmatch, trained, reranked"] = measure(ours(linker), data)  # type: ignore[assignment]
+    return results
+
+
+def main() -> None:
+    flags = parser(__doc__)
+    flags.add_argument("--only", nargs="+", choices=PUBLIC, default=PUBLIC)
+    flags.add_argument("--untrained", action="store_true", help="leave out the rows that need training")
+    flags.add_argument("--reranker", help="a DA-BiMPM checkpoint, for one more row")
+    given = flags.parse_args()
+    store = Store(given.runs, "linking")
+    for name in given.only:
+        data = public_mentions(name, str(given.data / name))
+        results = dict(store.get(f"{name} untrained", untrained, data))
+        if not given.untrained:
+            results |= store.get(f"{name} trained {bool(given.reranker)}", fine_tuned, given, name, data)
+        figures = ("top_1", "top_5", "unseen", "accuracy", "f1")
+        rows = [
+            [
+                system,
+                *(percent(own[f]) for f in figures),
+                own["rate"],
+                " / ".join(map(percent, own.get("removed", {}).values())),
+            ]
+            for system, own in results.items()
+        ]
+        print_table(name, ["", *figures, "mentions a second", "a fifth removed: abstains / loses"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""Patient messages for the tour, put together from HPO's names and model-written sentence frames."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+
+from dataset_scripts.terminologies import PHENOTYPIC_ABNORMALITY, packaged, read_obo
+from medmatch.cards import Provenance
+from medmatch.terminology import Term, Terminology
+from medmatch.training.slot_data import SlotData
+from modeling_tspmn.collators import SlotExample
+
+TERMS, TRAINING_TEXTS, VALIDATION_TEXTS = 250, 4800, 200
+EVERYDAY = """Headache, Migraine, Fever, Chills, Fatigue, Malaise, Cough, Sneeze, Wheezing, Dyspnea, Nausea,
+Vomiting, Diarrhea, Constipation, Abdominal pain, Abdominal distention, Flatulence, Gastroesophageal reflux,
+Poor appetite, Weight loss, Increased body weight, Vertigo, Syncope, Palpitations, Chest pain, Back pain,
+Neck pain, Knee pain, Arthralgia, Myalgia, Muscle spasm, Muscle weakness, Joint swelling, Joint stiffness,
+Skin rash, Pruritus, Urticaria, Acne, Dry skin, Alopecia, Hyperhidrosis, Night sweats, Insomnia, Drowsiness,
+Snoring, Anxiety, Depression, Irritability, Confusion, Memory impairment, Tremor, Paresthesia, Seizure,
+Tinnitus, Ear pain, Hearing impairment, Blurred vision, Diplopia, Photophobia, Ocular pain, Red eye,
+Epistaxis, Nasal congestion, Rhinorrhea, Anosmia, Pharyngalgia, Hoarse voice, Dysphagia, Xerostomia,
+Polydipsia, Dysuria, Hematuria, Pollakisuria, Urinary incontinence, Jaundice, Pallor, Edema, Hypertension"""
+FRAMES = (
+    *("I have {}", "I've had {} for three days", "{}", "{}", "I keep getting {}", "I woke up with {}"),
+    *("my son has {}", "lately there is {}", "{} since last week", "I'm worried about {}", "also {}"),
+    *("the {} is getting worse", "I noticed {} after dinner", "suffering from {}", "it started with {}"),
+)
+SMALL_TALK = (
+    *("what should I do?", "hello doctor", "I am 42 years old", "thank you for your help", "is it serious?"),
+    *("I took my pills this morning", "can I book a visit for Monday?", "I work in an office"),
+    *("we came back from holiday", "I need a new prescription", "it is worse at night", "all day long"),
+)
+
+
+def common_symptoms() -> Terminology:
+    """The everyday symptoms, then those with a lay name that the most diseases are annotated with."""
+    ontology = packaged("hpo")
+    with ontology.with_name("phenotype.hpoa").open(encoding="utf-8") as rows:
+        diseases = Counter(row.split("\t")[3] for row in rows if not row.startswith("#"))
+    everyday = {name.strip() for name in EVERYDAY.split(",")}
+    with ontology.open(encoding="utf-8") as lines:
+        entries = [
+            e for e in read_obo(lines, PHENOTYPIC_ABNORMALITY) if e["layperson"] or e["term"] in everyday
+        ]
+    entries.sort(key=lambda entry: (entry["term"] not in everyday, -diseases[entry["id"]]))
+    return Terminology(Term(e["id"], e["term"], e["slot"], tuple(e["layperson"])) for e in entries[:TERMS])
+
+
+def message(terminology: Terminology, rng: random.Random) -> SlotExample:
+    # The everyday symptoms come first, and are drawn more often.
+    terms = {int(len(terminology) * rng.random() ** 1.5) for _ in range(rng.choice((0, 1, 2, 2, 3, 3)))}
+    clauses = [
+        rng.choice(FRAMES).format(rng.choice(terminology[term].names).lower()) for term in sorted(terms)
+    ]
+    clauses += rng.sample(SMALL_TALK, rng.choice((0, 0, 1)) if terms else 2)
+    rng.shuffle(clauses)
+    return SlotExample(rng.choice((", ", " and ", ". ")).join(clauses), dict.fromkeys(terms, 1.0))
+
+
+def slot_data() -> SlotData:
+    terminology, rng = common_symptoms(), random.Random(0)
+    texts = [message(terminology, rng) for _ in range(TRAINING_TEXTS + VALIDATION_TEXTS)]
+    return SlotData(terminology, texts[:TRAINING_TEXTS], texts[TRAINING_TEXTS:], [], Provenance.of("hpo"))

@@ -1,0 +1,141 @@
+import errno
+import json
+
+import openpyxl
+import pytest
+
+from medmatch import jobs
+from medmatch.detection.detector import Detector
+from tests import tiny
+from tests.conftest import launch, run
+
+
+def terms_of(records):
+    return [[term["term"] for term in record["terms"]] for record in records]
+
+
+def test_help_imports_nothing_heavy():
+    outcome = run("-X", "importtime", "-m", "medmatch", "train", "slots", "--help")
+    assert "--layout" in outcome.out
+    assert not {"torch", "transformers", "datasets", "scipy"} & {
+        line.split()[-1] for line in outcome.err.splitlines()
+    }
+
+
+def test_a_pipe_gives_a_record_for_each_row_with_its_columns(slot_model):
+    outcome = run(
+        "-m", "medmatch", "detect", "--model", slot_model, input="id,text\n007,queasy\n8,\n9,肚子疼\n"
+    )
+    assert [record["id"] for record in outcome.records] == ["007", "8", "9"]
+    assert terms_of(outcome.records) == [["nausea"], [], ["腹痛"]]
+    assert list(outcome.records[0]["terms"][0]) == ["id", "term", "slot", "score", "status", "evidence"]
+    assert outcome.err == ""
+
+
+def test_a_mistake_exits_2_without_a_traceback(tmp_path):
+    assert run("-m", "medmatch", "detect", "a", "--model", tmp_path).refusal(
+        str(tmp_path), "not a checkpoint"
+    )
+
+
+def test_a_terminal_gets_a_table(cli, slot_model, link_model, pair_model, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    shown = cli("detect", "[bold]queasy", "--model", slot_model).out
+    assert all(word in shown for word in ("evidence", "nausea", "[bold]")) and "{" not in shown
+    assert "0008" in cli("link", "kidney failure", "--model", link_model).out
+    assert "yes" in cli("match", "pain", "Pain", "--model", pair_model).out
+
+
+def test_link_keeps_a_users_id_column_and_writes_excel(cli, link_model, tmp_path):
+    (tmp_path / "a.csv").write_text("id;Phrase;context\n01;KF;kidney failure (KF)\n02;=1+1;\n")
+    outcome = cli(
+        "link", "--model", link_model, "--input", tmp_path / "a.csv", "--output", tmp_path / "b.xlsx"
+    )
+    header, *rows = openpyxl.load_workbook(tmp_path / "b.xlsx").active.values
+    first, second = (dict(zip(header, row, strict=True)) for row in rows)
+    assert (outcome.out, first["input_id"], first["id"], second["Phrase"]) == ("", "01", "0008", "=1+1")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "b.xlsx"]
+
+
+def test_match_reads_arguments_or_a_file(cli, pair_model, pair_file):
+    records = cli("match", "--model", pair_model, "--input", pair_file).records
+    (one,) = cli("match", records[1]["text"], records[1]["text_pair"], "--model", pair_model).records
+    assert (len(records), list(one)) == (40, ["text", "text_pair", "match", "score"])
+    assert one == pytest.approx(records[1], abs=1e-5)
+
+
+def test_min_precision_marks_doubtful_rows_and_drops_none(cli, slot_model):
+    arguments = ("detect", "queasy", "--model", slot_model, "--threshold", 0)
+    (plain,), (marked,) = cli(*arguments).records, cli(*arguments, "--min-precision", 0.95).records
+    assert terms_of([plain]) == terms_of([marked])
+    assert (marked["review"], [term["review"] for term in marked["terms"]]) == (True, [False] + [True] * 4)
+
+
+def test_evaluate_gives_figures_terms_mistakes_and_a_report(cli, slot_model, tmp_path):
+    rows = [{"text": "queasy", "labels": ["nausea"]}, {"text": "<b>hello</b> hacking", "labels": ["fever"]}]
+    labelled = tiny.write_lines(tmp_path / "a.jsonl", rows)
+    (result,) = cli(
+        "evaluate", "--model", slot_model, "--input", labelled, "--report", tmp_path / "r.html"
+    ).records
+    assert (result["micro_f1"], result["accuracy"], result["per_term"]["fever"]["recall"]) == (0.5, 0.5, 0)
+    assert {(m["expected"], m["got"]) for m in result["mistakes"]} == {("fever", ""), ("", "cough")}
+    page = (tmp_path / "r.html").read_text()
+    assert page.count("data:image/png") == 2 and "<mark" in page
+    assert "<b>" not in page and "http" not in page
+
+
+def test_evaluate_knows_each_models_job(cli, pair_model, pair_file, link_model, tmp_path):
+    assert cli("evaluate", "--model", pair_model, "--input", pair_file).records[0]["accuracy"] > 0.8
+    (tmp_path / "a.csv").write_text("text,id\nkidney failure,0008\nliver cyst,0002\n")
+    assert cli("evaluate", "--model", link_model, "--input", tmp_path / "a.csv").records[0]["top_1"] == 0.5
+
+
+def test_mistakes_name_the_cause_and_the_fix(cli, slot_model, pair_model, slot_file, tmp_path):
+    (tmp_path / "empty.txt").touch()
+    detect = ("detect", "--model", slot_model)
+    assert cli(*detect, "--input", "gone.csv").refusal("gone.csv", "no such file")
+    assert cli(*detect, "a", "--terms", tmp_path / "empty.txt").refusal("empty.txt", "vocabulary is empty")
+    assert cli(*detect, "--input", slot_file, "--output", slot_file).refusal("overwritten")
+    assert cli(*detect, "a", "--output", "a.doc").refusal(".xlsx")
+    assert cli(*detect, "a", "--threshold", 7).refusal("--threshold")
+    assert cli(*detect, "a" * 1_000_001).refusal("limit")
+    assert cli("detect", "a", "--model", pair_model).refusal("dabimpm", "train slots")
+    assert cli("detect", "a", "--model", "no/such-model").refusal("neither a folder nor")
+    assert cli("match", "a", "--model", pair_model).refusal("two phrases")
+    assert cli("match", "a " * 3000, "b", "--model", pair_model).refusal("2048")
+    assert cli("link", "a").refusal("--terms")
+
+
+@pytest.mark.parametrize(
+    ("mishap", "status"), [(KeyboardInterrupt(), 130), (OSError(errno.ENOSPC, "No space"), 1)]
+)
+def test_a_stopped_job_keeps_the_earlier_output_and_resumes(
+    cli, slot_model, slot_file, tmp_path, monkeypatch, mishap, status
+):
+    output, append, detect, seen = tmp_path / "out.jsonl", jobs.Journal.append, Detector.detect, []
+    command = ("detect", "--model", slot_model, "--input", slot_file)
+    expected = cli(*command).records
+
+    def fail_in_the_third_block(journal, records):
+        if len(seen) == 300:
+            with journal.path.open("a") as file:
+                file.write('{"half a rec')
+            raise mishap
+        append(journal, records)
+
+    output.write_text("earlier")
+    monkeypatch.setattr(jobs, "ROWS_PER_BLOCK", 100)
+    monkeypatch.setattr(jobs.Journal, "append", fail_in_the_third_block)
+    monkeypatch.setattr(Detector, "detect", lambda self, texts: seen.extend(texts) or detect(self, texts))
+    assert (cli(*command, "--output", output).status, output.read_text()) == (status, "earlier")
+    assert "Resuming after 200 rows" in cli(*command, "--output", output).err
+    records = [json.loads(line) for line in output.read_text().splitlines()]
+    assert [r["text"] for r in records] == [r["text"] for r in expected]
+    assert (terms_of(records), len(seen), list(tmp_path.iterdir())) == (terms_of(expected), 500, [output])
+
+
+def test_two_processes_share_the_rows_and_return_them_in_order(cli, slot_model, tmp_path):
+    rows = tiny.write_lines(tmp_path / "a.jsonl", tiny.messages(1025, seed=3))
+    command = ("detect", "--model", slot_model, "--input", rows)
+    shared, alone = launch("-m", "medmatch", *command).records, cli(*command).records
+    assert ([r["text"] for r in shared], terms_of(shared)) == ([r["text"] for r in alone], terms_of(alone))

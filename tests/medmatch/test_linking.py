@@ -1,0 +1,99 @@
+import json
+
+import pytest
+
+from medmatch import Linker
+from medmatch.linking.abbreviations import expand
+from medmatch.linking.composites import readings
+from medmatch.training.linker import train_linker
+from medmatch.training.options import LinkerOptions
+from tests import tiny
+
+
+@pytest.fixture(scope="module")
+def link(encoder, terms_file):
+    return Linker(terms_file, encoder, abbreviations={"HF": "heart failure"})
+
+
+def test_a_name_links_to_its_code_and_nonsense_to_nothing(link):
+    found, empty, nonsense = link(["Kidney  FAILURE", " ", "thank you"], top_k=3)
+    assert (found["id"], found["term"], len(found["candidates"])) == ("0008", "failure renal", 3)
+    assert found["score"] > 0.99
+    assert empty == {"id": None, "term": None, "score": 0, "candidates": []}
+    assert (nonsense["id"], len(nonsense["candidates"])) == (None, 3)
+
+
+def test_short_forms_come_from_the_context_before_the_users_list(link):
+    assert link("hf")["id"] == "0016"
+    assert link("KF", context="He has kidney failure (KF).")["id"] == "0008"
+    assert link("HF", context="HF (hepatic failure) was seen")["id"] == "0000"
+
+
+@pytest.mark.parametrize(
+    ("phrase", "context", "expanded"),
+    [
+        ("WD gene", "in Wilson disease (WD), copper", "Wilson disease gene"),
+        ("Wilson disease (WD)", "in Wilson disease (WD), copper", "Wilson disease"),
+        ("AS as seen", "Angelman syndrome (AS; rare)", "Angelman syndrome as seen"),
+        ("CROWD", "Wilson disease (WD)", "CROWD"),
+        ("WD", "see the table (WD)", "WD"),
+    ],
+)
+def test_only_real_definitions_are_spelt_out(phrase, context, expanded):
+    assert expand(phrase, context, {}) == expanded
+
+
+@pytest.mark.parametrize(
+    ("phrase", "ids"),
+    [("kidney and heart failure", ["0008", "0016"]), ("liver cyst or injury", ["0001", "0002"])],
+)
+def test_a_composite_gives_each_parts_code(link, phrase, ids):
+    found = link(phrase)
+    assert [part["id"] for part in found["parts"]] == [c["id"] for c in found["candidates"][:2]] == ids
+
+
+def test_a_name_with_a_conjunction_stays_whole(encoder):
+    assert "parts" not in Linker(["heart and lung failure", "heart failure", "lung failure"], encoder)(
+        "heart and lung failure"
+    )
+    assert readings("肺炎伴胸腔积液") == [["肺炎", "胸腔积液"]]
+
+
+def test_training_on_synonyms_links_phrases_that_it_never_saw(link, link_model):
+    unseen = {tiny.positive_pairs()[n]["text"]: f"{n:04}" for n in range(0, 40, 9)}
+
+    def right(linker):
+        return sum(linker(text)["candidates"][0]["id"] == id for text, id in unseen.items())
+
+    assert right(Linker(model=link_model)) >= 4 > right(link)
+
+
+def test_mentions_are_kept_only_if_wanted_and_the_card_says_so(encoder, terms_file, pair_model, tmp_path):
+    rows = [{"text": f"{word} {n}", "id": "0003"} for word in ("queasy", "hacking") for n in range(5)]
+    given = {
+        "terms": terms_file,
+        "model_name_or_path": encoder,
+        "train_file": tiny.write_lines(tmp_path / "m.jsonl", rows),
+    }
+    for keep in (True, False):
+        options = LinkerOptions(**given, keep_mentions=keep, reranker=str(pair_model))
+        results = train_linker(options, output_dir=str(tmp_path / "out"), max_steps=2)
+        card = (tmp_path / "out" / "README.md").read_text()
+        assert (tmp_path / "out" / "mentions.json").exists() == ("word for word" in card) == keep
+        assert "queasy" not in card
+        assert results["eval_top_1"] == 1 or not keep
+        weight = json.loads((tmp_path / "out" / "linker.json").read_text())["reranker_weight"]
+        assert (tmp_path / "out" / "reranker").exists() == bool(weight)
+
+
+def test_a_reranker_reorders_doubtful_candidates(encoder, terms_file, pair_model):
+    from dataclasses import replace
+
+    from medmatch import Matcher
+
+    link = Linker(terms_file, encoder, threshold=0)
+    link.reranker, link.settings = Matcher(pair_model), replace(link.settings, reranker_weight=1.0)
+    hits = link.rank(["heart injury"], [""], 5)[0].hits
+    expected = [link.reranker("heart injury", hit.name)["score"] for hit in hits]
+    assert [hit.similarity for hit in hits] == pytest.approx(expected, abs=1e-4)
+    assert expected == pytest.approx(sorted(expected, reverse=True), abs=1e-4)

@@ -1,0 +1,101 @@
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from medmatch.errors import InputError
+from medmatch.retrieval import index as indexing
+from medmatch.retrieval import store
+from medmatch.retrieval.encoder import SentenceEncoder
+from medmatch.retrieval.retriever import Retriever
+from medmatch.terminology import Term
+from tests import tiny
+
+NAMES = [pair["text"] for pair in tiny.positive_pairs()][:30]
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("MEDMATCH_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "indexes"
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    build, calls = indexing.Index.build, []
+    monkeypatch.setattr(indexing.Index, "build", lambda *given: calls.append(1) or build(*given))
+    return calls
+
+
+@given(st.lists(st.sampled_from([*tiny.ORGANS, *tiny.TROUBLES]), min_size=1, max_size=3).map(" ".join))
+def test_search_equals_scikit_learns_tf_idf_mixed_with_the_cosine(encoder, phrase):
+    retriever = Retriever(NAMES, encoder)
+    padded = [f" {name} " for name in [*NAMES, phrase]]
+    grams = sorted({name[n : n + 3] for name in padded for n in range(len(name) - 2)})
+    table = (
+        TfidfVectorizer(analyzer="char", ngram_range=(3, 3), vocabulary=grams)
+        .fit(padded[:-1])
+        .transform(padded)
+    )
+    vectors = retriever.encoder([*NAMES, phrase])
+    expected = 0.6 * vectors[:-1] @ vectors[-1] + 0.4 * (table[:-1] @ table[-1].T).toarray()[:, 0]
+    (hits,) = retriever([phrase], 3, 0.4)
+    assert [hit.similarity for hit in hits] == pytest.approx(sorted(expected, reverse=True)[:3], abs=2e-3)
+    assert expected[hits[0].term] == pytest.approx(expected.max(), abs=2e-3)
+
+
+def test_ties_go_to_the_commonest_label_then_a_terms_own_name_then_the_earlier_term(encoder):
+    terms = [Term("a", "cyst", None, ("pain",)), Term("b", "pain"), Term("c", "Pain")]
+    for mentions, order in ((None, [1, 2, 0]), ({("pain", 2): 1, ("PAIN", 0): 3}, [0, 2, 1])):
+        assert [hit.term for hit in Retriever(terms, encoder, mentions)(["pain"], 5, 0.3)[0]] == order
+
+
+def test_a_term_with_many_names_does_not_crowd_out_the_others(encoder):
+    terms = [
+        Term("a", "pain", None, tuple(f"pain {n}" for n in range(300))),
+        Term("b", "cyst"),
+        Term("c", "ulcer"),
+    ]
+    assert len(Retriever(terms, encoder)(["pain"], 3, 0.3)[0]) == 3
+
+
+def test_a_long_phrase_is_read_to_its_end_and_alone_equals_batched(encoder):
+    embed, phrases = SentenceEncoder(encoder), ["of " * 400 + "pain", "of " * 400 + "cyst", "", "pain"]
+    vectors = embed(phrases)
+    assert not np.allclose(vectors[0], vectors[1], atol=1e-4)
+    assert np.allclose(vectors, [embed([phrase])[0] for phrase in phrases], atol=1e-5)
+
+
+def test_an_index_is_built_once_and_again_when_terms_or_weights_change(encoder, tmp_path, builds):
+    path, other = tmp_path / "terms.txt", tiny.make_encoder(tmp_path / "other", layers=1)
+    for content, model, total in (
+        ("pain", encoder, 1),
+        ("pain", encoder, 1),
+        ("cyst", encoder, 2),
+        ("cyst", other, 3),
+    ):
+        path.write_text(content)
+        assert (Retriever(path, model).terminology[0].term, len(builds)) == (content, total)
+
+
+def test_of_two_that_need_an_index_one_builds_it(encoder, builds):
+    opened = []
+    threads = [threading.Thread(target=lambda: opened.append(Retriever(NAMES, encoder))) for _ in range(2)]
+    for step in (threading.Thread.start, threading.Thread.join):
+        list(map(step, threads))
+    assert (len(builds), [retriever.index.names for retriever in opened]) == (1, [NAMES] * 2)
+
+
+def test_a_damaged_index_is_rebuilt_and_a_newer_one_refused(encoder, cache, builds, monkeypatch):
+    index = Retriever(NAMES, encoder).index
+    (path,) = cache.glob("*.safetensors")
+    path.write_bytes(path.read_bytes()[:-100])
+    assert (Retriever(NAMES, encoder).index.names, len(builds)) == (NAMES, 2)
+    with monkeypatch.context() as future:
+        future.setattr(store, "FORMAT_VERSION", 2)
+        store.save_index(index, path)
+    with pytest.raises(InputError, match="format version 2"):
+        Retriever(NAMES, encoder)
