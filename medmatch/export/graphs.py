@@ -89,7 +89,7 @@ def trace_dabimpm(pipeline: Any, folder: Path, int8: bool) -> None:
     with torch.no_grad():
         phrases = model.encoder(**inputs)
     sides = pair_inputs(phrases.select(torch.tensor([0, 1, 2])), phrases.select(torch.tensor([1, 2, 1])))
-    _trace(folder / "compare.onnx", model, compare, sides, int8)
+    _trace(folder / "compare.onnx", model, compare, sides, int8=False)  # it is small, and made of cosines
 
 
 def trace_encoder(encoder: SentenceEncoder, folder: Path, int8: bool) -> None:

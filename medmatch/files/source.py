@@ -32,6 +32,9 @@ MARKS = {
 # Accents and quotes stand alone or inside a word; Chinese characters come in runs of high bytes.
 WESTERN = re.compile(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])|(?<=[a-z])[\x80-\xff]{2}(?=[a-z])")
 
+# A few characters of GB18030 can be valid UTF-8, which makes stray marks of them: 头痛 becomes ͷʹ.
+CHINESE_BY_CHANCE = re.compile(r"(?=.*(?<![A-Za-z])[\u0250-\u037f])[\x00-\u07ff]*", re.DOTALL)
+
 
 class Source:
     """Something to read, as often as needed. `-` is standard input; gzip is undone."""
@@ -100,8 +103,10 @@ class Source:
             if max(even, odd) > 4 * min(even, odd) and (even + odd) * 40 > len(self.head):
                 return "utf-16-be" if even > odd else "utf-16-le"
             raise InputError(f"{self.name} is not text, Excel or Parquet. Save it as one of those.")
-        sample = self._undecodable("utf-8")
-        return "utf-8" if sample is None else self._legacy_encoding(sample)
+        if (sample := self._undecodable("utf-8")) is not None:
+            return self._legacy_encoding(sample)
+        by_chance = len(self.head) < 2**16 and CHINESE_BY_CHANCE.fullmatch(self.head.decode())
+        return "gb18030" if by_chance else "utf-8"
 
     def _undecodable(self, encoding: str) -> bytes | None:
         """The first chunk that this encoding cannot read."""

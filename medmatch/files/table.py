@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -120,7 +120,15 @@ class Table:
         return document
 
     def _header_row(self, grid: Grid) -> delimited.Cells | None:
-        return next(((n, cells) for n, cells in grid.preview() if has_all(self.columns, cells)), None)
+        """Below a row that is just as full, a cell such as "message" is likelier data than a name."""
+        fullest = 0
+        for number, cells in grid.preview():
+            filled = sum(bool(cell.strip()) for cell in cells)
+            columns = self.columns if filled > fullest else [replace(c, aliases=()) for c in self.columns]
+            if has_all(columns, cells):
+                return number, cells
+            fullest = max(fullest, filled)
+        return None
 
     def _is_a_grid(self, grids: Sequence[Grid]) -> bool:
         """Whether a file of no telling name is a table rather than a text on each line."""
@@ -133,7 +141,7 @@ class Table:
                 below = rows[rows.index(cells) + 1 :]
                 if len(cells) == 1 and cells == rows[0] and key(cells[0]) == self.columns[0].role:
                     return True
-                if len(cells) > 1 and sum(len(row) == len(cells) for row in below) * 2 >= len(below):
+                if len(cells) > 1 and sum(len(row) == len(cells) for row in below) * 2 > len(below):
                     return True
         tabbed = [cells for _, cells in delimited.Delimited(self.source, "\t").preview() if cells]
         return bool(self.headerless and tabbed and min(map(len, tabbed)) > 1)
@@ -152,6 +160,8 @@ class Table:
             grid, (start, cells) = min(headers, key=lambda found: (found[1][0], -len(found[1][1])))
         else:
             grid, start, cells = self._without_known_header(grids)
+        if any(number < start and any(above) for number, above in grid.preview()):
+            logger.info("%s: the header is %s %d; what is above it is passed over.", grid.name, grid.unit, start)
         self.header = _distinct(cells)
         return partial(self._grid_records, grid, start, cells)
 

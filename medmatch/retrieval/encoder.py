@@ -83,10 +83,12 @@ class SentenceEncoder:
             return lambda ids, mask: graph(input_ids=ids, attention_mask=mask)[0]
         import torch
 
+        model = self.model  # loaded outside inference mode, or it could never be trained
+
         @torch.inference_mode()
         def run(*arrays: np.ndarray) -> np.ndarray:
-            ids, mask = (torch.from_numpy(array).to(self.model.device) for array in arrays)
-            states = self.model(input_ids=ids, attention_mask=mask).last_hidden_state
+            ids, mask = (torch.from_numpy(array).to(model.device) for array in arrays)
+            states = model(input_ids=ids, attention_mask=mask).last_hidden_state
             return pool(states, mask, self.first_token).cpu().numpy()
 
         return run

@@ -54,7 +54,7 @@ FORMS = {
     "lines.jsonl": lambda rows: "\r\n\r\n".join(map(json.dumps, rows)).encode(),
     "list.json": lambda rows: json.dumps(rows, indent=2, ensure_ascii=False).encode(),
     "wrapped.json": lambda rows: json.dumps({"version": 1, "data": rows}).encode(),
-    "book.xlsx": lambda rows: workbook([["Report"], [], list(rows[0]), *([*row.values()] for row in rows)]),
+    "book.xlsx": lambda rows: workbook([["Report"], [], list(rows[0]), *([row[name] for name in rows[0]] for row in rows)]),
     "table.parquet": parquet,
 }
 
@@ -123,6 +123,7 @@ def test_a_flag_chooses_the_column_or_the_sheet(saved):
     ("name", "content", "message"),
     [
         ("a.csv", "title,ask\na,b\n", r"line 1: no column 'text'.*'title', 'ask'.*--text-column"),
+        ("a.csv", "id,ask\n1,a\n2,message\n", "line 1: no column 'text'"),
         ("a.csv", "message,query\na,b\n", "could each be the text"),
         ("a.csv", "id,text\n1,a\n2,b,c\n", "line 3: 3 cells"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', "line 2: a quotation mark"),
@@ -138,7 +139,7 @@ def test_a_flag_chooses_the_column_or_the_sheet(saved):
         ("a.parquet", b"PAR1 and no more", "damaged Parquet"),
         ("a.png", b"\x89PNG\0\0\0\0", "not text"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_bad_file_is_refused_with_its_place_and_cause(saved, name, content, message):
     with pytest.raises(InputError, match=message):
