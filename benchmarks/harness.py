@@ -8,12 +8,12 @@ import os
 import resource
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from medmatch.cli import set_up_messages
 from medmatch.files.atomic import atomic_file
 
 
@@ -24,7 +24,6 @@ def parser(description: str | None) -> argparse.ArgumentParser:
         "--data", type=Path, default=data, required=not data, help="a folder for each data set"
     )
     flags.add_argument("--runs", type=Path, default="runs", help="where models and measurements are kept")
-    set_up_messages()
     return flags
 
 
@@ -42,6 +41,26 @@ class Store:
             with atomic_file(self.path) as scratch:
                 scratch.write_text(json.dumps(self.cells, indent=1))
         return self.cells[name]
+
+
+def train_briefly(model: Any, collator: Any, examples: Any, learning_rate: float, batch: int) -> None:
+    """One silent pass over a baseline's examples, in their order."""
+    from torch.utils.data import SequentialSampler
+    from transformers import Trainer
+
+    from medmatch.training.running import training_arguments
+
+    class InOrder(Trainer):
+        def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+            return SequentialSampler(examples)
+
+    with tempfile.TemporaryDirectory() as folder:
+        given = {"output_dir": folder, "save_strategy": "no", "logging_strategy": "no", "num_train_epochs": 1}
+        args = training_arguments(given, learning_rate=learning_rate, per_device_train_batch_size=batch)
+        trainer = InOrder(model, args, collator, examples)
+        trainer.model_accepts_loss_kwargs = False
+        trainer.callback_handler.callbacks[1:] = []
+        trainer.train()
 
 
 def rate(work: Callable[[Sequence[Any]], Any], items: Sequence[Any], repeats: int = 1) -> float:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,11 +11,11 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 from torch.nn import functional
-from transformers import Trainer, set_seed
+from transformers import set_seed
 
+from benchmarks.harness import train_briefly
 from medmatch.checkpoints import locate
 from medmatch.languages import ENGLISH_ENCODER
-from medmatch.training.running import training_arguments
 from modeling_dabimpm.building import from_input_embeddings
 from modeling_dabimpm.negatives import Embed, Pair
 from modeling_dabimpm.sampling import PairCollator, PairStream
@@ -103,26 +102,11 @@ class Siamese(torch.nn.Module):
         return similarity if labels is None else (functional.mse_loss(similarity, labels.float()),)
 
 
-class _InOrder(Trainer):
-    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
-        return torch.utils.data.SequentialSampler(self.train_dataset)
-
-
-def _train(model: Any, collator: Any, stream: PairStream, learning_rate: float, batch: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        given = {"output_dir": folder, "save_strategy": "no", "logging_strategy": "no", "num_train_epochs": 1}
-        args = training_arguments(given, learning_rate=learning_rate, per_device_train_batch_size=batch)
-        trainer = _InOrder(model, args, collator, stream)
-        trainer.model_accepts_loss_kwargs = False
-        trainer.callback_handler.callbacks[1:] = []  # nothing printed among the tables
-        trainer.train()
-
-
 def siamese(stream: PairStream) -> Score:
     set_seed(0)
     bimpm, tokenizer = from_input_embeddings(str(locate(ENGLISH_ENCODER)))
     model = Siamese(bimpm.bimpm.encoder)
-    _train(model, PairCollator(tokenizer), stream, 2e-3, 64)
+    train_briefly(model, PairCollator(tokenizer), stream, 2e-3, 64)
 
     @torch.no_grad()
     def score(pairs: Sequence[Pair]) -> np.ndarray:
@@ -144,5 +128,5 @@ def cross_encoder(stream: PairStream, batch: int) -> Score:
         inputs = peer.tokenizer([(p.text, p.text_pair) for p, _ in items], padding=True, return_tensors="pt")
         return {**inputs, "labels": torch.tensor([[float(bool(pair.label))] for pair, _ in items])}
 
-    _train(peer.model, collate, stream, 1e-4, batch)
+    train_briefly(peer.model, collate, stream, 1e-4, batch)
     return lambda pairs: peer.predict([(p.text, p.text_pair) for p in pairs], show_progress_bar=False)

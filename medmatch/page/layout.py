@@ -40,7 +40,7 @@ def build(bench: Workbench) -> Any:
     with gr.Blocks(title="medmatch", analytics_enabled=False) as page:
         gr.Markdown("# medmatch\nYour text stays on this computer. This is not a medical device.")
         with gr.Accordion("Change the vocabulary", open=False):
-            terms = gr.Textbox(label="Terms, one on each line (empty for the default)", lines=4)
+            terms = gr.Textbox("", label="Terms, one on each line (empty for the default)", lines=4)
         with gr.Tab("Detect"):
             message = gr.Textbox(EXAMPLE, label="Message")
             button, marked = gr.Button("Find terms", variant="primary"), gr.HTML(elem_id="evidence")
@@ -61,7 +61,7 @@ def build(bench: Workbench) -> Any:
         with gr.Tab("Spreadsheet"):
             upload = gr.File(label="Excel, CSV, JSON Lines, Parquet or text", height=140)
             job = gr.Radio(["detect", "link"], value="detect", label="Job")
-            column = gr.Textbox(label="Text column (empty to find it)")
+            column = gr.Textbox("", label="Text column (empty to find it)")
             button = gr.Button("Code the file", variant="primary")
             button.click(_explained(bench.code_file), [upload, job, column, terms], gr.File(label="Coded"))
     return page

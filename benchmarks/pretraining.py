@@ -1,0 +1,117 @@
+"""The TSPMN paper's Tables 3 and 4 for both layouts, beside two peers, and the test on unseen terms."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks import slot_baselines
+from benchmarks.harness import Store, parser, percent, print_table
+from medmatch.languages import CHINESE_ENCODER
+from medmatch.metrics.calibration import Calibration
+from medmatch.metrics.slots import decision_figures, margins_of, truth_of
+from medmatch.terminology import Terminology
+from medmatch.training import running
+from medmatch.training.options import PretrainOptions, SlotOptions
+from medmatch.training.pretraining import pretrain
+from medmatch.training.slot_data import SlotData, load_slot_data
+from medmatch.training.slots import fit
+from modeling_tspmn.collators import SlotExample
+
+VARIANTS = {"TSPMN": "ctd+mmtm", "MedBERT": "mlm", "without MMTM": "ctd", "without pre-training": None}
+PEERS = {"BERT classifier": slot_baselines.classifier, "SetFit": slot_baselines.setfit}
+COLUMNS = ("1", "2", "5", "full", "unseen", "meddg")
+
+
+def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict[str, Any]:
+    """The options that name the model to fine-tune, which is pre-trained now unless it has been."""
+    encoder = {"model_name_or_path": CHINESE_ENCODER, "num_layers": flags.layers, "layout": layout}
+    if (objective := VARIANTS[variant]) is None:
+        return encoder
+    folder = flags.runs / f"pretrained-{layout}-{objective}-{flags.layers}x{flags.steps}x{flags.batch}"
+    if not (folder / "all_results.json").is_file():
+        options = PretrainOptions(
+            train_file=str(flags.data / "dialogues_zh" / "corpus.jsonl.gz"),
+            dictionary=tuple(map(str, sorted((flags.data / "dictionaries").iterdir()))),
+            objective=objective,
+            window=flags.window,
+            terms_per_sequence=15,
+            **encoder,
+        )
+        pretrain(options, output_dir=str(folder), max_steps=flags.steps, per_device_train_batch_size=flags.batch)
+    return {"model_name_or_path": str(folder)}
+
+
+def data_of(flags: argparse.Namespace, column: str, seed: int) -> SlotData:
+    name, shots = "meddg" if column == "meddg" else "msl", int(column) if column.isdigit() else None
+    return load_slot_data(SlotOptions(dataset_name=name, data_dir=str(flags.data / name), shots=shots), seed)
+
+
+def restricted(data: SlotData, terms: list[int]) -> SlotData:
+    def only(examples: list[SlotExample]) -> list[SlotExample]:
+        return [SlotExample(e.text, {n: 1.0 for n, term in enumerate(terms) if term in e.labels}) for e in examples]
+
+    vocabulary = Terminology(data.terminology[term] for term in terms)
+    return SlotData(vocabulary, only(data.train), only(data.validation), only(data.test))
+
+
+def tspmn(flags: argparse.Namespace, layout: str, variant: str, column: str, seed: int) -> dict[str, float]:
+    """For `unseen`, a third of the terms is withheld from training and validation, and tested alone."""
+    data = tested = data_of(flags, column, seed)
+    if column == "unseen":
+        terms = range(len(data.terminology))
+        data, tested = (restricted(data, [t for t in terms if (t % 3 == seed % 3) == own]) for own in (False, True))
+    folder = Path(flags.runs, "slots-in-training")
+    shutil.rmtree(folder, ignore_errors=True)
+    arguments = {"output_dir": str(folder), "seed": seed, "max_steps": flags.tuning_steps, "eval_steps": 0.5}
+    trainer = fit(SlotOptions(**starting_point(flags, layout, variant)), replace(data, test=[]), arguments)
+    running.settle(trainer)
+    trainer.terms = [term.term for term in tested.terminology]
+    calibration = Calibration.from_dict(trainer.model.config.calibration)
+    found = calibration(margins_of(trainer.score(tested.test))) >= calibration.threshold
+    return decision_figures(found, truth_of(tested.test, len(trainer.terms)))
+
+
+def peer(flags: argparse.Namespace, name: str, column: str, seed: int) -> dict[str, float]:
+    data = data_of(flags, column, seed)
+    margins, terms = PEERS[name](data, flags.layers, flags.tuning_steps, seed), len(data.terminology)
+    calibration = Calibration.fit(margins(data.validation), truth_of(data.validation, terms))
+    return decision_figures(np.asarray(calibration(margins(data.test)) >= calibration.threshold), truth_of(data.test, terms))
+
+
+def main() -> None:
+    flags = parser(__doc__)
+    flags.add_argument("--layers", type=int, default=12, help="of bert-base-chinese")
+    flags.add_argument("--steps", type=int, default=1800, help="of pre-training")
+    flags.add_argument("--batch", type=int, default=96, help="of pre-training")
+    flags.add_argument("--window", type=int, default=112, help="of pre-training, in tokens")
+    flags.add_argument("--tuning_steps", type=int, default=-1, help="default: as `medmatch train slots` chooses")
+    flags.add_argument("--seeds", type=int, default=3)
+    flags.add_argument("--layouts", nargs="+", choices=("late", "joint"), default=("late", "joint"))
+    flags.add_argument("--variants", nargs="+", choices=tuple(VARIANTS), default=tuple(VARIANTS))
+    flags.add_argument("--peers", nargs="*", choices=tuple(PEERS), default=tuple(PEERS))
+    flags.add_argument("--columns", nargs="+", choices=COLUMNS, default=COLUMNS, help="numbers are shots")
+    given = flags.parse_args()
+    store = Store(given.runs, f"pretraining-{given.layers}x{given.steps}x{given.batch}x{given.tuning_steps}")
+    systems: list[tuple[Any, ...]] = [(tspmn, layout, v) for layout in given.layouts for v in given.variants]
+    systems += [(peer, name) for name in given.peers]
+    for figure in ("micro_f1", "paper_macro_f1", "accuracy"):
+        rows = []
+        for measure, *names in systems:
+            runs = (
+                [store.get(f"{names} {column} {seed}", measure, given, *names, column, seed) for seed in range(given.seeds)]
+                if measure is tspmn or column != "unseen"
+                else []
+                for column in given.columns
+            )
+            rows.append([", ".join(names), *(percent(run[figure] for run in own) if own else "" for own in runs)])
+        print_table(f"Test {figure}, {given.layers} layers", ["", *given.columns], rows)
+
+
+if __name__ == "__main__":
+    main()
