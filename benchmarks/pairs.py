@@ -48,9 +48,14 @@ class Benchmark:
     def __init__(self, flags: argparse.Namespace) -> None:
         self.flags, self.store = flags, Store(flags.runs, f"pairs-{flags.steps}")
         self.folds = {"askapatient": range(5), "mimic_titles": range(flags.mimic_folds)}
-        self.positives, self.target, self.source = map(cache, (self._positives, self._target, self._source))
+        self.positives, self.target, self.source = (
+            cache(self._positives),
+            cache(self._target),
+            cache(self._source),
+        )
         self.words, self.source_only = cache(baselines.summed_word_vectors), cache(self._source_only)
-        self.encoder, self._vectors = SentenceEncoder(ENGLISH_ENCODER), {}  # type: ignore[var-annotated]
+        self.encoder = SentenceEncoder(ENGLISH_ENCODER)
+        self._vectors: dict[str, np.ndarray] = {}
 
     def embed(self, phrases: list[str]) -> np.ndarray:
         if new := [phrase for phrase in phrases if phrase not in self._vectors]:
@@ -176,7 +181,7 @@ class Benchmark:
                 PairStream(feeds_of(options, target, None, SEED), steps * batch, SEED), batch
             )
         else:
-            arguments: dict[str, Any] = {"max_steps": 6 * self.flags.steps}
+            arguments: dict[str, Any] = {"max_steps": self.flags.lstm_steps}
             if model == "BiMPM, transformer":
                 options = replace(options, encoder="transformer")
                 arguments = {"max_steps": steps, "per_device_train_batch_size": batch}
@@ -192,10 +197,10 @@ class Benchmark:
         }
 
     def peers(self) -> None:
+        store = Store(self.flags.runs, f"pair-peers-{self.flags.lstm_steps}-{self.flags.transformer_steps}")
         rows = []
         for model in ("Sentence-embedding cosine", "BiMPM, LSTM", "BiMPM, transformer", "CrossEncoder"):
-            key = f"peer {model} {self.flags.transformer_steps}"
-            cells = [self.store.get(f"{name} {key}", self._peer, model, name) for name in self.folds]
+            cells = [store.get(f"{name} {model}", self._peer, model, name) for name in self.folds]
             rows.append(
                 [
                     model,
@@ -228,8 +233,9 @@ class Benchmark:
 def main() -> None:
     parts = ("table_4", "table_3", "adversaries", "peers", "figure_2")
     flags = parser(__doc__)
-    flags.add_argument("--steps", type=int, default=100, help="of 64 pairs, for each domain")
-    flags.add_argument("--transformer_steps", type=int, default=250, help="of 32 pairs")
+    flags.add_argument("--steps", type=int, default=60, help="of 64 pairs, for each domain")
+    flags.add_argument("--lstm_steps", type=int, default=600, help="of 64 pairs, among the peers")
+    flags.add_argument("--transformer_steps", type=int, default=250, help="of 32 pairs, among the peers")
     flags.add_argument("--mimic_folds", type=int, default=1)
     flags.add_argument("--only", nargs="+", choices=parts, default=parts)
     benchmark = Benchmark(flags.parse_args())

@@ -43,7 +43,9 @@ def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict
             terms_per_sequence=15,
             **encoder,
         )
-        pretrain(options, output_dir=str(folder), max_steps=flags.steps, per_device_train_batch_size=flags.batch)
+        pretrain(
+            options, output_dir=str(folder), max_steps=flags.steps, per_device_train_batch_size=flags.batch
+        )
     return {"model_name_or_path": str(folder)}
 
 
@@ -54,7 +56,10 @@ def data_of(flags: argparse.Namespace, column: str, seed: int) -> SlotData:
 
 def restricted(data: SlotData, terms: list[int]) -> SlotData:
     def only(examples: list[SlotExample]) -> list[SlotExample]:
-        return [SlotExample(e.text, {n: 1.0 for n, term in enumerate(terms) if term in e.labels}) for e in examples]
+        return [
+            SlotExample(e.text, {n: 1.0 for n, term in enumerate(terms) if term in e.labels})
+            for e in examples
+        ]
 
     vocabulary = Terminology(data.terminology[term] for term in terms)
     return SlotData(vocabulary, only(data.train), only(data.validation), only(data.test))
@@ -65,7 +70,9 @@ def tspmn(flags: argparse.Namespace, layout: str, variant: str, column: str, see
     data = tested = data_of(flags, column, seed)
     if column == "unseen":
         terms = range(len(data.terminology))
-        data, tested = (restricted(data, [t for t in terms if (t % 3 == seed % 3) == own]) for own in (False, True))
+        data, tested = (
+            restricted(data, [t for t in terms if (t % 3 == seed % 3) == own]) for own in (False, True)
+        )
     folder = Path(flags.runs, "slots-in-training")
     shutil.rmtree(folder, ignore_errors=True)
     arguments = {"output_dir": str(folder), "seed": seed, "max_steps": flags.tuning_steps, "eval_steps": 0.5}
@@ -81,7 +88,9 @@ def peer(flags: argparse.Namespace, name: str, column: str, seed: int) -> dict[s
     data = data_of(flags, column, seed)
     margins, terms = PEERS[name](data, flags.layers, flags.tuning_steps, seed), len(data.terminology)
     calibration = Calibration.fit(margins(data.validation), truth_of(data.validation, terms))
-    return decision_figures(np.asarray(calibration(margins(data.test)) >= calibration.threshold), truth_of(data.test, terms))
+    return decision_figures(
+        np.asarray(calibration(margins(data.test)) >= calibration.threshold), truth_of(data.test, terms)
+    )
 
 
 def main() -> None:
@@ -90,7 +99,9 @@ def main() -> None:
     flags.add_argument("--steps", type=int, default=1800, help="of pre-training")
     flags.add_argument("--batch", type=int, default=96, help="of pre-training")
     flags.add_argument("--window", type=int, default=112, help="of pre-training, in tokens")
-    flags.add_argument("--tuning_steps", type=int, default=-1, help="default: as `medmatch train slots` chooses")
+    flags.add_argument(
+        "--tuning_steps", type=int, default=-1, help="default: as `medmatch train slots` chooses"
+    )
     flags.add_argument("--seeds", type=int, default=3)
     flags.add_argument("--layouts", nargs="+", choices=("late", "joint"), default=("late", "joint"))
     flags.add_argument("--variants", nargs="+", choices=tuple(VARIANTS), default=tuple(VARIANTS))
@@ -104,12 +115,17 @@ def main() -> None:
         rows = []
         for measure, *names in systems:
             runs = (
-                [store.get(f"{names} {column} {seed}", measure, given, *names, column, seed) for seed in range(given.seeds)]
+                [
+                    store.get(f"{names} {column} {seed}", measure, given, *names, column, seed)
+                    for seed in range(given.seeds)
+                ]
                 if measure is tspmn or column != "unseen"
                 else []
                 for column in given.columns
             )
-            rows.append([", ".join(names), *(percent(run[figure] for run in own) if own else "" for own in runs)])
+            rows.append(
+                [", ".join(names), *(percent(run[figure] for run in own) if own else "" for own in runs)]
+            )
         print_table(f"Test {figure}, {given.layers} layers", ["", *given.columns], rows)
 
 

@@ -51,7 +51,10 @@ def main() -> None:
             loss.item()  # waits for the device
 
     batches = prepare(range(STEPS))
-    tokens, steps = sum(int(batch["attention_mask"].sum()) for batch in batches) / STEPS, rate(consume, batches)
+    tokens, steps = (
+        sum(int(batch["attention_mask"].sum()) for batch in batches) / STEPS,
+        rate(consume, batches),
+    )
     rows = [
         [f"MB a second matched against {len(dictionary.names):,} terms", matching],
         [f"batches of {BATCH} prepared a second", rate(prepare, range(200))],

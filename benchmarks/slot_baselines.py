@@ -27,12 +27,19 @@ Margins = Callable[[Sequence[SlotExample]], np.ndarray]
 
 
 def _tokenize(tokenizer: Any, examples: Sequence[SlotExample]) -> Any:
-    return tokenizer([example.text for example in examples], padding=True, truncation=True, return_tensors="pt")
+    return tokenizer(
+        [example.text for example in examples], padding=True, truncation=True, return_tensors="pt"
+    )
 
 
 @torch.no_grad()
-def _outputs(model: Any, run: Callable[[Any], Any], tokenizer: Any, examples: Sequence[SlotExample]) -> np.ndarray:
-    batches = (_tokenize(tokenizer, examples[n : n + 64]).to(model.eval().device) for n in range(0, len(examples), 64))
+def _outputs(
+    model: Any, run: Callable[[Any], Any], tokenizer: Any, examples: Sequence[SlotExample]
+) -> np.ndarray:
+    batches = (
+        _tokenize(tokenizer, examples[n : n + 64]).to(model.eval().device)
+        for n in range(0, len(examples), 64)
+    )
     return torch.cat([run(batch) for batch in batches]).float().cpu().numpy()
 
 
@@ -48,7 +55,9 @@ def classifier(data: SlotData, layers: int, steps: int, seed: int) -> Margins:
     model = AutoModelForSequenceClassification.from_pretrained(
         CHINESE_ENCODER, num_hidden_layers=layers, num_labels=terms, problem_type="multi_label_classification"
     )
-    torch.nn.init.constant_(model.classifier.bias, -3.0)  # or its first steps go to learning that terms are rare
+    torch.nn.init.constant_(
+        model.classifier.bias, -3.0
+    )  # or its first steps go to learning that terms are rare
 
     def collate(examples: Sequence[SlotExample]) -> dict[str, Any]:
         return {**_tokenize(tokenizer, examples), "labels": torch.tensor(truth_of(examples, terms)).float()}
@@ -66,7 +75,8 @@ class _Contrastive(torch.nn.Module):
         return pool(self.encoder(**inputs)[0], inputs["attention_mask"], first_token=False)
 
     def forward(self, labels: torch.Tensor, **inputs: Any) -> tuple[torch.Tensor]:
-        return (functional.mse_loss(functional.cosine_similarity(*self.embed(inputs).chunk(2)), labels),)
+        first, second = self.embed(inputs).chunk(2)
+        return (functional.mse_loss(functional.cosine_similarity(first, second), labels),)
 
 
 def setfit(data: SlotData, layers: int, steps: int, seed: int) -> Margins:

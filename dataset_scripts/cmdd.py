@@ -44,7 +44,7 @@ def example(document: Any) -> dict[str, Any]:
         statuses = [*turn["type"], *[None] * len(spans)]
         for name, status, (start, end) in zip(turn["normalized"], statuses, spans, strict=False):
             place = {"turn": number, "start": start, "end": end}
-            mentions.append({"term": name, "status": STATUSES.get(status), **place})
+            mentions.append({"term": name, "status": STATUSES.get(str(status)), **place})
     last = {mention["term"]: mention["status"] for mention in mentions}
     return {
         "text": [{"role": ROLES[turn["speaker"]], "content": turn["sentence"]} for turn in turns],

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TextIO
 from xml.etree import ElementTree
 
 Entry = dict[str, Any]
@@ -25,7 +25,7 @@ def packaged(name: str) -> Path:
     return paths[-1]
 
 
-def read_obo(lines: IO[str], root: str | None = None) -> Iterator[Entry]:
+def read_obo(lines: TextIO, root: str | None = None) -> Iterator[Entry]:
     """The current terms of an ontology, or those below `root`, where a slot is a child of `root`.
 
     Each has `layperson` too, those of its names that are marked so. Broad synonyms name something

@@ -25,7 +25,7 @@ def _with_vectors(backend: Tokenizer, unknown: str | None, vectors: Tensor, **se
     model = DABiMPMForPhraseMatching(config)
     vectors = vectors - vectors.mean(0)
     with torch.no_grad():
-        model.bimpm.encoder.pieces.weight.copy_(vectors * WORD_VECTOR_SPREAD / vectors.std().clamp(min=1e-6))  # type: ignore[union-attr]
+        model.bimpm.encoder.pieces.weight.copy_(vectors * WORD_VECTOR_SPREAD / vectors.std().clamp(min=1e-6))
     return model, DABiMPMTokenizer(tokenizer_object=backend, unk_token=unknown)
 
 
@@ -52,7 +52,7 @@ def from_transformer(name_or_path: str, **settings: Any) -> Built:
     transformer = AutoModel.from_pretrained(name_or_path, dtype=torch.float32)
     transformer.pooler, transformer.config.name_or_path = None, ""
     model = DABiMPMForPhraseMatching(DABiMPMConfig(transformer.config, **settings))
-    model.bimpm.encoder.transformer.load_state_dict(transformer.state_dict())  # type: ignore[union-attr]
+    model.bimpm.encoder.transformer.load_state_dict(transformer.state_dict())
     longest = min(tokenizer.model_max_length, transformer.config.max_position_embeddings - 2)
     return model, DABiMPMTokenizer(
         tokenizer_object=tokenizer.backend_tokenizer,

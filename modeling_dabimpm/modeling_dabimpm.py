@@ -86,7 +86,7 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
 
     def __init__(self, config: DABiMPMConfig) -> None:
         super().__init__(config)
-        self.encoder = (WordEncoder if config.encoder_config is None else TransformerEncoder)(config)
+        self.encoder: Any = (WordEncoder if config.encoder_config is None else TransformerEncoder)(config)
         self.matcher = Matcher(config.state_size, config.perspectives)
         self.aggregation = BiLSTM(2 * STRATEGIES * config.perspectives, config.hidden_size)
         self.dropout = nn.Dropout(config.dropout)

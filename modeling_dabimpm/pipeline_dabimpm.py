@@ -44,20 +44,20 @@ class PhraseMatchingPipeline(Pipeline):
         super().__init__(model, tokenizer, **kwargs)
         self.scorer = PairScorer(self.model, tokenizer)
 
-    def _sanitize_parameters(self, threshold: float | None = None) -> tuple[Any, Any, Any]:  # type: ignore[override]
+    def _sanitize_parameters(self, threshold: float | None = None) -> tuple[Any, Any, Any]:
         return {}, {}, {} if threshold is None else {"threshold": threshold}
 
-    def __call__(self, inputs: Any, batch_size: int | None = None, threshold: float | None = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any, batch_size: int | None = None, threshold: float | None = None) -> Any:
         single = isinstance(inputs, Mapping | str)
         scores = self._forward(self.preprocess([inputs] if single else inputs), batch_size)
         settings = {**self._postprocess_params, **self._sanitize_parameters(threshold)[2]}
         results = self.postprocess(scores, **settings)
         return results[0] if single else results
 
-    def preprocess(self, items: Any) -> list[tuple[str, str]]:  # type: ignore[override]
+    def preprocess(self, items: Any) -> list[tuple[str, str]]:
         return [pair_of(item) for item in items]
 
-    def _forward(self, pairs: list[tuple[str, str]], batch_size: int | None) -> list[float]:  # type: ignore[override]
+    def _forward(self, pairs: list[tuple[str, str]], batch_size: int | None) -> list[float]:
         scores: dict[tuple[str, str], Any] = {pair: evident_score(pair) for pair in pairs}
         open_pairs = [pair for pair, score in scores.items() if score is None]
         margins = torch.tensor(self.scorer(open_pairs, batch_size or self._batch_size), dtype=torch.float64)
@@ -66,7 +66,7 @@ class PhraseMatchingPipeline(Pipeline):
         scores.update(zip(open_pairs, probabilities.tolist(), strict=True))
         return [scores[pair] for pair in pairs]
 
-    def postprocess(self, scores: list[float], threshold: float | None = None) -> list[dict[str, Any]]:  # type: ignore[override]
+    def postprocess(self, scores: list[float], threshold: float | None = None) -> list[dict[str, Any]]:
         if threshold is None:
             threshold = self.model.config.calibration["threshold"]
         return [{"match": score >= threshold, "score": score} for score in scores]

@@ -92,7 +92,7 @@ class DABiMPMTokenizer(PreTrainedTokenizerFast):
             "character_ids": pad([[character_id(c) for c in word or " "] for word in words]),
         }
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self, text: str | Sequence[str], text_pair: str | Sequence[str] | None = None, **kwargs: Any
     ) -> BatchEncoding:
         """Always padded PyTorch tensors, and never truncated."""

@@ -39,6 +39,8 @@ class PhraseMatchingTrainer(Trainer):
     """
 
     loss_is_scaled_for_ga = False
+    optimizer: Any
+    control: Any
 
     def __init__(
         self,
@@ -62,7 +64,7 @@ class PhraseMatchingTrainer(Trainer):
             raise ValueError("Several GPUs need one process each: use `accelerate launch`.")
 
     def _get_train_sampler(self, train_dataset: Any = None) -> SequentialSampler:
-        return SequentialSampler(self.train_dataset)  # type: ignore[arg-type]
+        return SequentialSampler(self.train_dataset)
 
     def create_optimizer(self, model: Any = None) -> Any:
         """A pre-trained transformer learns more slowly than the new layers above it."""
@@ -97,7 +99,7 @@ class PhraseMatchingTrainer(Trainer):
 
     def score(self, pairs: Sequence[Pair]) -> list[float]:
         """Every pair's margin, in order, with the work shared among the processes."""
-        scorer = PairScorer(self.accelerator.unwrap_model(self.model), self.processing_class)  # type: ignore[arg-type]
+        scorer = PairScorer(self.accelerator.unwrap_model(self.model), self.processing_class)
         with self.accelerator.split_between_processes(list(pairs)) as share:
             margins = scorer([(pair.text, pair.text_pair) for pair in share])
         return list(gather_object(margins))[: len(pairs)]

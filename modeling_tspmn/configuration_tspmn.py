@@ -39,7 +39,7 @@ class TSPMNConfig(PreTrainedConfig):
 
     def __init__(
         self,
-        encoder_config: PreTrainedConfig | dict[str, Any] | None = None,
+        encoder_config: Any = None,
         layout: str = "late",
         lower_layers: int | None = None,
         terms_per_sequence: int = 20,

@@ -26,8 +26,10 @@ IDIOMS = _pattern(
     | (?:could|can)_not | (?:do|does|did)(?:n't|_not)_(?:sleep|eat|know_why|feel_(?:well|good|like))
     | (?:no|not_have_any|n't_have_any)_(?:appetite|energy|sleep|sex_drive|libido|motivation|interest
         |emotions?|feelings?|desire|strength|idea)""",
-    r"""[没无不]有?(?:食欲|胃口|力气|精神|劲|力|法|缘无故|明显诱因) | [没未不]有?见?(?:明显)?(?:好转|缓解|改善|效果?|好|退|消)
-    | 不(?:舒服|适|良|振|足|畅|齐|调|止|停|断|过|少|久|时|仅|但|想|爱|能|敢|住|了|着|下|出|动|到|上|起|清|规律|成[形型]|消化|通|小心|知道?|明|管)
+    r"""[没无不]有?(?:食欲|胃口|力气|精神|劲|力|法|缘无故|明显诱因)
+    | [没未不]有?见?(?:明显)?(?:好转|缓解|改善|效果?|好|退|消)
+    | 不(?:舒服|适|良|振|足|畅|齐|调|止|停|断|过|少|久|时|仅|但|想|爱|能|敢)
+    | 不(?:住|了|着|下|出|动|到|上|起|清|规律|成[形型]|消化|通|小心|知道?|明|管)
     | 忍不住 | 特别""",
 )
 DOUBT_BEFORE = _pattern(
@@ -47,7 +49,8 @@ DENIAL_BEFORE = _pattern(
     r"没有|否认|排除|未见|未|没|无|不",
 )
 DENIAL_AFTER = _pattern(
-    r"""(?:is|are|was|were|been|came_back)_(?:negative|absent|denied|excluded) | ruled_out | (?:is|are|has|have)_gone
+    r"""(?:is|are|was|were|been|came_back)_(?:negative|absent|denied|excluded) | ruled_out
+    | (?:is|are|has|have)_gone
     | resolved | free(?!_\w) | not_(?:present|seen|found|noted|identified|detected|appreciated)
     | (?<=:\s)(?:no|none|negative|denied|absent)(?!_\w) | (?<=\?\s)no(?!_\w) | negative(?!_\w)""",
     r"阴性|消失|好了|(?:没有|没)了?(?=[，。,.；;！!\s]|$)",

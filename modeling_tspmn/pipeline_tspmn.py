@@ -43,12 +43,12 @@ class SlotFillingPipeline(Pipeline):
         super().__init__(model, tokenizer, **kwargs)
         self.scorer = Scorer(self.model, TSPMNProcessor.from_config(tokenizer, model.config))
 
-    def _sanitize_parameters(self, **parameters: Any) -> tuple[dict, dict, dict]:  # type: ignore[type-arg]
+    def _sanitize_parameters(self, **parameters: Any) -> tuple[Any, Any, Any]:
         if unknown := set(parameters) - {"terms", "threshold"}:
             raise TypeError(f"Expected terms, threshold or batch_size, got {sorted(unknown)}.")
         return {name: value for name, value in parameters.items() if value is not None}, {}, {}
 
-    def __call__(self, inputs: Any, batch_size: int | None = None, **parameters: Any) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any, batch_size: int | None = None, **parameters: Any) -> Any:
         parameters = {**self._preprocess_params, **self._sanitize_parameters(**parameters)[0]}
         single = isinstance(inputs, str) or is_dialogue(inputs)
         texts = [inputs] if single else list(inputs)
@@ -76,7 +76,7 @@ class SlotFillingPipeline(Pipeline):
             raise ValueError("The vocabulary is empty. Pass terms=[...] with at least one term.")
         return [vocabulary] * texts
 
-    def preprocess(self, texts: list[Text], vocabularies: list[list[Term]]) -> dict[str, Any]:  # type: ignore[override]
+    def preprocess(self, texts: list[Text], vocabularies: list[list[Term]]) -> dict[str, Any]:
         distinct = {id(vocabulary): vocabulary for vocabulary in vocabularies}
         encoded = {
             key: self.scorer.processor.encode_terms([term["term"] for term in vocabulary])
@@ -85,15 +85,13 @@ class SlotFillingPipeline(Pipeline):
         terms = [encoded[id(vocabulary)] for vocabulary in vocabularies]
         return {"texts": texts, "vocabularies": vocabularies, "terms": terms}
 
-    def _forward(  # type: ignore[override]
-        self, block: dict[str, Any], threshold: float, batch_size: int | None
-    ) -> dict[str, Any]:
+    def _forward(self, block: dict[str, Any], threshold: float, batch_size: int | None) -> dict[str, Any]:
         calibration = self.model.config.calibration
         logit = torch.logit(torch.tensor(float(threshold) - 1e-6).clamp(0, 1)).item()
         margin = (logit - calibration["bias"]) / calibration["scale"]
         return {**block, "scores": self.scorer(block["texts"], block["terms"], margin, batch_size)}
 
-    def postprocess(self, block: dict[str, Any], threshold: float) -> list[list[dict[str, Any]]]:  # type: ignore[override]
+    def postprocess(self, block: dict[str, Any], threshold: float) -> list[list[dict[str, Any]]]:
         rows = zip(block["texts"], block["vocabularies"], block["scores"], strict=True)
         return [self._found(text, terms, scores, threshold) for text, terms, scores in rows]
 

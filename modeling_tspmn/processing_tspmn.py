@@ -106,7 +106,7 @@ class TSPMNProcessor(ProcessorMixin):
                 encoding = next(encodings)
                 if encoding.ids:
                     whole.ids.extend([speaker, *encoding.ids])
-                    whole.places.extend([None, *((turn, *span) for span in encoding.offsets)])
+                    whole.places.extend([None, *((turn, start, end) for start, end in encoding.offsets)])
             result.append(list(self._slide(whole, speakers)))
         return result
 
@@ -187,7 +187,8 @@ class TSPMNProcessor(ProcessorMixin):
         self, windows: Sequence[Sequence[Window]], terms: Sequence[Sequence[TermIds]]
     ) -> dict[str, Tensor]:
         """Model inputs whose result has a row for each term of each text, windows merged."""
-        sequences, pair_index, first = [], [], 0
+        sequences, first = [], 0
+        pair_index: list[int] = []
         for number, (of_text, candidates) in enumerate(zip(windows, terms, strict=True)):
             for window in of_text or [Window(number, [], [])]:
                 for group in self.group(candidates):
@@ -198,7 +199,7 @@ class TSPMNProcessor(ProcessorMixin):
             raise ValueError("Expected at least one text and one term, got none.")
         return {**self.pack(sequences), "pair_index": torch.tensor(pair_index)}
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self, text: Any, terms: Sequence[str] | Sequence[Sequence[str]], **kwargs: Any
     ) -> BatchFeature:
         """Prepare a text or a list of texts, with one list of terms or a list for each text."""

@@ -40,11 +40,8 @@ def vocabulary_of(terms: Any) -> list[Term]:
     >>> vocabulary_of({"Symptom": ["cough"]})
     [{'id': 'cough', 'term': 'cough', 'slot': 'Symptom'}]
     """
-    if isinstance(terms, Mapping):
-        groups = list(terms.items())
-    else:
-        groups = [(None, terms)]
-    found: dict[tuple[str, str | None], Term] = {}
+    groups = terms.items() if isinstance(terms, Mapping) else [(None, terms)]
+    found: dict[tuple[Any, Any], Term] = {}
     for slot, entries in groups:
         if isinstance(entries, str):
             raise TypeError(f"Expected a list of terms, got the string {entries!r}.")

@@ -21,6 +21,8 @@ class TSPMNTrainer(Trainer):
     """Logs each part of the loss, and trains the heads faster than the encoder."""
 
     loss_is_scaled_for_ga = False
+    optimizer: Any
+    control: Any
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

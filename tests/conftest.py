@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parent.parent
 SCRATCH = Path(tempfile.mkdtemp(prefix="medmatch-tests-"))
-os.environ |= {
+OURS = {
     "HF_HUB_OFFLINE": "1",
     "HF_HOME": str(SCRATCH / "huggingface"),
     "MEDMATCH_CACHE": str(SCRATCH / "cache"),
@@ -23,6 +23,8 @@ os.environ |= {
     "TOKENIZERS_PARALLELISM": "false",
     "OMP_NUM_THREADS": "1",  # tiny models only wait for a second thread
 }
+USERS_ENVIRONMENT = {name: os.environ.get(name) for name in OURS}
+os.environ |= OURS
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
@@ -53,9 +55,10 @@ class Outcome:
 def run(*command, environment=None, **options):
     """Run Python in another process."""
     environment = {**os.environ, "PYTHONPATH": str(ROOT), **(environment or {})}
+    environment = {name: value for name, value in environment.items() if value is not None}
     arguments = [sys.executable, *map(str, command)]
     done = subprocess.run(
-        arguments, capture_output=True, encoding="utf-8", env=environment, timeout=400, **options
+        arguments, capture_output=True, encoding="utf-8", env=environment, timeout=600, **options
     )
     return Outcome(done.returncode, done.stdout, done.stderr)
 

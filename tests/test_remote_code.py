@@ -24,7 +24,8 @@ from transformers.utils import cached_file
 for path in sys.argv[1:]:
     base = AutoModel.from_pretrained(path, trust_remote_code=True)
     slots = base.config.model_type == "tspmn"
-    task = pipeline("medical-slot-filling" if slots else "disease-phrase-matching", model=path, trust_remote_code=True)
+    name = "medical-slot-filling" if slots else "disease-phrase-matching"
+    task = pipeline(name, model=path, trust_remote_code=True)
     stored = load_file(cached_file(path, "model.safetensors"))
     torch.testing.assert_close(task.model.state_dict(), stored, atol=0, rtol=0)
     torch.testing.assert_close(base.state_dict(), task.model.base_model.state_dict(), atol=0, rtol=0)
@@ -83,8 +84,9 @@ from medmatch.cli import main
 assert main(["push", "{tmp_path / "slots"}", "--hub_model_id", "me/slots"]) == 0
 assert main(["push", "{pair_model}", "--hub_model_id", "me/pairs", "--public"]) == 0
 assert main(["push", "{pair_model}", "--hub_model_id", "me/pairs"]) == 2
-assert main(["train", "slots", "--train_file", "{slot_file}", "--model_name_or_path", "{encoder}", "--max_steps", "1",
-             "--output_dir", "{tmp_path / "new"}", "--push_to_hub", "--hub_model_id", "me/new"]) == 0
+assert main(["train", "slots", "--train_file", "{slot_file}", "--model_name_or_path", "{encoder}",
+             "--max_steps", "1", "--output_dir", "{tmp_path / "new"}",
+             "--push_to_hub", "--hub_model_id", "me/new"]) == 0
 assert main(["detect", "queasy", "--model", "me/slots"]) == 0
 """
     with fake_hub.serving() as (repositories, environment):

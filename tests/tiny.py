@@ -16,6 +16,7 @@ WORDINGS = {
     "cough": ["hacking", "barking"],
     "腹痛": ["肚子疼"],
 }
+SAID = [wording for wordings in WORDINGS.values() for wording in wordings]
 FILLER = ["hello doctor", "since monday", "please help", "at night", "thank you"]
 ORGANS = {"liver": "hepatic", "kidney": "renal", "heart": "cardiac", "lung": "pulmonary", "skin": "dermal"}
 TROUBLES = ["failure", "cyst", "injury", "tumor", "abscess", "pain", "ulcer", "stone"]
@@ -33,7 +34,7 @@ SPECIAL = {
 def make_tokenizer():
     phrases = [
         *WORDINGS,
-        *sum(WORDINGS.values(), []),
+        *SAID,
         *FILLER,
         *ORGANS,
         *ORGANS.values(),

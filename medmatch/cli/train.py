@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-import importlib
 import json
 import os
+import pkgutil
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -34,6 +34,15 @@ def _boolean(spelling: str) -> bool:
     return spelling.lower() in ("true", "yes", "1")
 
 
+FLAG_KINDS: dict[str, dict[str, Any]] = {
+    "bool": {"type": _boolean, "nargs": "?", "const": True, "metavar": "BOOL"},
+    "int": {"type": int, "metavar": "N"},
+    "float": {"type": float, "metavar": "X"},
+    "str": {"metavar": "NAME"},
+    "tuple[str, ...]": {"nargs": "+", "metavar": "NAME"},
+}
+
+
 def _add_recipe(commands: Any, name: str, options_class: Any, recipe: str) -> None:
     about = options_class.__doc__
     parser = commands.add_parser(
@@ -42,22 +51,13 @@ def _add_recipe(commands: Any, name: str, options_class: Any, recipe: str) -> No
     parser.add_argument("--output_dir", "--output-dir", required=True, help="where to save the model")
     for field in dataclasses.fields(options_class):
         kind = field.type.removesuffix(" | None")
-        settings: dict[str, Any] = {
-            "bool": {"type": _boolean, "nargs": "?", "const": True},
-            "int": {"type": int},
-            "float": {"type": float},
-            "str": {},
-            "tuple[str, ...]": {"nargs": "+"},
-        }[kind]
+        settings = FLAG_KINDS[kind] | ({"metavar": None} if field.metadata["choices"] else {})
         shown = f" (default: {field.default})" if field.default not in (None, (), False) else ""
         parser.add_argument(
             *dict.fromkeys([f"--{field.name}", f"--{field.name.replace('_', '-')}"]),
             default=field.default,
             help=field.metadata["help"] + shown,
             choices=field.metadata["choices"],
-            metavar=None
-            if field.metadata["choices"]
-            else kind.removeprefix("tuple[")[:5].strip(", ").upper(),
             **settings,
         )
     parser.set_defaults(run=partial(_run, options_class, recipe), training_flags=[])
@@ -67,7 +67,7 @@ def training_flags(flags: Sequence[str]) -> dict[str, Any]:
     """The `TrainingArguments` that were given, and no others: recipes have their own defaults."""
     from transformers import HfArgumentParser, TrainingArguments
 
-    parser = HfArgumentParser(TrainingArguments, prog="medmatch", usage="see --help", allow_abbrev=False)  # type: ignore[arg-type]
+    parser = HfArgumentParser(TrainingArguments, prog="medmatch", usage="see --help", allow_abbrev=False)
     for action in parser._actions:
         action.default = argparse.SUPPRESS
     given, unknown = parser.parse_known_args(flags)
@@ -80,8 +80,7 @@ def _run(options_class: Any, recipe: str, flags: argparse.Namespace) -> None:
     values = {field.name: getattr(flags, field.name) for field in dataclasses.fields(options_class)}
     chosen = options_class(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
     arguments = training_flags(flags.training_flags)
-    module, _, function = recipe.partition(".")
-    train = getattr(importlib.import_module(f"medmatch.training.{module}"), function)
+    train = pkgutil.resolve_name(f"medmatch.training.{recipe}")
     results = train(chosen, output_dir=flags.output_dir, **arguments)
     if os.environ.get("RANK", "0") == "0":
         print(json.dumps(results))

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from medmatch.files.cells import Text
 from medmatch.results import Finding
+from modeling_tspmn.texts_tspmn import Text
 
 WORST = 20
 

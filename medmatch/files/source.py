@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO
+from typing import IO, TextIO
 
 from medmatch.errors import InputError
 
@@ -130,7 +130,7 @@ class Source:
         return "cp1252" if western * 2 >= high else "gb18030"
 
     @contextmanager
-    def text(self, errors: str = "strict") -> Iterator[IO[str]]:
+    def text(self, errors: str = "strict") -> Iterator[TextIO]:
         with self.binary() as file:
             yield io.TextIOWrapper(file, self.encoding, errors)
 

@@ -161,7 +161,9 @@ class Table:
         else:
             grid, start, cells = self._without_known_header(grids)
         if any(number < start and any(above) for number, above in grid.preview()):
-            logger.info("%s: the header is %s %d; what is above it is passed over.", grid.name, grid.unit, start)
+            logger.info(
+                "%s: the header is %s %d; what is above it is passed over.", grid.name, grid.unit, start
+            )
         self.header = _distinct(cells)
         return partial(self._grid_records, grid, start, cells)
 

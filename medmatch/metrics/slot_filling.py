@@ -1,7 +1,7 @@
 """The slot-filling metric, as an `evaluate` module. It stands alone, for `evaluate.load(path)`."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import datasets
@@ -25,7 +25,7 @@ def harmonic_mean(precision: float, recall: float) -> float:
 
 def per_term(
     predictions: Sequence[Iterable[Any]], references: Sequence[Iterable[Any]], terms: Iterable[Any]
-) -> dict[Hashable, dict[str, float]]:
+) -> dict[Any, dict[str, float]]:
     """Each term's precision, recall and F1, with the counts behind them."""
     pairs = [(set(p), set(r)) for p, r in zip(predictions, references, strict=True)]
     predicted = Counter(term for found, _ in pairs for term in found)

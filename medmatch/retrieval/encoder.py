@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
@@ -116,7 +116,8 @@ class SentenceEncoder:
         """`[phrases, size]`, for at least one phrase. A repeated phrase is encoded once."""
         rows: dict[tuple[int, ...], int] = {}
         pieces = [[rows.setdefault(tuple(p), len(rows)) for p in own] for own in self.tokenize(phrases)]
-        order, vectors, start = sorted(rows, key=len), {}, 0
+        order, start = sorted(rows, key=len), 0
+        vectors: dict[int | None, np.ndarray] = {}
         while start < len(order):
             end = start + 1
             while end < len(order) and (end + 1 - start) * len(order[end]) <= TOKENS_PER_BATCH:
@@ -126,4 +127,4 @@ class SentenceEncoder:
             if progress is not None:
                 progress.update(len(phrases) * end // len(order) - len(phrases) * start // len(order))
             start = end
-        return unit(np.stack([sum(vectors[row] for row in own) for own in pieces]))
+        return unit(np.stack([reduce(np.add, (vectors[row] for row in own)) for own in pieces]))

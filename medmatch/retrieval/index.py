@@ -205,5 +205,8 @@ def _embed_names(names: list[str], encoder: SentenceEncoder) -> np.ndarray:
     vectors = table[[row.get(name, 0) for name in names]]
     for number, name in enumerate(names):
         if name in composed:
-            vectors[number] = unit(sum(table[row[p]].astype(np.float32) * len(p) for p in composed[name]))
+            vectors[number] = unit(
+                np.array([len(p) for p in composed[name]], np.float32)
+                @ table[[row[p] for p in composed[name]]]
+            )
     return vectors

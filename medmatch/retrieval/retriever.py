@@ -46,7 +46,8 @@ class Retriever:
 
     def __call__(self, phrases: Sequence[str], top_k: int, ngram_weight: float) -> list[list[Hit]]:
         """The closest terms to each phrase. `ngram_weight` is spelling's share of the similarity."""
-        distinct, hits = list(dict.fromkeys(phrases)), {}
+        distinct = list(dict.fromkeys(phrases))
+        hits: dict[str, list[Hit]] = {}
         for start in range(0, len(distinct), PHRASES_PER_CHUNK):
             chunk = distinct[start : start + PHRASES_PER_CHUNK]
             found = self.index.search(chunk, self.encoder(chunk), top_k, ngram_weight)

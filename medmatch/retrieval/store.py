@@ -55,7 +55,9 @@ def load_index(path: Path) -> Index:
             )
         get = file.get_tensor
         terms, names = json.loads(get("strings").tobytes())
-        terminology = Terminology.of_distinct(Term(*fields[:3], tuple(fields[3])) for fields in terms)
+        terminology = Terminology.of_distinct(
+            Term(id, name, slot, tuple(own)) for id, name, slot, own in terms
+        )
         counts = sparse.csr_matrix((get("counts"), get("ngrams"), get("starts")), (len(names), FEATURES))
         return Index(terminology, names, get("owners"), get("bonuses"), get("vectors"), counts)
 

@@ -151,7 +151,7 @@ def finish(
     if trainer.args.should_save:
         with atomic_folder(folder, files_of(folder)) as staging:
             trainer.accelerator.unwrap_model(trainer.model).save_pretrained(staging, state_dict=weights)
-            trainer.processing_class.save_pretrained(staging)  # type: ignore[union-attr]
+            trainer.processing_class.save_pretrained(staging)
             trainer.state.save_to_json(str(staging / "trainer_state.json"))
             if save_extras:
                 save_extras(staging)

@@ -72,7 +72,10 @@ def test_min_precision_marks_doubtful_rows_and_drops_none(cli, slot_model):
 
 
 def test_evaluate_gives_figures_terms_mistakes_and_a_report(cli, slot_model, tmp_path):
-    rows = [{"text": "queasy", "labels": ["nausea"]}, {"text": "hacking, hello doctor <b>", "labels": ["fever"]}]
+    rows = [
+        {"text": "queasy", "labels": ["nausea"]},
+        {"text": "hacking, hello doctor <b>", "labels": ["fever"]},
+    ]
     labelled = tiny.write_lines(tmp_path / "a.jsonl", rows)
     (result,) = cli(
         "evaluate", "--model", slot_model, "--input", labelled, "--report", tmp_path / "r.html"

@@ -54,7 +54,9 @@ FORMS = {
     "lines.jsonl": lambda rows: "\r\n\r\n".join(map(json.dumps, rows)).encode(),
     "list.json": lambda rows: json.dumps(rows, indent=2, ensure_ascii=False).encode(),
     "wrapped.json": lambda rows: json.dumps({"version": 1, "data": rows}).encode(),
-    "book.xlsx": lambda rows: workbook([["Report"], [], list(rows[0]), *([row[name] for name in rows[0]] for row in rows)]),
+    "book.xlsx": lambda rows: workbook(
+        [["Report"], [], list(rows[0]), *([row[name] for name in rows[0]] for row in rows)]
+    ),
     "table.parquet": parquet,
 }
 

@@ -173,7 +173,7 @@ def test_glove_and_word2vec_files_read_alike_and_train_a_chinese_model(tmp_path)
 
 @pytest.fixture
 def pretrain(cli, encoder, slot_file, tmp_path):
-    (tmp_path / "terms.txt").write_text("\n".join([*tiny.FILLER, *sum(tiny.WORDINGS.values(), [])]))
+    (tmp_path / "terms.txt").write_text("\n".join([*tiny.FILLER, *tiny.SAID]))
     given = (
         "--train_file",
         slot_file,
