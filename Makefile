@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 demo: .venv/.package
 	$(BIN)/python -m examples.tour
 
-test: .venv/.development
+test: .venv/.development .venv/datasets-3.6
 	$(BIN)/python -m pytest
 
 lint: .venv/.development
@@ -15,6 +15,10 @@ lint: .venv/.development
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+# The last release that runs loading scripts, for testing them as scripts.
+.venv/datasets-3.6: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-deps --target $@ datasets==3.6.0
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

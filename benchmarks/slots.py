@@ -17,7 +17,10 @@ SHORT = {"num_train_epochs": 4, "per_device_train_batch_size": 8, "learning_rate
 RUNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "msl-late": (MSL, {}),
     "msl-joint": ({**MSL, "layout": "joint", "frozen_layers": 6}, SHORT),
-    "psytar-late": ({"dataset_name": "psytar"}, {}),
+    "psytar-late": (
+        {"dataset_name": "psytar"},
+        {"num_train_epochs": 3, "learning_rate": 1.5e-4, "eval_steps": 0.34},
+    ),
     "meddg-late": ({**MSL, "dataset_name": "meddg"}, {}),
     "cmdd-late": ({**MSL, "dataset_name": "cmdd"}, {}),
 }

@@ -14,6 +14,7 @@ from .configuration_dabimpm import DABiMPMConfig
 from .encoders_dabimpm import BiLSTM, TransformerEncoder, WordEncoder
 from .losses_dabimpm import domain_loss, matching_loss, mean_discrepancy, objective, reverse_gradient
 from .matching_dabimpm import STRATEGIES, Matcher, Phrases
+from .sharing_dabimpm import push_whole
 
 if TYPE_CHECKING:
     # transformers copies every file named in an import here, so no saved model lacks its pipeline.
@@ -63,6 +64,10 @@ class DABiMPMPreTrainedModel(PreTrainedModel):
     base_model_prefix = "bimpm"
     _supports_sdpa = True
     _keys_to_ignore_on_load_unexpected = [r"(predictor|discriminator)\."]
+
+    def push_to_hub(self, repo_id: str, private: bool = True, token: str | None = None, **commit: Any) -> Any:
+        """Upload weights, code, pipeline, tokenizer and card, privately unless asked otherwise."""
+        return push_whole(self, repo_id, private, token, **commit)
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:

@@ -44,6 +44,9 @@ class PhraseMatchingPipeline(Pipeline):
         super().__init__(model, tokenizer, **kwargs)
         self.scorer = PairScorer(self.model, tokenizer)
 
+    def push_to_hub(self, repo_id: str, **settings: Any) -> Any:
+        return self.model.push_to_hub(repo_id, **settings)
+
     def _sanitize_parameters(self, threshold: float | None = None) -> tuple[Any, Any, Any]:
         return {}, {}, {} if threshold is None else {"threshold": threshold}
 

@@ -14,6 +14,7 @@ from transformers.utils import ModelOutput
 from .configuration_tspmn import STATUSES, TSPMNConfig
 from .late_tspmn import Pairing, align, read_text
 from .layers_tspmn import Packing, blocks_of, embed, layers_of
+from .sharing_tspmn import push_whole
 
 if TYPE_CHECKING:
     # transformers copies every file named in an import here, so no saved model lacks its pipeline.
@@ -101,6 +102,10 @@ class TSPMNPreTrainedModel(PreTrainedModel):
     base_model_prefix = "tspmn"
     _supports_sdpa = True
     _keys_to_ignore_on_load_unexpected = [r"(matching|status|token)_head\."]
+
+    def push_to_hub(self, repo_id: str, private: bool = True, token: str | None = None, **commit: Any) -> Any:
+        """Upload weights, code, pipeline, tokenizer and card, privately unless asked otherwise."""
+        return push_whole(self, repo_id, private, token, **commit)
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:

@@ -43,6 +43,9 @@ class SlotFillingPipeline(Pipeline):
         super().__init__(model, tokenizer, **kwargs)
         self.scorer = Scorer(self.model, TSPMNProcessor.from_config(tokenizer, model.config))
 
+    def push_to_hub(self, repo_id: str, **settings: Any) -> Any:
+        return self.model.push_to_hub(repo_id, **settings)
+
     def _sanitize_parameters(self, **parameters: Any) -> tuple[Any, Any, Any]:
         if unknown := set(parameters) - {"terms", "threshold"}:
             raise TypeError(f"Expected terms, threshold or batch_size, got {sorted(unknown)}.")

@@ -87,21 +87,19 @@ assert main(["push", "{pair_model}", "--hub_model_id", "me/pairs"]) == 2
 assert main(["train", "slots", "--train_file", "{slot_file}", "--model_name_or_path", "{encoder}",
              "--max_steps", "1", "--output_dir", "{tmp_path / "new"}",
              "--push_to_hub", "--hub_model_id", "me/new"]) == 0
+from medmatch import pipelines
+pipelines.slot_filling("{slot_model}").model.push_to_hub("me/model")
+pipelines.phrase_matching("{pair_model}").push_to_hub("me/pipeline")
 assert main(["detect", "queasy", "--model", "me/slots"]) == 0
 """
     with fake_hub.serving() as (repositories, environment):
         pushed = run("-c", pushes, environment=environment)
         assert pushed.records[-1]["terms"][0]["term"] == "nausea"
         assert "holds its vocabulary" in pushed.err and "exists and is public" in pushed.err
-        assert stranger(tmp_path, "me/slots", "me/pairs", **environment).records == [
-            expected(slot_model),
-            expected(pair_model),
-        ]
-    assert {name: own["private"] for name, own in repositories.items()} == {
-        "me/slots": True,
-        "me/pairs": False,
-        "me/new": True,
-    }
+        records = stranger(tmp_path, "me/slots", "me/pairs", "me/model", "me/pipeline", **environment).records
+        assert records == [expected(slot_model), expected(pair_model)] * 2
+    assert [name for name, own in repositories.items() if not own["private"]] == ["me/pairs"]
+    assert all("README.md" in repositories[name]["files"] for name in ("me/new", "me/model", "me/pipeline"))
     files = repositories["me/slots"]["files"]
     assert "README.md" in files and not any("checkpoint" in name or "patients" in name for name in files)
     # The stand-in has gone, so this is a cached model with no network.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -20,6 +21,8 @@ QUIET_LIBRARIES = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_UPDATE_DOWNLOAD_COUNTS": "0",
 }
+# safetensors, PyTorch and XlsxWriter report a full disk with errors of their own.
+FAILED_WRITE = re.compile("No space left|File too large|Disk quota|file write failed|unexpected pos")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -61,7 +64,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except OSError as error:
+    except Exception as error:
+        if not (isinstance(error, OSError) or FAILED_WRITE.search(str(error))):
+            raise
         return _fail(f"{error}. Earlier results are intact; mend that and run the same command.", 1)
     return 0
 

@@ -125,6 +125,8 @@ def _run(
     total = sum(1 for row in rows if task.read(row))  # finds a bad row now, not after hours
     if not (total or flags.input):
         raise InputError("Standard input was empty. Pass some text, or a file with --input.")
+    if not total:
+        print(f"medmatch: {flags.input} has no rows.", file=sys.stderr)
     models = [
         Checkpoint.open(name).stamp for name in (flags.model, getattr(flags, "retriever", None)) if name
     ]

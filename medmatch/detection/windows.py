@@ -6,22 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from medmatch.detection.lexicon import GLUE, ONLY_OPEN
 from medmatch.languages import HAN
 
 MOST_WORDS, MOST_CHARACTERS = 4, 7
 CLAUSE = re.compile(r"(?:[^,.;:!?()\[\]\n，。；：！？、（）]|(?<=\d)[.,](?=\d))+")
 WORD = re.compile(rf"([{HAN}])|[^\W_{HAN}]+(?:['’][a-zA-Z]+)?")
-# Words that can stand inside a name, but neither open nor close one.
-GLUE = frozenset(
-    """a an the and or but nor so if as than then that this these those it its it's there i i'm i've
-    i'd i'll me my we our you your he she his her him they them their am is are was were be been
-    being have has had having do does did will would could should may might of to for with without
-    at by from about in on into since because when while after before also just very really quite
-    some any keep keeps kept get gets got getting denies denied deny negative patient don't doesn't
-    didn't haven't hasn't
-    的 了 是 我 你 他 她 和 也 还 就 都 又 在 吗 呢 啊 吧 很 有 点 但 且""".split()
-)
-ONLY_OPEN = frozenset({"no", "not", "can't", "cannot", "never", "没", "不"})
 
 
 @dataclass(frozen=True)
@@ -36,6 +26,15 @@ class Span:
         return self.turn == other.turn and self.start < other.end and other.start < self.end
 
 
+def _weight(word: re.Match[str]) -> float:
+    return MOST_WORDS / MOST_CHARACTERS if word[1] else 1
+
+
+def length_of(phrase: str) -> float:
+    """In words, of which a Chinese character is a part."""
+    return sum(map(_weight, WORD.finditer(phrase)))
+
+
 def spans_of(content: str, turn: int = 0) -> Iterator[Span]:
     """Up to four words, or seven Chinese characters, within one clause.
 
@@ -48,7 +47,7 @@ def spans_of(content: str, turn: int = 0) -> Iterator[Span]:
         for first, opening in enumerate(words):
             size = 0.0
             for last in range(first, len(words) if spelt[first] not in GLUE else first):
-                size += MOST_WORDS / MOST_CHARACTERS if words[last][1] else 1
+                size += _weight(words[last])
                 if size > MOST_WORDS + 1e-6:
                     break
                 text = content[opening.start() : words[last].end()]

@@ -22,16 +22,14 @@ class Column:
     aliases: tuple[str, ...] = ()
     required: bool = True
     chosen: str | None = None
+    own_flag: str | None = None
 
     def named(self, chosen: str | None) -> Column:
         return replace(self, chosen=chosen, required=True) if chosen else self
 
-    def optional(self) -> Column:
-        return replace(self, required=False)
-
     @property
     def flag(self) -> str:
-        return f"--{self.role.replace('_', '-')}-column"
+        return self.own_flag or f"--{self.role.replace('_', '-')}-column"
 
     def matches(self, names: Sequence[str]) -> list[str]:
         wanted = self.chosen or self.role
@@ -79,5 +77,5 @@ LABEL = Column("label", ("labels", "match", "same", "标签"), required=False)
 CONTEXT = Column("context", required=False)
 ID = Column("id", ("ids", "code", "codes", "concept_id", "cui", "编码", "代码"))
 TERM = Column("term", ("terms", "name", "preferred_term", "description", "title", "名称", "术语"))
-SLOT = Column("slot", ("category", "type", "类别"), required=False)
+SLOT = Column("slot", ("category", "类别"), required=False)
 SYNONYMS = Column("synonyms", ("synonym", "aliases", "同义词"), required=False)

@@ -7,6 +7,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from medmatch.errors import InputError
@@ -30,13 +31,18 @@ class Delimited:
     def name(self) -> str:
         return self.source.name
 
+    @cached_property
+    def spaced(self) -> bool:
+        """Whether a space follows the separator, as in a typed file. Otherwise spaces are content."""
+        return f"{self.separator} " in next((line for line in self.source.lines() if line.strip()), "")
+
     def _read(self, strict: bool, quoted: bool = True) -> Iterator[Cells]:
         csv.field_size_limit(LONGEST_LINE)
         reader = csv.reader(
             self.source.lines(),
             delimiter=self.separator,
             strict=strict,
-            skipinitialspace=True,
+            skipinitialspace=self.spaced,
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         )
         line = 1

@@ -102,7 +102,7 @@ class Source:
             even, odd = self.head[::2].count(0), self.head[1::2].count(0)
             if max(even, odd) > 4 * min(even, odd) and (even + odd) * 40 > len(self.head):
                 return "utf-16-be" if even > odd else "utf-16-le"
-            raise InputError(f"{self.name} is not text, Excel or Parquet. Save it as one of those.")
+            raise InputError(f"{self.name} has NUL bytes: it is not text, Excel or Parquet. Save it again.")
         if (sample := self._undecodable("utf-8")) is not None:
             return self._legacy_encoding(sample)
         by_chance = len(self.head) < 2**16 and CHINESE_BY_CHANCE.fullmatch(self.head.decode())

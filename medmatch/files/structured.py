@@ -85,6 +85,9 @@ def parquet_records(source: Source) -> Iterator[Record]:
         with source.binary() as file:
             batches = pyarrow.parquet.ParquetFile(file).iter_batches(1024)
             for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
-                yield f"{source.name}, row {number}", row
+                yield (
+                    f"{source.name}, row {number}",
+                    {k: None if v != v else v for k, v in row.items()},
+                )  # NaN
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"{source.name} is a damaged Parquet file ({error}). Copy it again.") from error

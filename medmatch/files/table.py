@@ -181,11 +181,7 @@ class Table:
         if self.headerless and (names := self.headerless([cells for _, cells in rows])):
             return grid, 0, names
         number, cells = next((row for row in rows if len(row[1]) >= width(grid)), rows[0])
-        first, where = self.columns[0], f"{grid.name}, {grid.unit} {number}"
-        if len(cells) == 1 and len(rows) > 1 and not first.chosen:
-            logger.warning("%s is taken as the header of the only column.", where)
-            self.columns = [first.named(cells[0].strip()), *self.columns[1:]]
-        resolve(self.columns, cells, where)
+        resolve(self.columns, cells, f"{grid.name}, {grid.unit} {number}")
         return grid, number, cells
 
     def _grid_records(self, grid: Grid, start: int, header: list[str]) -> Iterator[structured.Record]:
@@ -202,7 +198,7 @@ class Table:
                 if isinstance(grid, excel.Sheet):
                     values |= {f"column_{n}": c for n, c in enumerate(cells, 1) if n > width and c}
                 elif width == 1:
-                    values[self.header[0]] = f"{grid.separator} ".join(cells)
+                    values[self.header[0]] = (grid.separator + " " * grid.spaced).join(cells)
                 else:
                     raise InputError(
                         f"{where}: {len(cells)} cells under a header of {width}. Put cells that "

@@ -39,11 +39,15 @@ def summary(terms: Iterable[Record]) -> str:
     return "; ".join(parts)
 
 
+def _is_term(value: Any) -> bool:
+    return isinstance(value, dict) and {"id", "term", "score"} <= set(value)
+
+
 def _flat(record: Record) -> Record:
     """Lists and objects become JSON; found terms get a readable column beside that."""
     flat = {}
     for name, value in record.items():
-        if name in ("terms", "parts") and isinstance(value, list):
+        if name in ("terms", "parts") and isinstance(value, list) and all(map(_is_term, value)):
             flat[f"{name}_summary"] = summary(term for term in value if term["id"] is not None)
         flat[name] = to_json(value) if isinstance(value, list | dict) else value
     return flat

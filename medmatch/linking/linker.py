@@ -16,13 +16,12 @@ from medmatch.linking.composites import readings
 from medmatch.linking.folder import RERANKER, LinkerFiles
 from medmatch.metrics.calibration import Calibration
 from medmatch.results import Candidate, Link, Part, Thresholds
-from medmatch.retrieval.index import Hit
+from medmatch.retrieval.index import SAME_NAME, Hit
 from medmatch.retrieval.ngrams import spelling
 from medmatch.retrieval.retriever import Retriever
 from medmatch.terminology import load_terminology
 
 UNTRAINED = Calibration(threshold=0.5)
-SAME_NAME = 0.98
 RERANKED = 10
 LONGEST_RERANKED = 500
 

@@ -20,6 +20,7 @@ SCORES_PER_CHUNK = 2**24
 NAMES_PER_TERM_WANTED = 8
 COMMON_NGRAM = 0.01  # of the names: such n-grams count in a score, but do not fetch candidates
 REPEATED_ENDING = 1000
+SAME_NAME = 0.98  # the similarity of two spellings of one name
 NAME_BONUS, MENTION_BONUS = 0.001, 0.004
 
 # How often each phrase was labelled with each term, by the term's position.

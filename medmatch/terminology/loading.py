@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -21,7 +22,12 @@ from medmatch.terminology.model import Term, Terminology
 logger = logging.getLogger(__name__)
 
 CODE = re.compile(r"\S*\d\S*", re.ASCII)
-COLUMNS = (columns.TERM, columns.ID.optional(), columns.SLOT, columns.SYNONYMS)
+COLUMNS = (
+    columns.TERM,
+    replace(columns.ID, required=False, own_flag="--term-id-column"),
+    columns.SLOT,
+    columns.SYNONYMS,
+)
 
 
 class TerminologyFile:
@@ -84,8 +90,9 @@ class TerminologyFile:
         """Without a header, a table is a list, codes with names, or THUOCL's words with counts."""
         if self._columns[0].chosen:
             return None
-        width = max(n for row in rows for n, cell in enumerate(row, 1) if cell.strip())
-        if width == 1:
+        widths = [max(n for n, cell in enumerate(row, 1) if cell.strip()) for row in rows]
+        width = max(widths)
+        if widths.count(1) * 2 >= len(rows):  # the other rows are terms with a comma in them
             return ["term"]
         first, second = ([row[n].strip() for row in rows if len(row) > n] for n in (0, 1))
         if width == 2 and all(map(CODE.fullmatch, first)):

@@ -55,13 +55,12 @@ def _save_when_evaluating(settings: dict[str, Any], given: Mapping[str, Any]) ->
     """The best checkpoint can be kept only if both happen together, so one flag sets both."""
     if not settings.get("load_best_model_at_end"):
         return
-    for suffix in ("strategy", "steps"):
-        chosen = given.get(f"save_{suffix}", settings[f"eval_{suffix}"])
-        settings[f"save_{suffix}"] = chosen
-        if f"eval_{suffix}" not in given and chosen != "no":
-            settings[f"eval_{suffix}"] = chosen
-    if "no" in (settings["save_strategy"], settings["eval_strategy"]):
+    if "no" in (given.get("eval_strategy"), given.get("save_strategy")):
         settings["load_best_model_at_end"] = False
+        return
+    for suffix in ("strategy", "steps"):
+        settings[f"save_{suffix}"] = given.get(f"save_{suffix}", settings[f"eval_{suffix}"])
+        settings[f"eval_{suffix}"] = given.get(f"eval_{suffix}", settings[f"save_{suffix}"])
 
 
 def epochs_for(examples: int, batch: int, steps: int, fewest: int, most: int) -> int:

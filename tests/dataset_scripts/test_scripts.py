@@ -2,15 +2,18 @@ import functools
 import hashlib
 import json
 import pickle
+import sys
 import threading
 import zipfile
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import datasets
 import pytest
 
 import dataset_scripts
 from dataset_scripts.sources import Source
+from tests.conftest import run
 
 DIALOGUE = [{"role": "patient", "content": "头痛"}, {"role": "doctor", "content": "多久"}]
 SENTENCES = [{"role": turn["role"], "sentence": turn["content"]} for turn in DIALOGUE]
@@ -89,6 +92,26 @@ def test_a_script_reads_its_publishers_layout_whole_and_streamed(tmp_path, name)
     files, row = LAYOUTS[name]
     assert dataset_scripts.load(name, data_dir=lay_out(tmp_path, files))["train"][0] == row
     assert next(iter(dataset_scripts.load(name, data_dir=tmp_path, streaming=True)["train"])) == row
+
+
+def test_datasets_3_6_runs_them_as_scripts(tmp_path):
+    if not (old := Path(sys.prefix, "datasets-3.6")).is_dir():
+        pytest.skip("datasets 3.6 is not installed beside the environment; `make test` does that")
+    for name, (files, _) in LAYOUTS.items():
+        (tmp_path / name).mkdir()
+        lay_out(tmp_path / name, files)
+    code = f"""
+import json, datasets
+assert datasets.__version__.startswith("3.6")
+for name in {dataset_scripts.names()}:
+    script = f"{dataset_scripts.FOLDER}/{{name}}.py"
+    assert datasets.load_dataset_builder(script, trust_remote_code=True).info.features
+    if name in {list(LAYOUTS)}:
+        rows = datasets.load_dataset(script, data_dir=f"{tmp_path}/{{name}}", trust_remote_code=True)
+        print(json.dumps(rows["train"][0]))
+"""
+    outcome = run("-c", code, environment={"PYTHONPATH": str(old)}, cwd=tmp_path)
+    assert outcome.records == [LAYOUTS[name][1] for name in sorted(LAYOUTS)]
 
 
 def test_kamed_reads_zip_archives(tmp_path):

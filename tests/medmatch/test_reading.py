@@ -126,6 +126,7 @@ def test_a_flag_chooses_the_column_or_the_sheet(saved):
     [
         ("a.csv", "title,ask\na,b\n", r"line 1: no column 'text'.*'title', 'ask'.*--text-column"),
         ("a.csv", "id,ask\n1,a\n2,message\n", "line 1: no column 'text'"),
+        ("a.csv", "I cough\nI sneeze\n", "line 1: no column 'text'"),
         ("a.csv", "message,query\na,b\n", "could each be the text"),
         ("a.csv", "id,text\n1,a\n2,b,c\n", "line 3: 3 cells"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', "line 2: a quotation mark"),
@@ -141,7 +142,7 @@ def test_a_flag_chooses_the_column_or_the_sheet(saved):
         ("a.parquet", b"PAR1 and no more", "damaged Parquet"),
         ("a.png", b"\x89PNG\0\0\0\0", "not text"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_bad_file_is_refused_with_its_place_and_cause(saved, name, content, message):
     with pytest.raises(InputError, match=message):

@@ -42,7 +42,7 @@ FILES = {
         "Pain, chest\n\ncough\ncough\n",
         [Term("Pain, chest", "Pain, chest"), Term("cough", "cough")],
     ),
-    "list.csv": ("fever\ncough\n", [Term("fever", "fever"), Term("cough", "cough")]),
+    "list.csv": ("fever\nPain, ear\n", [Term("fever", "fever"), Term("Pain, ear", "Pain, ear")]),
     "counts.txt": ("发烧\t9\n咳嗽\t9\n", [Term("发烧", "发烧"), Term("咳嗽", "咳嗽")]),
     "codes.csv": ("R50,fever\nR05,cough\n", [Term("R50", "fever"), Term("R05", "cough")]),
     "slots.json": ('{"Drug": ["aspirin"]}', [Term("aspirin", "aspirin", "Drug")]),

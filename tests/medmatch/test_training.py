@@ -38,6 +38,14 @@ def test_the_best_validation_checkpoint_is_kept_with_its_calibration(slot_model)
     assert json.loads((slot_model / "all_results.json").read_text())["eval_micro_f1"] == top
 
 
+@pytest.mark.parametrize("flags", [(), ("--eval_strategy", "no"), ("--save_strategy", "epoch")])
+def test_a_finished_run_can_be_run_again(cli, encoder, slot_file, tmp_path, flags):
+    command = ("train", "slots", "--train_file", slot_file, "--model_name_or_path", encoder, *flags)
+    first, again = (cli(*command, "--max_steps", 3, "--output_dir", tmp_path) for _ in range(2))
+    assert "Resuming" in again.err
+    assert again.records[0]["eval_micro_f1"] == first.records[0]["eval_micro_f1"]
+
+
 def test_joint_learns_too(encoder, slot_file, tmp_path):
     options = SlotOptions(train_file=slot_file, model_name_or_path=encoder, layout="joint", frozen_layers=0)
     assert (

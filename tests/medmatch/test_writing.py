@@ -11,7 +11,7 @@ from medmatch.errors import InputError
 from medmatch.files.atomic import atomic_folder, finish_saving
 from medmatch.files.writing import WRITERS, write_records
 
-FEVER = {"id": "R50", "term": "Fever", "status": "absent"}
+FEVER = {"id": "R50", "term": "Fever", "score": 1.0, "status": "absent"}
 RECORDS = [
     {"code": "0010", "text": "=1+1", "terms": []},
     {"code": 7, "text": "发烧\n<b>\x07", "terms": [FEVER], "late": -1.5},

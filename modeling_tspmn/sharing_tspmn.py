@@ -1,0 +1,31 @@
+"""A `push_to_hub` that sends all that a stranger needs. transformers' own leaves out the tokenizer."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from typing import Any
+
+from huggingface_hub import HfApi
+from transformers.utils import cached_file
+
+COMPANIONS = ("tokenizer.json", "tokenizer_config.json", "processor_config.json", "README.md")
+
+
+def push_whole(model: Any, repo_id: str, private: bool, token: str | None, **commit: Any) -> Any:
+    """Upload the model with the tokenizer and card of the checkpoint that it was loaded from."""
+    if not model.name_or_path:
+        raise ValueError("Save this model with its tokenizer and load it again before pushing it.")
+    with tempfile.TemporaryDirectory() as folder:
+        model.save_pretrained(folder)
+        for name in COMPANIONS:
+            optional = not name.startswith("tokenizer")
+            if path := cached_file(
+                model.name_or_path, name, _raise_exceptions_for_missing_entries=not optional
+            ):
+                shutil.copyfile(path, f"{folder}/{name}")
+        api = HfApi(token=token)
+        repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
+        if private and api.repo_info(repo_id).private is False:
+            raise ValueError(f"{repo_id} exists and is public. To publish there, pass private=False.")
+        return api.upload_folder(repo_id=repo_id, folder_path=folder, **commit)
