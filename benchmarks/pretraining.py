@@ -78,7 +78,7 @@ def tspmn(flags: argparse.Namespace, layout: str, variant: str, column: str, see
     arguments = {"output_dir": str(folder), "seed": seed, "max_steps": flags.tuning_steps, "eval_steps": 0.5}
     trainer = fit(SlotOptions(**starting_point(flags, layout, variant)), replace(data, test=[]), arguments)
     running.settle(trainer)
-    trainer.terms = [term.term for term in tested.terminology]
+    trainer.terms = [term.to_dict() for term in tested.terminology]
     calibration = Calibration.from_dict(trainer.model.config.calibration)
     found = calibration(margins_of(trainer.score(tested.test))) >= calibration.threshold
     return decision_figures(found, truth_of(tested.test, len(trainer.terms)))

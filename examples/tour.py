@@ -30,7 +30,7 @@ def train(slots: Path, pairs: Path) -> None:
 
         print(f"Training a TSPMN into {slots}", file=sys.stderr)
         train_slots(
-            SlotOptions(max_terms=20), slot_data(), output_dir=str(slots), num_train_epochs=1, eval_steps=0.5
+            SlotOptions(max_terms=20), slot_data(), output_dir=str(slots), num_train_epochs=1, eval_steps=150
         )
     if not (pairs / "all_results.json").is_file():
         from medmatch.training.options import PairOptions
@@ -39,7 +39,7 @@ def train(slots: Path, pairs: Path) -> None:
         print(f"Training a DA-BiMPM into {pairs}", file=sys.stderr)
         options = PairOptions(dataset_name="hpo", method="target", encoder="transformer")
         train_pairs(
-            options, output_dir=str(pairs), max_steps=200, per_device_train_batch_size=32, eval_steps=200
+            options, output_dir=str(pairs), max_steps=120, per_device_train_batch_size=32, eval_steps=120
         )
 
 

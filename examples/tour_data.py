@@ -11,7 +11,7 @@ from medmatch.terminology import Term, Terminology
 from medmatch.training.slot_data import SlotData
 from modeling_tspmn.collators import SlotExample
 
-TERMS, TRAINING_TEXTS, VALIDATION_TEXTS = 250, 4800, 200
+TERMS, TRAINING_TEXTS, VALIDATION_TEXTS = 250, 2400, 100
 EVERYDAY = """Headache, Migraine, Fever, Chills, Fatigue, Malaise, Cough, Sneeze, Wheezing, Dyspnea, Nausea,
 Vomiting, Diarrhea, Constipation, Abdominal pain, Abdominal distention, Flatulence, Gastroesophageal reflux,
 Poor appetite, Weight loss, Increased body weight, Vertigo, Syncope, Palpitations, Chest pain, Back pain,

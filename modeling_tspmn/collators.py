@@ -6,14 +6,15 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import torch
 from torch import Tensor
 
 from .modeling_tspmn import IGNORED
-from .processing_tspmn import TermSequence, TSPMNProcessor
+from .processing_tspmn import TermIds, TermSequence, TSPMNProcessor, Window
 from .sampling import MaskedText, Sampler
-from .texts_tspmn import Text
+from .texts_tspmn import Term, Text
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,17 @@ class TermMatchingCollator:
     def __init__(
         self,
         processor: TSPMNProcessor,
-        terms: Sequence[str],
+        terms: Sequence[Term],
         max_terms: int = 32,
         seed: int = 0,
         rehearsal: Callable[[int, random.Random], list[MaskedText]] | None = None,
     ) -> None:
         self.rehearsal = rehearsal
         self.processor, self.max_terms, self.seed = processor, max_terms, seed
-        self.terms = processor.encode_terms(terms)
+        names = processor.encode_names(terms)
+        ends = accumulate(names.counts)
+        self._names = [names.ids[end - count : end] for end, count in zip(ends, names.counts, strict=True)]
+        self.terms = [own[0] for own in self._names]
         self._with_token: dict[int, list[int]] = defaultdict(list)
         for index, term in enumerate(self.terms):
             for token in set(term[:-1]):
@@ -61,6 +65,17 @@ class TermMatchingCollator:
     def _lookalike(self, term: int, rng: random.Random) -> int:
         tokens = self.terms[term][:-1]
         return rng.choice(self._with_token[rng.choice(tokens)]) if tokens else term
+
+    def _named(self, terms: list[int], windows: list[Window], rng: random.Random) -> list[TermIds]:
+        """One name for each term: half the time the one likest the text, as prediction finds; else any."""
+        tokens = {token for window in windows for token in window.ids}
+
+        def choose(names: list[TermIds]) -> TermIds:
+            if len(names) > 1 and rng.random() < 0.5:
+                return rng.choice(names)
+            return max(names, key=lambda name: len(tokens.intersection(name)) / len(name))
+
+        return [choose(self._names[term]) for term in terms]
 
     def candidates(self, examples: Sequence[SlotExample], rng: random.Random) -> list[list[int]]:
         everything = range(len(self.terms))
@@ -81,9 +96,10 @@ class TermMatchingCollator:
         rng = random.Random(repr((self.seed, texts)))
         candidates = self.candidates(examples, rng)
         masked = self.rehearsal(len(examples), rng) if self.rehearsal else []
+        windows = self.processor.split(texts)
+        names = [self._named(terms, own, rng) for terms, own in zip(candidates, windows, strict=True)]
         inputs = self.processor.pair(
-            self.processor.split(texts) + [[text.window] for text in masked],
-            [[self.terms[term] for term in terms] for terms in candidates] + [m.terms for m in masked],
+            windows + [[m.window] for m in masked], names + [m.terms for m in masked]
         )
         pairs = [(e, term) for e, terms in zip(examples, candidates, strict=True) for term in terms]
         ctd = [label for text in masked for label in text.labels]

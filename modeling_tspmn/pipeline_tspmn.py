@@ -82,8 +82,7 @@ class SlotFillingPipeline(Pipeline):
     def preprocess(self, texts: list[Text], vocabularies: list[list[Term]]) -> dict[str, Any]:
         distinct = {id(vocabulary): vocabulary for vocabulary in vocabularies}
         encoded = {
-            key: self.scorer.processor.encode_terms([term["term"] for term in vocabulary])
-            for key, vocabulary in distinct.items()
+            key: self.scorer.processor.encode_names(vocabulary) for key, vocabulary in distinct.items()
         }
         terms = [encoded[id(vocabulary)] for vocabulary in vocabularies]
         return {"texts": texts, "vocabularies": vocabularies, "terms": terms}
@@ -105,7 +104,8 @@ class SlotFillingPipeline(Pipeline):
         found = []
         for index, place in scores.places.items():
             if probabilities[index] >= threshold:
-                term, evidence = terms[index], evidence_of(text, place)
+                term = {name: terms[index][name] for name in ("id", "term", "slot")}
+                evidence = evidence_of(text, place)
                 if config.predicts_status:
                     status = STATUSES[scores.statuses[index]]
                 else:

@@ -11,7 +11,7 @@ from torch import Tensor
 from transformers import BatchFeature, ProcessorMixin
 
 from .configuration_tspmn import TSPMNConfig
-from .texts_tspmn import Text, is_dialogue, turns_of
+from .texts_tspmn import Term, Text, is_dialogue, turns_of
 
 END_OF_TERM = "[EOT]"
 ROLE_TOKENS = {"patient": "[P]", "doctor": "[D]"}
@@ -36,6 +36,14 @@ class TermSequence:
 
     window: Window
     terms: Sequence[TermIds]
+
+
+@dataclass(frozen=True)
+class Names:
+    """The encoded names of a vocabulary's terms, term after term, and how many each has."""
+
+    ids: list[TermIds]
+    counts: list[int]
 
 
 def padded(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
@@ -92,6 +100,12 @@ class TSPMNProcessor(ProcessorMixin):
     def encode_terms(self, terms: Sequence[str]) -> list[TermIds]:
         end = self.tokenizer.convert_tokens_to_ids(END_OF_TERM)
         return [(*encoding.ids, end) for encoding in self.tokenize(list(terms))]
+
+    def encode_names(self, terms: Sequence[Term]) -> Names:
+        """In `late` a term goes by its synonyms too. `joint` keeps to the paper's fixed groups."""
+        late = self.layout == "late"
+        names = [[term["term"], *(term.get("synonyms", ()) if late else ())] for term in terms]
+        return Names(self.encode_terms([name for own in names for name in own]), list(map(len, names)))
 
     def split(self, texts: Sequence[Text]) -> list[list[Window]]:
         """The overlapping windows of each text. A text without a token has none."""

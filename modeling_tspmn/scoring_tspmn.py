@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from .evidence_tspmn import supporting_place
-from .processing_tspmn import TermIds, TermSequence, TSPMNProcessor, mask_of, padded
+from .processing_tspmn import Names, TermIds, TermSequence, TSPMNProcessor, mask_of, padded
 from .texts_tspmn import Text
 
 BATCH_TOKENS = 2048
@@ -32,6 +32,15 @@ class Scores:
     margins: np.ndarray
     statuses: np.ndarray
     places: dict[int, tuple[int, int, int]]
+
+    def by_term(self, counts: list[int]) -> Scores:
+        """From scores of names to scores of terms: each term's best name speaks for it."""
+        if len(counts) == len(self.margins):
+            return self
+        order = np.lexsort((-self.margins, np.repeat(np.arange(len(counts)), counts)))
+        best = order[np.cumsum(counts) - counts]
+        places = {term: self.places[name] for term, name in enumerate(best.tolist()) if name in self.places}
+        return Scores(self.margins[best], self.statuses[best], places)
 
 
 class TermCache:
@@ -82,7 +91,7 @@ class Scorer:
     def __call__(
         self,
         texts: Sequence[Text],
-        terms: Sequence[Sequence[TermIds]],
+        vocabularies: Sequence[Names],
         evidence_above: float = np.inf,
         batch_size: int | None = None,
     ) -> list[Scores]:
@@ -97,6 +106,7 @@ class Scorer:
                 "This model's matching head is untrained, so its scores would be random. Train it "
                 "with `medmatch train slots --model_name_or_path <this model>`."
             )
+        terms = [names.ids for names in vocabularies]
         results = [
             Scores(np.full(len(own), -np.inf, np.float32), np.zeros(len(own), np.int8), {}) for own in terms
         ]
@@ -109,7 +119,7 @@ class Scorer:
                 self._merge(batch, self._forward([s for s, _ in batch]), results, evidence_above)
         finally:
             self.model.train(was_training)
-        return results
+        return [own.by_term(names.counts) for own, names in zip(results, vocabularies, strict=True)]
 
     def _sequences(
         self, texts: Sequence[Text], terms: Sequence[Sequence[TermIds]]

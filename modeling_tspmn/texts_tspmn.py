@@ -33,12 +33,12 @@ def turns_of(text: Text) -> list[tuple[str, str]]:
 
 
 def vocabulary_of(terms: Any) -> list[Term]:
-    """Terms as `{"id", "term", "slot"}`, each once.
+    """Terms as `{"id", "term", "slot", "synonyms"}`, each once.
 
     Accepts a list of names, a list of such dictionaries, or `{slot: [name, ...]}`.
 
     >>> vocabulary_of({"Symptom": ["cough"]})
-    [{'id': 'cough', 'term': 'cough', 'slot': 'Symptom'}]
+    [{'id': 'cough', 'term': 'cough', 'slot': 'Symptom', 'synonyms': []}]
     """
     groups = terms.items() if isinstance(terms, Mapping) else [(None, terms)]
     found: dict[tuple[Any, Any], Term] = {}
@@ -51,5 +51,7 @@ def vocabulary_of(terms: Any) -> list[Term]:
             if not isinstance(name, str) or not name.strip():
                 raise ValueError(f"Expected each term to be a non-empty string, got {name!r}.")
             term = {"id": fields.get("id") or name, "term": name, "slot": fields.get("slot", slot)}
+            synonyms = fields.get("synonyms") or ()
+            term["synonyms"] = [synonyms] if isinstance(synonyms, str) else list(synonyms)
             found.setdefault((term["id"], term["slot"]), term)
     return list(found.values())

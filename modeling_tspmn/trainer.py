@@ -13,6 +13,7 @@ from transformers import Trainer
 
 from .collators import SlotExample
 from .scoring_tspmn import Scorer, Scores
+from .texts_tspmn import Term
 
 HEAD_SPEEDUP = 3
 
@@ -81,7 +82,7 @@ class TermMatchingTrainer(TSPMNTrainer):
     def __init__(
         self,
         *args: Any,
-        terms: Sequence[str],
+        terms: Sequence[Term],
         measure: Callable[[Sequence[SlotExample], list[Scores]], dict[str, float]],
         **kwargs: Any,
     ) -> None:
@@ -95,7 +96,7 @@ class TermMatchingTrainer(TSPMNTrainer):
             texts = [example.text for example in share]
         with self.accelerator.autocast():
             scorer = Scorer(self.accelerator.unwrap_model(self.model), processor)
-            scores = scorer(texts, [processor.encode_terms(self.terms)] * len(texts))
+            scores = scorer(texts, [processor.encode_names(self.terms)] * len(texts))
         return list(gather_object(scores))[: len(examples)]
 
     def evaluate(

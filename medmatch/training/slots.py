@@ -56,13 +56,13 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
 
 def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> TermMatchingTrainer:
     set_seed(arguments.get("seed", 42))
-    names = [term.term for term in data.terminology]
+    terms = [term.to_dict() for term in data.terminology]
     model, processor = starting_model(
         TSPMNForTermMatching,
         options,
         [example.text for example in data.train],
-        terms=[term.to_dict() for term in data.terminology],
-        terms_per_sequence=group_size(len(names)),
+        terms=terms,
+        terms_per_sequence=group_size(len(terms)),
         predicts_status=any(example.statuses for example in data.train),
         calibration=Calibration().to_dict(),
         min_similarity=None,
@@ -78,12 +78,12 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
 
     def measure(examples: Sequence[SlotExample], scores: list[Scores]) -> dict[str, float]:
         # Calibrating at every evaluation gives each checkpoint scores that suit its own weights.
-        calibration = Calibration.fit(margins_of(scores), truth_of(examples, len(names)))
+        calibration = Calibration.fit(margins_of(scores), truth_of(examples, len(terms)))
         model.config.calibration = calibration.to_dict()
         return score_figures(examples, scores, calibration)
 
     collator = TermMatchingCollator(
-        processor, names, options.max_terms, args.seed, rehearsal(options, processor)
+        processor, terms, options.max_terms, args.seed, rehearsal(options, processor)
     )
     with blamed_on("The vocabulary"):
         list(processor.group(collator.terms))
@@ -94,7 +94,7 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
         data.train,
         data.validation,
         processing_class=processor,
-        terms=names,
+        terms=terms,
         measure=measure,
     )
     running.train(trainer, options, arguments, data.train, data.validation, data.terminology.digest)

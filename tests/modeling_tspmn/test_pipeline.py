@@ -82,6 +82,16 @@ def test_each_text_may_have_its_own_terms(fill):
     assert [list(scores(own)) for own in found] == [["nausea", "cough"], [], ["fever"]]
 
 
+def test_a_term_scores_as_its_best_name(fill):
+    names = scores(fill(TEXTS[1], terms=TERMS[:4], threshold=0))
+    terms = [{"term": TERMS[0], "synonyms": TERMS[1:3]}, TERMS[3]]
+    expected = {TERMS[0]: max(names[name] for name in TERMS[:3]), TERMS[3]: names[TERMS[3]]}
+    assert scores(fill(TEXTS[1], terms=terms, threshold=0)) == pytest.approx(expected, abs=1e-5)
+    assert [found["term"] for found in fill("queasy", terms=[{"term": "cough", "synonyms": ["nausea"]}])] == [
+        "cough"
+    ]
+
+
 def test_terms_by_slot_and_dialogues(fill):
     dialogue = [{"role": "patient", "content": "hello doctor"}, {"role": "patient", "content": "queasy"}]
     (found,) = fill(dialogue, terms={"Symptom": ["nausea"], "Other": ["cough"]})

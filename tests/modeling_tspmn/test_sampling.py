@@ -105,7 +105,9 @@ def test_the_stream_repeats_the_texts_with_terms_in_a_seeded_order():
 
 @given(st.lists(st.sets(st.integers(0, 199), max_size=12), min_size=1, max_size=4))
 def test_a_large_vocabulary_is_sampled_without_losing_a_label(tokenizer, label_sets):
-    collator = TermMatchingCollator(TSPMNProcessor(tokenizer), [f"pain {n}" for n in range(200)], max_terms=8)
+    collator = TermMatchingCollator(
+        TSPMNProcessor(tokenizer), [{"term": f"pain {n}"} for n in range(200)], max_terms=8
+    )
     examples = [SlotExample("pain", dict.fromkeys(labels, 1.0)) for labels in label_sets]
     for labels, terms in zip(label_sets, collator.candidates(examples, random.Random(0)), strict=True):
         assert labels < set(terms)
