@@ -50,7 +50,8 @@ class TerminologyFile:
 
     @property
     def digest(self) -> str:
-        return repr((self.source.digest, self.source.suffix, self._root, self._columns, self._sheet))
+        chosen = [column.chosen for column in self._columns]
+        return repr((self.source.digest, self.source.suffix, self._root, chosen, self._sheet))
 
     def read(self) -> Terminology:
         with blamed_on(self.name):
