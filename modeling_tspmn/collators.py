@@ -11,7 +11,7 @@ from itertools import accumulate
 import torch
 from torch import Tensor
 
-from .modeling_tspmn import IGNORED
+from .losses_tspmn import IGNORED
 from .processing_tspmn import TermIds, TermSequence, TSPMNProcessor, Window
 from .sampling import MaskedText, Sampler
 from .texts_tspmn import Term, Text

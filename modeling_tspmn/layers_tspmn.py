@@ -123,6 +123,31 @@ class Memory:
     mask: Tensor
 
 
+class Reading:
+    """Rows of tokens taken through the encoder, up to the keys and values of its last layer.
+
+    `lower_states` are padded, as they leave the lower layers. `memories` belong to the `upper` ones.
+    """
+
+    def __init__(self, layers: list[Layer], lower_layers: int, states: Tensor, packing: Packing) -> None:
+        for layer in layers[:lower_layers]:
+            states = layer(states, packing)
+        self.lower_states, self.upper = packing.pad(states), layers[lower_layers:]
+        self.memories: list[Memory] = []
+        for layer in self.upper:
+            self.memories.append(layer.remember(states, packing))
+            if layer is not self.upper[-1]:
+                states = layer.read(states, packing, self.memories[-1])
+        self._states, self._packing = states, packing
+
+    def final_states(self, wanted: Tensor) -> Tensor:
+        """The last layer, for the tokens of this mask only: `[tokens, hidden]`."""
+        readers = self._states[self._packing.slots[wanted.nonzero(as_tuple=True)]]
+        if not len(readers):
+            return readers
+        return self.upper[-1].read(readers, Packing(wanted.sum(1)), self.memories[-1])
+
+
 def blocks_of(encoder: Any) -> Any:
     """The encoder's own layer modules, lowest first."""
     is_distilbert = encoder.config.model_type == "distilbert"

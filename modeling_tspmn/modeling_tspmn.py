@@ -13,14 +13,14 @@ from transformers.utils import ModelOutput
 
 from .configuration_tspmn import STATUSES, TSPMNConfig
 from .late_tspmn import Pairing, align, read_text
-from .layers_tspmn import Packing, blocks_of, embed, layers_of
+from .layers_tspmn import Packing, Reading, blocks_of, embed, layers_of
+from .losses_tspmn import IGNORED, labelled_loss, matching_loss, pretraining_loss
 from .sharing_tspmn import push_whole
 
 if TYPE_CHECKING:
     # transformers copies every file named in an import here, so no saved model lacks its pipeline.
     from .pipeline_tspmn import SlotFillingPipeline  # noqa: F401
 
-IGNORED = -100
 TERM_POSITIONS = 32
 SIMILARITY_WEIGHT = 10.0
 
@@ -52,23 +52,6 @@ class TermMatchingOutput(ModelOutput):
     status_logits: Tensor | None = None
     support: Tensor | None = None
     losses: dict[str, Tensor] | None = None
-
-
-def matching_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """Equation 4, as a mean over terms. A label is the probability that the term is expressed."""
-    targets = torch.stack([1 - labels, labels], dim=1).float()
-    return functional.cross_entropy(logits.float(), targets)
-
-
-def labelled_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """Mean cross-entropy over the labels that are not `IGNORED`; zero if there is none."""
-    total = functional.cross_entropy(logits.float(), labels, ignore_index=IGNORED, reduction="sum")
-    return total / (labels != IGNORED).sum().clamp(min=1)
-
-
-def pretraining_loss(ctd: Tensor, mmtm: Tensor, ctd_weight: float) -> Tensor:
-    """Equation 6."""
-    return ctd_weight * ctd + (1 - ctd_weight) * mmtm
 
 
 def best_windows(logits: Tensor, pair_index: Tensor) -> Tensor:
@@ -183,43 +166,33 @@ class TSPMNModel(TSPMNPreTrainedModel):
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         segments = torch.zeros_like(input_ids) if token_type_ids is None else token_type_ids
         words = (mask if word_mask is None else word_mask).bool()
-        packing, layers = Packing(mask.sum(1)), layers_of(self.encoder)
-        states = self._embed(input_ids, mask, segments)
-        for layer in layers[: self.config.lower_layers]:
-            states = layer(states, packing)
-        lower_states, upper, memories = states, layers[self.config.lower_layers :], []
-        for layer in upper:
-            memories.append(layer.remember(states, packing))
-            if layer is not upper[-1]:
-                states = layer.read(states, packing, memories[-1])
-
-        def last_layer_at(wanted: Tensor) -> Tensor:
-            readers = states[packing.slots[wanted.nonzero(as_tuple=True)]]
-            if not len(readers):
-                return readers
-            return upper[-1].read(readers, Packing(wanted.sum(1)), memories[-1])
-
-        token_states = None if read_mask is None else last_layer_at(read_mask)
+        embedded, packing = self._embed(input_ids, mask, segments), Packing(mask.sum(1))
+        text = Reading(layers_of(self.encoder), self.config.lower_layers, embedded, packing)
+        token_states = None if read_mask is None else text.final_states(read_mask)
         if candidates is not None and windows is not None and term_mask is not None:
             if lower_term_states is None:
                 assert term_ids is not None, "late needs term_ids or lower_term_states"
                 lower_term_states = self.encode_terms(term_ids, term_mask)
             pairing = Pairing(candidates, windows, Packing(term_mask.sum(1)))
-            similarity, support = align(lower_term_states, packing.pad(lower_states), words, pairing)
-            if self.training or self.config.min_similarity is None:
-                term_states = read_text(upper, memories, lower_term_states, pairing)
-            else:  # the best pair is always read, so that the batch is never empty
-                kept = similarity >= similarity.max().clamp(max=self.config.min_similarity)
-                term_states = read_text(upper, memories, lower_term_states, pairing.only(kept))
-                term_states = term_states[(kept.long().cumsum(0) - 1).clamp(min=0)]
+            similarity, support = align(lower_term_states, text.lower_states, words, pairing)
+            term_states = self._read_text(text, lower_term_states, pairing, similarity)
             return TSPMNOutput(None, term_states, token_states, similarity, support)
         ends = input_ids == self.config.eot_token_id
         if self.config.layout == "joint" and ends.any():
-            support = _joint_support(packing.pad(lower_states), ends, words)
-            return TSPMNOutput(None, last_layer_at(ends), token_states, None, support)
+            support = _joint_support(text.lower_states, ends, words)
+            return TSPMNOutput(None, text.final_states(ends), token_states, None, support)
         if token_states is not None:
             return TSPMNOutput(token_states=token_states)
-        return TSPMNOutput(packing.pad(last_layer_at(mask)) * packing.mask[..., None])
+        return TSPMNOutput(packing.pad(text.final_states(mask)) * packing.mask[..., None])
+
+    def _read_text(self, text: Reading, terms: Tensor, pairing: Pairing, similarity: Tensor) -> Tensor:
+        """Each pair's `[EOT]` state. A pruned pair gets a neighbour's, which the head then overrules."""
+        if self.training or self.config.min_similarity is None:
+            return read_text(text.upper, text.memories, terms, pairing)
+        # The best pair is always read, so that the batch is never empty.
+        kept = similarity >= similarity.max().clamp(max=self.config.min_similarity)
+        states = read_text(text.upper, text.memories, terms, pairing.only(kept))
+        return states[(kept.long().cumsum(0) - 1).clamp(min=0)]
 
 
 def _joint_support(states: Tensor, ends: Tensor, words: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from itertools import accumulate, count
 from torch.utils.data import IterableDataset, get_worker_info
 
 from .dictionary import Dictionary, Match, fold, leftmost_longest
-from .modeling_tspmn import IGNORED
+from .losses_tspmn import IGNORED
 from .processing_tspmn import TermIds, TSPMNProcessor, Window
 from .texts_tspmn import Text, turns_of
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from tqdm import tqdm
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback, TrainingArguments
 
 from medmatch.cards import Card
@@ -69,18 +70,16 @@ def epochs_for(examples: int, batch: int, steps: int, fewest: int, most: int) ->
 
 
 class _Progress(ProgressCallback):
-    """The progress bar and figures, on standard error."""
+    """Figures on standard error, with a bar unless that is turned off."""
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.current_step = 0
+        self.training_bar = tqdm(total=state.max_steps, disable=args.disable_tqdm or not args.should_log)
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
         if state.is_world_process_zero:
             figures = (f"{name} {value:.4g}" for name, value in logs.items() if name != "total_flos")
-            write = self.training_bar.write if self.training_bar else print
-            write("  ".join(figures), file=sys.stderr)
-
-
-class _Figures(TrainerCallback):
-    on_log = _Progress.on_log
-    training_bar = None
+            tqdm.write("  ".join(figures), file=sys.stderr)
 
 
 class _MarkCheckpoints(TrainerCallback):
@@ -108,7 +107,7 @@ def train(trainer: Trainer, *identity: Any) -> None:
     run = hashlib.sha256(repr((identity, args.world_size)).encode()).hexdigest()
     for default in (PrinterCallback, ProgressCallback):
         trainer.remove_callback(default)
-    trainer.add_callback(_Figures() if args.disable_tqdm else _Progress())
+    trainer.add_callback(_Progress())
     trainer.add_callback(_MarkCheckpoints(run))
     trainer.add_callback(_LaterWinsTies())
     marks = Path(str(args.output_dir)).glob(f"checkpoint-*/{RUN_MARK}")

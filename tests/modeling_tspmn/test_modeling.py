@@ -7,7 +7,8 @@ from transformers import AutoConfig, AutoModel
 from modeling_tspmn import TSPMNConfig, TSPMNForPreTraining, TSPMNForTermMatching, TSPMNModel, TSPMNProcessor
 from modeling_tspmn.building import from_encoder
 from modeling_tspmn.layers_tspmn import blocks_of
-from modeling_tspmn.modeling_tspmn import best_windows, matching_loss
+from modeling_tspmn.losses_tspmn import matching_loss
+from modeling_tspmn.modeling_tspmn import best_windows
 from tests import tiny
 
 TEXTS = ["temples throb since monday", "queasy", "肚子疼, please help doctor"]
