@@ -19,10 +19,11 @@ def _pattern(english: str, chinese: str) -> re.Pattern[str]:
 
 # These look like denials, and deny nothing or are themselves the complaint.
 IDIOMS = _pattern(
-    r"""(?:no|not|without|never)_(?:\w+_){0,2}?(?:improve\w*|relie[fv]\w*|change[sd]?|better|worse
+    r"""(?:no|not|without|never)_(?:\w+_){0,2}?(?:improve\w*|relie[fv]\w*|better|worse
         |increase|resol\w+|help\w*|stop\w*|go(?:ne|ing)?_away)
     | (?:do|does|did|has|have|is|wo)n't_(?:\w+_)?(?:help|stop|improve|resolve|go|gone|better)\w*
-    | not_(?:only|just|able|sleeping|eating|feeling_well) | gram_negative | no_matter | without_difficulty
+    | no_(?:real_|significant_)?change_in | not_(?:only|just|able|sleeping|eating|feeling_well)
+    | gram_negative | no_matter | without_difficulty
     | (?:could|can)_not | (?:do|does|did)(?:n't|_not)_(?:sleep|eat|know_why|feel_(?:well|good|like))
     | (?:no|not_have_any|n't_have_any)_(?:appetite|energy|sleep|sex_drive|libido|motivation|interest
         |emotions?|feelings?|desire|strength|idea)""",
@@ -45,7 +46,7 @@ DOUBT_AFTER = _pattern(
 DENIAL_BEFORE = _pattern(
     r"""no | not | never | without | w/o | neither | nor | den(?:y|ies|ied|ying) | negative(?:_for)?
     | (?:do|does|did|have|has|had|is|are|was|were)n't | free_(?:of|from) | absence_of | ruled_out(?:_for)?
-    | resolution_of | fails?_to_reveal | unremarkable_for""",
+    | resolution_of | -ve_for | fails?_to_reveal | unremarkable_for""",
     r"没有|否认|排除|未见|未|没|无|不",
 )
 DENIAL_AFTER = _pattern(
@@ -58,7 +59,7 @@ DENIAL_AFTER = _pattern(
 SCOPE_END = _pattern(
     r"""but | however | although | though | except | apart_from | aside_from | other_than | yet | just
     | only | because | since | which | who | secondary_to | due_to | positive_for | reports? | admits?
-    | complain\w* | present(?:s|ed|ing)_with | endorses? | still | now
+    | complain(?:s|ed|ing) | present(?:s|ed|ing)_with | endorses? | still | now
     | (?<=,\s)(?:i|he|she|they|my|has|have|with) | and_(?:i|he|she|they|my|has|have|had|is|was|am)""",
     r"[;!?。；！？，\n] | \.(?!\d) | (?<=[\u3400-\u9fff])[,\s] | 但|可是|就是|只是|只有|而且|还有|伴",
 )
