@@ -14,7 +14,6 @@ from .configuration_dabimpm import DABiMPMConfig
 from .modeling_dabimpm import DABiMPMForPhraseMatching
 from .tokenization_dabimpm import DABiMPMTokenizer
 
-STATE_FEATURES = 96
 UNKNOWN = "[UNK]"
 WORD_VECTOR_SPREAD = 0.4  # about that of GloVe, which BiMPM's settings were chosen for
 
@@ -52,9 +51,7 @@ def from_transformer(name_or_path: str, **settings: Any) -> Built:
     tokenizer: Any = AutoTokenizer.from_pretrained(name_or_path)
     transformer = AutoModel.from_pretrained(name_or_path, dtype=torch.float32)
     transformer.pooler, transformer.config.name_or_path = None, ""
-    model = DABiMPMForPhraseMatching(
-        DABiMPMConfig(transformer.config, state_features=STATE_FEATURES, **settings)
-    )
+    model = DABiMPMForPhraseMatching(DABiMPMConfig(transformer.config, **settings))
     model.bimpm.encoder.transformer.load_state_dict(transformer.state_dict())
     longest = min(tokenizer.model_max_length, transformer.config.max_position_embeddings - 2)
     return model, DABiMPMTokenizer(

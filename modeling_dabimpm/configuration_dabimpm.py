@@ -21,8 +21,6 @@ class DABiMPMConfig(PreTrainedConfig):
         spelling_size: State of the character BiLSTM, in each direction.
         hidden_size: State of the context and aggregation BiLSTMs, in each direction.
         perspectives: Learned weightings for each of the four matching strategies.
-        state_features: How many features of a position's own state join its matching vector. Cosines
-            alone say that a word is unmatched, not which word it is. BiMPM has none.
         conditioned: Whether the discriminator sees the predicted label as well as the features.
         base_model: The Hub model that gave the word vectors or the encoder. None for a user's own.
         calibration: `scale` and `bias` of the logit, the decision `threshold`, and the `precisions`
@@ -43,7 +41,6 @@ class DABiMPMConfig(PreTrainedConfig):
         hidden_size: int = 100,
         perspectives: int = 20,
         dropout: float = 0.1,
-        state_features: int = 0,
         conditioned: bool = False,
         base_model: str | None = None,
         calibration: dict[str, Any] | None = None,
@@ -65,7 +62,6 @@ class DABiMPMConfig(PreTrainedConfig):
         self.hidden_size = hidden_size
         self.perspectives = perspectives
         self.dropout = dropout
-        self.state_features = state_features
         self.conditioned = conditioned
         self.base_model = base_model
         self.calibration = calibration or {"scale": 1.0, "bias": 0.0, "threshold": 0.5}

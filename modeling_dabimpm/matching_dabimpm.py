@@ -23,11 +23,6 @@ class Phrases:
     mask: Tensor
     final: Tensor
 
-    @property
-    def joined(self) -> Tensor:
-        """Both directions side by side: `[pairs, length, 2 * size]`."""
-        return self.states.permute(1, 2, 0, 3).flatten(2)
-
     def select(self, rows: Tensor) -> Phrases:
         mask = self.mask.index_select(0, rows)
         width = mask.sum(1).max()

@@ -93,21 +93,16 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
         super().__init__(config)
         self.encoder: Any = (WordEncoder if config.encoder_config is None else TransformerEncoder)(config)
         self.matcher = Matcher(config.state_size, config.perspectives)
-        extra = config.state_features
-        self.projection = nn.Linear(2 * config.state_size, extra) if extra else None
-        self.aggregation = BiLSTM(2 * STRATEGIES * config.perspectives + extra, config.hidden_size)
+        self.aggregation = BiLSTM(2 * STRATEGIES * config.perspectives, config.hidden_size)
         self.dropout = nn.Dropout(config.dropout)
         self.post_init()
 
     def compare(self, p: Phrases, q: Phrases) -> Tensor:
         """Equations 4 and 5: the four ending states, `[pairs, 4 * hidden]`."""
         for_p, for_q = self.matcher(p, q)
-        return torch.cat([*self._aggregate(for_p, p), *self._aggregate(for_q, q)], dim=1)
-
-    def _aggregate(self, matches: Tensor, phrases: Phrases) -> tuple[Tensor, ...]:
-        if self.projection is not None:
-            matches = torch.cat([matches, torch.tanh(self.projection(phrases.joined))], dim=2)
-        return self.aggregation(self.dropout(matches), phrases.mask).final.unbind()
+        end_p = self.aggregation(self.dropout(for_p), p.mask).final
+        end_q = self.aggregation(self.dropout(for_q), q.mask).final
+        return torch.cat([end_p[0], end_p[1], end_q[0], end_q[1]], dim=1)
 
     def forward(self, input_ids: Tensor, pairs: Tensor | None = None, **words: Tensor) -> DABiMPMOutput:
         """
@@ -116,7 +111,7 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
             pairs: `[pairs, 2]` rows of `input_ids`.
         """
         phrases = self.encoder(input_ids, **words)
-        states = phrases.joined
+        states = phrases.states.permute(1, 2, 0, 3).flatten(2)
         if pairs is None:
             return DABiMPMOutput(states)
         return DABiMPMOutput(states, self.compare(phrases.select(pairs[:, 0]), phrases.select(pairs[:, 1])))
