@@ -17,7 +17,7 @@ MESSAGES = [
 PAIRS = [
     ("Enlarged liver", "Hepatomegaly"),
     ("Low blood sugar", "Hypoglycemia"),
-    ("Enlarged liver", "Small liver"),
+    ("Enlarged liver", "Hypoglycemia"),
 ]
 PHRASES = ["ringing in my ears", "nose bleeds", "enlarged liver and spleen", "parking permit"]
 
@@ -49,6 +49,7 @@ def main(folder: Path = Path("runs/demo")) -> None:
     from medmatch import Detector, Linker, Matcher
 
     detect, match, link = Detector(folder / "slots"), Matcher(folder / "pairs"), Linker("hpo")
+    print("\nThese two models had minutes of training on made-up text. Train on your own for real use.")
     print(f"\nmedmatch detect --model {folder / 'slots'} TEXT...")
     print_results([{"text": text, "terms": detect(text)} for text in MESSAGES], "detect")
     print(f"medmatch match --model {folder / 'pairs'} A B")

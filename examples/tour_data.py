@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from collections import Counter
 
 from dataset_scripts.terminologies import PHENOTYPIC_ABNORMALITY, packaged, read_obo
@@ -26,6 +27,7 @@ FRAMES = (
     *("my son has {}", "lately there is {}", "{} since last week", "I'm worried about {}", "also {}"),
     *("the {} is getting worse", "I noticed {} after dinner", "suffering from {}", "it started with {}"),
 )
+FILLER_WORDS = {"skin", "of", "the", "in", "body", "abnormal", "excessive", "feeling"}
 SMALL_TALK = (
     *("what should I do?", "hello doctor", "I am 42 years old", "thank you for your help", "is it serious?"),
     *("I took my pills this morning", "can I book a visit for Monday?", "I work in an office"),
@@ -47,11 +49,23 @@ def common_symptoms() -> Terminology:
     return Terminology(Term(e["id"], e["term"], e["slot"], tuple(e["layperson"])) for e in entries[:TERMS])
 
 
+def loosely(name: str, rng: random.Random) -> str:
+    """Half the time, a name bent as people bend it. Otherwise the model would learn exact spelling."""
+    *first, last = words = name.lower().split()
+    if not first or rng.random() < 0.5:
+        return " ".join(words)
+    if last == "pain":
+        return f"my {' '.join(first)}{rng.choice((' hurts', 's hurt', ' is sore', ' aches'))}"
+    plain = [re.sub("(ness|ing|ed|s)$", "", word) if len(word) > 5 else word for word in words]
+    specific = [word for word in words if word not in FILLER_WORDS] or words
+    return " ".join(rng.choice((plain, specific, ["my", last, "is", *first])))
+
+
 def message(terminology: Terminology, rng: random.Random) -> SlotExample:
     # The everyday symptoms come first, and are drawn more often.
     terms = {int(len(terminology) * rng.random() ** 1.5) for _ in range(rng.choice((0, 1, 2, 2, 3, 3)))}
     clauses = [
-        rng.choice(FRAMES).format(rng.choice(terminology[term].names).lower()) for term in sorted(terms)
+        rng.choice(FRAMES).format(loosely(rng.choice(terminology[term].names), rng)) for term in sorted(terms)
     ]
     clauses += rng.sample(SMALL_TALK, rng.choice((0, 0, 1)) if terms else 2)
     rng.shuffle(clauses)
