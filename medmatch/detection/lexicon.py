@@ -29,7 +29,8 @@ NEUTRAL = frozenset(
 )
 EVERYDAY = {
     "stomach": "tummy|belly",
-    "pain": "hurts?|hurting|aches|aching",
+    "headache": "head (?:is )?(?:hurts|hurting|aches|aching|pounding|throbbing)",
+    "pain": "(?<= )(?:hurts?|hurting|aches|aching)",
     "urination": "pee(?:ing)?",
     "stool": "poop?(?:ing)?",
     "vomiting": "(?:threw|thrown?|throws) up|puk(?:ed?|ing)|barf(?:ed|ing)?",

@@ -62,8 +62,10 @@ def test_the_page_does_all_four_jobs_and_calls_no_other_host(page, tmp_path):
 
     page.get_by_role("tab", name="Spreadsheet").click()
     (tmp_path / "ward.csv").write_text("bed,text\n01,so hot\n")
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "ward.csv")
-    expect(page.get_by_role("link").filter(has_text="B")).to_be_visible()
+    with page.expect_file_chooser() as chooser:
+        press("Click to upload")
+    chooser.value.set_files(tmp_path / "ward.csv")
+    expect(page.locator("a[download='ward.csv']")).to_be_visible()
     press("Code the file")
     with page.expect_download() as download:
         page.locator("a[download='ward-coded.xlsx']").click()
