@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LAYOUTS = ("late", "joint")
 STATUSES = ("present", "absent", "uncertain")
 ROBERTA_FAMILY = ("roberta", "xlm-roberta", "camembert")
@@ -31,6 +31,8 @@ class TSPMNConfig(PreTrainedConfig):
         terms: The default vocabulary: `{"id", "term", "slot", "synonyms"}` for each term.
         calibration: `scale` and `bias` of the logit, the decision `threshold`, and the `precisions`
             that other thresholds gave, all fitted on validation data.
+        status_reads_evidence: The status head sees the words that support a term, in every window
+            that expresses it. In format version 1 it sees only the `[EOT]` of the best window.
     """
 
     model_type = "tspmn"
@@ -52,6 +54,7 @@ class TSPMNConfig(PreTrainedConfig):
         terms: list[dict[str, Any]] | None = None,
         calibration: dict[str, Any] | None = None,
         format_version: int = FORMAT_VERSION,
+        status_reads_evidence: bool = False,
         **kwargs: Any,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -71,11 +74,12 @@ class TSPMNConfig(PreTrainedConfig):
         self.similarity = similarity
         self.min_similarity = min_similarity
         self.predicts_status = predicts_status
+        self.status_reads_evidence = status_reads_evidence
         self.classifier_dropout = classifier_dropout
         self.eot_token_id = eot_token_id
         self.terms = terms or []
         self.calibration = calibration or {"scale": 1.0, "bias": 0.0, "threshold": 0.5}
-        self.format_version = format_version
+        self.format_version = FORMAT_VERSION  # what saving writes
         kwargs.setdefault("tie_word_embeddings", True)
         super().__init__(**kwargs)
         # Saving lists only the class being saved, but every Auto class must open every checkpoint.
@@ -98,6 +102,10 @@ class TSPMNConfig(PreTrainedConfig):
             raise ValueError(f"Expected a layout among {LAYOUTS}, got {self.layout!r}.")
         if not 0 <= self.lower_layers < depth:
             raise ValueError(f"Expected lower_layers from 0 to {depth - 1}, got {self.lower_layers}.")
+
+    @property
+    def reads_word_statuses(self) -> bool:
+        return self.predicts_status and self.status_reads_evidence
 
     @property
     def first_position(self) -> int:

@@ -140,6 +140,10 @@ class Reading:
                 states = layer.read(states, packing, self.memories[-1])
         self._states, self._packing = states, packing
 
+    def last_inputs(self) -> Tensor:
+        """The padded states that enter the last layer."""
+        return self._packing.pad(self._states)
+
     def final_states(self, wanted: Tensor) -> Tensor:
         """The last layer, for the tokens of this mask only: `[tokens, hidden]`."""
         readers = self._states[self._packing.slots[wanted.nonzero(as_tuple=True)]]

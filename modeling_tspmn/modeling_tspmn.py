@@ -16,6 +16,7 @@ from .late_tspmn import Pairing, align, read_text
 from .layers_tspmn import Packing, Reading, blocks_of, embed, layers_of
 from .losses_tspmn import IGNORED, labelled_loss, matching_loss, pretraining_loss
 from .sharing_tspmn import push_whole
+from .status_tspmn import WordStatusHead, mean_of_windows
 
 if TYPE_CHECKING:
     # transformers copies every file named in an import here, so no saved model lacks its pipeline.
@@ -34,6 +35,8 @@ class TSPMNOutput(ModelOutput):
         token_states: `[tokens, hidden]`, the states that `read_mask` asked for.
         similarity: `[pairs]`, how close a term's tokens come to words of the text (`late` only).
         support: `[pairs, length]`, how close each token of the sequence comes to the term.
+        text_states: `[rows, length, hidden]` as they enter the last layer, if a status head reads them.
+        rows: `[pairs]`, the row of `input_ids` that each pair reads, likewise.
     """
 
     last_hidden_state: Tensor | None = None
@@ -41,6 +44,8 @@ class TSPMNOutput(ModelOutput):
     token_states: Tensor | None = None
     similarity: Tensor | None = None
     support: Tensor | None = None
+    text_states: Tensor | None = None
+    rows: Tensor | None = None
 
 
 @dataclass
@@ -176,14 +181,19 @@ class TSPMNModel(TSPMNPreTrainedModel):
             pairing = Pairing(candidates, windows, Packing(term_mask.sum(1)))
             similarity, support = align(lower_term_states, text.lower_states, words, pairing)
             term_states = self._read_text(text, lower_term_states, pairing, similarity)
-            return TSPMNOutput(None, term_states, token_states, similarity, support)
+            for_status = self._for_status(text, windows[pairing.pairs.mask.nonzero()[:, 0]])
+            return TSPMNOutput(None, term_states, token_states, similarity, support, *for_status)
         ends = input_ids == self.config.eot_token_id
         if self.config.layout == "joint" and ends.any():
             support = _joint_support(text.lower_states, ends, words)
-            return TSPMNOutput(None, text.final_states(ends), token_states, None, support)
+            for_status = self._for_status(text, ends.nonzero()[:, 0])
+            return TSPMNOutput(None, text.final_states(ends), token_states, None, support, *for_status)
         if token_states is not None:
             return TSPMNOutput(token_states=token_states)
         return TSPMNOutput(packing.pad(text.final_states(mask)) * packing.mask[..., None])
+
+    def _for_status(self, text: Reading, rows: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        return (text.last_inputs(), rows) if self.config.reads_word_statuses else (None, None)
 
     def _read_text(self, text: Reading, terms: Tensor, pairing: Pairing, similarity: Tensor) -> Tensor:
         """Each pair's `[EOT]` state. A pruned pair gets a neighbour's, which the head then overrules."""
@@ -217,6 +227,8 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
     def _add_heads(self, config: TSPMNConfig) -> None:
         self.matching_head = TermHead(config, classes=2)
         self.status_head = TermHead(config, len(STATUSES)) if config.predicts_status else None
+        hidden = config.encoder_config.hidden_size
+        self.word_status_head = WordStatusHead(hidden) if config.reads_word_statuses else None
 
     def _match(self, encoded: Any, labels: Tensor | None) -> Tensor:
         if encoded.term_states is None:
@@ -230,6 +242,19 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
                 prior = prior.masked_fill(encoded.similarity < self.config.min_similarity, -1e4)
             logits = logits + torch.stack([torch.zeros_like(prior), prior], dim=1)
         return logits
+
+    def _status(self, encoded: Any, logits: Tensor, pair_index: Tensor | None, words: Any) -> Tensor | None:
+        if self.status_head is None:
+            return None
+        if self.word_status_head is None:
+            rows = slice(None) if pair_index is None else best_windows(logits.detach(), pair_index)
+            return self.status_head(encoded.term_states[rows])
+        if words is None:
+            raise ValueError("Expected word_mask from TSPMNProcessor, which the status head needs.")
+        words = words[:, : encoded.text_states.shape[1]].bool()
+        by_words = self.word_status_head(encoded.text_states, words, encoded.support, encoded.rows)
+        by_window = self.status_head(encoded.term_states) + by_words
+        return by_window if pair_index is None else mean_of_windows(by_window, logits, pair_index)
 
     def forward(
         self,
@@ -248,11 +273,11 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
             inputs: See `TSPMNModel.forward`.
         """
         encoded = self.tspmn(input_ids, **inputs)
-        logits, states, support = self._match(encoded, labels), encoded.term_states, encoded.support
+        logits, support = self._match(encoded, labels), encoded.support
+        status_logits = self._status(encoded, logits, pair_index, inputs.get("word_mask"))
         if pair_index is not None:
             best = best_windows(logits.detach(), pair_index)
-            logits, states, support = logits[best], states[best], support[best]
-        status_logits = None if self.status_head is None else self.status_head(states)
+            logits, support = logits[best], support[best]
         if labels is None:
             return TermMatchingOutput(logits=logits, status_logits=status_logits, support=support)
         losses = {"matching": matching_loss(logits, labels)}

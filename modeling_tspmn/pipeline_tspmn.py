@@ -107,7 +107,7 @@ class SlotFillingPipeline(Pipeline):
                 term = {name: terms[index][name] for name in ("id", "term", "slot")}
                 evidence = evidence_of(text, place)
                 if config.predicts_status:
-                    status = STATUSES[scores.statuses[index]]
+                    status = STATUSES[scores.status(index)]
                 else:
                     status = cue_status(text, place[0], evidence["start"], evidence["end"], term["term"])
                 score = float(probabilities[index])

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .configuration_tspmn import STATUSES
 from .evidence_tspmn import supporting_place
 from .processing_tspmn import Names, TermIds, TermSequence, TSPMNProcessor, mask_of, padded
 from .texts_tspmn import Text
@@ -25,13 +26,21 @@ class Scores:
 
     Args:
         margins: The logit of "expressed". Minus infinity for a text without a token.
-        statuses: Indices into `STATUSES`; all zero if the model has no status head.
+        status_votes: `[terms, 3]`, the support for each of `STATUSES`; zero without a status head.
         places: Turn, first character and end of the evidence, by term, where it was asked for.
     """
 
     margins: np.ndarray
-    statuses: np.ndarray
+    status_votes: np.ndarray
     places: dict[int, tuple[int, int, int]]
+
+    @classmethod
+    def blank(cls, terms: int) -> Scores:
+        return cls(np.full(terms, -np.inf, np.float32), np.zeros((terms, len(STATUSES)), np.float32), {})
+
+    def status(self, term: int) -> int:
+        """An index into `STATUSES`."""
+        return int(self.status_votes[term].argmax())
 
     def by_term(self, counts: list[int]) -> Scores:
         """From scores of names to scores of terms: each term's best name speaks for it."""
@@ -40,7 +49,7 @@ class Scores:
         order = np.lexsort((-self.margins, np.repeat(np.arange(len(counts)), counts)))
         best = order[np.cumsum(counts) - counts]
         places = {term: self.places[name] for term, name in enumerate(best.tolist()) if name in self.places}
-        return Scores(self.margins[best], self.statuses[best], places)
+        return Scores(self.margins[best], self.status_votes[best], places)
 
 
 class TermCache:
@@ -107,9 +116,7 @@ class Scorer:
                 "with `medmatch train slots --model_name_or_path <this model>`."
             )
         terms = [names.ids for names in vocabularies]
-        results = [
-            Scores(np.full(len(own), -np.inf, np.float32), np.zeros(len(own), np.int8), {}) for own in terms
-        ]
+        results = [Scores.blank(len(own)) for own in terms]
         was_training = self.model.training
         self.model.eval()
         try:
@@ -170,15 +177,18 @@ class Scorer:
     ) -> None:
         logits, support = output.logits.float().cpu().numpy(), output.support.float().cpu().numpy()
         margins = logits[:, 1] - logits[:, 0]
-        statuses = np.zeros(len(margins), np.int8)
-        if output.status_logits is not None:
-            statuses = output.status_logits.argmax(1).cpu().numpy()
+        votes = None
+        if output.status_logits is not None:  # weighed as in `mean_of_windows`
+            votes = (output.status_logits * (output.logits.float().softmax(1)[:, 1:] + 1e-30)).cpu().numpy()
         first = 0
         for sequence, span in batch:
             result, here = results[sequence.window.text], margins[first : first + len(span)]
             better = np.flatnonzero(here > result.margins[span.start : span.stop])
             result.margins[span.start + better] = here[better]
-            result.statuses[span.start + better] = statuses[first + better]
+            if votes is not None and self.model.config.status_reads_evidence:
+                result.status_votes[span.start : span.stop] += votes[first : first + len(span)]
+            elif votes is not None:
+                result.status_votes[span.start + better] = votes[first + better]
             for index in better[here[better] >= evidence_above].tolist():
                 weights = support[first + index, self.processor.text_start(sequence) :]
                 result.places[span.start + index] = supporting_place(weights, sequence.window.places)

@@ -19,29 +19,44 @@ STORED = Path(__file__).parent / "stored"
 PUBLIC = json.loads((STORED / "public.json").read_text())
 
 
-def answers(folder):
-    detected, phrase = (
-        (Detector(folder / name, threshold=0)("a cab") for name in ("tspmn-late", "tspmn-joint")),
-        "cab b",
-    )
-    (hits,) = load_index(folder / "index.safetensors").search(
-        [phrase], SentenceEncoder(folder / "linker")([phrase]), 2, 0.3
-    )
-    linked = Linker(model=folder / "linker")(phrase)["candidates"]
-    return {
-        "detect": [[found["id"], found["score"]] for own in detected for found in own],
-        "match": [["", Matcher(folder / "dabimpm")("a cab", "b")["score"]]],
-        "link": [[candidate["id"], candidate["score"]] for candidate in linked],
-        "index": [[hit.name, hit.similarity] for hit in hits],
-    }
+def detected(folder):
+    return [
+        [f["id"], f["score"]]
+        for model in sorted(folder.glob("tspmn-*"), reverse=True)
+        for f in Detector(model, threshold=0)("a cab")
+    ]
+
+
+def statuses(folder):
+    detect = Detector(folder / "tspmn-late", threshold=0)
+    return [
+        [f["status"], f["score"]] for text in ("a cab", "c", "b a " * 9 + "cab " * 9) for f in detect(text)
+    ]
+
+
+def matched(folder):
+    return [["", Matcher(folder / "dabimpm")("a cab", "b")["score"]]]
+
+
+def linked(folder):
+    return [[own["id"], own["score"]] for own in Linker(model=folder / "linker")("cab b")["candidates"]]
+
+
+def searched(folder):
+    vectors = SentenceEncoder(folder / "linker")(["cab b"])
+    (hits,) = load_index(folder / "index.safetensors").search(["cab b"], vectors, 2, 0.3)
+    return [[hit.name, hit.similarity] for hit in hits]
+
+
+JOBS = {"detect": detected, "status": statuses, "match": matched, "link": linked, "index": searched}
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("v*")), ids=lambda folder: folder.name)
 def test_stored_models_and_indexes_give_the_answers_they_first_gave(folder):
-    expected = json.loads((folder / "answers.json").read_text())
-    for job, found in answers(folder).items():
-        assert [name for name, _ in found] == [name for name, _ in expected[job]]
-        assert np.allclose([score for _, score in found], [score for _, score in expected[job]], atol=1e-3)
+    for job, expected in json.loads((folder / "answers.json").read_text()).items():
+        found = JOBS[job](folder)
+        assert [name for name, _ in found] == [name for name, _ in expected]
+        assert np.allclose([score for _, score in found], [score for _, score in expected], atol=1e-3)
 
 
 @pytest.mark.parametrize("name", PUBLIC["python"])

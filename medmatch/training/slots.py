@@ -54,6 +54,10 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
     return running.finish(trainer, arguments, results, card)
 
 
+def epochs_of(data: SlotData) -> int:
+    return running.epochs_for(len(data.train), BATCH, steps=600, fewest=2, most=30)
+
+
 def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> TermMatchingTrainer:
     set_seed(arguments.get("seed", 42))
     terms = [term.to_dict() for term in data.terminology]
@@ -64,6 +68,7 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
         terms=terms,
         terms_per_sequence=group_size(len(terms)),
         predicts_status=any(example.statuses for example in data.train),
+        status_reads_evidence=True,
         calibration=Calibration().to_dict(),
         min_similarity=None,
     )
@@ -72,7 +77,7 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
         **running.BEST_OF_FIVE,
         metric_for_best_model="term_status_f1" if _has_statuses(data) else "micro_f1",
         per_device_train_batch_size=BATCH,
-        num_train_epochs=running.epochs_for(len(data.train), BATCH, steps=600, fewest=2, most=30),
+        num_train_epochs=epochs_of(data),
         learning_rate=5e-5 * 768 / model.config.encoder_config.hidden_size,
     )
 

@@ -170,5 +170,5 @@ def test_other_encoders_are_refused_by_name():
 
 
 def test_a_newer_format_is_refused():
-    with pytest.raises(ValueError, match="format version 2"):
-        TSPMNConfig(format_version=2)
+    with pytest.raises(ValueError, match="format version 3"):
+        TSPMNConfig(format_version=3)
