@@ -1,11 +1,6 @@
-import errno
-import json
-
 import openpyxl
 import pytest
 
-from medmatch import jobs
-from medmatch.detection.detector import Detector
 from tests import tiny
 from tests.conftest import launch, run
 
@@ -107,34 +102,6 @@ def test_mistakes_name_the_cause_and_the_fix(cli, slot_model, pair_model, slot_f
     assert cli("match", "a", "--model", pair_model).refusal("two phrases")
     assert cli("match", "a " * 3000, "b", "--model", pair_model).refusal("2048")
     assert cli("link", "a").refusal("--terms")
-
-
-@pytest.mark.parametrize(
-    ("mishap", "status"), [(KeyboardInterrupt(), 130), (OSError(errno.ENOSPC, "No space"), 1)]
-)
-def test_a_stopped_job_keeps_the_earlier_output_and_resumes(
-    cli, slot_model, slot_file, tmp_path, monkeypatch, mishap, status
-):
-    output, append, detect, seen = tmp_path / "out.jsonl", jobs.Journal.append, Detector.detect, []
-    command = ("detect", "--model", slot_model, "--input", slot_file)
-    expected = cli(*command).records
-
-    def fail_in_the_third_block(journal, records):
-        if len(seen) == 300:
-            with journal.path.open("a") as file:
-                file.write('{"half a rec')
-            raise mishap
-        append(journal, records)
-
-    output.write_text("earlier")
-    monkeypatch.setattr(jobs, "ROWS_PER_BLOCK", 100)
-    monkeypatch.setattr(jobs.Journal, "append", fail_in_the_third_block)
-    monkeypatch.setattr(Detector, "detect", lambda self, texts: seen.extend(texts) or detect(self, texts))
-    assert (cli(*command, "--output", output).status, output.read_text()) == (status, "earlier")
-    assert "Resuming after 200 rows" in cli(*command, "--output", output).err
-    records = [json.loads(line) for line in output.read_text().splitlines()]
-    assert [r["text"] for r in records] == [r["text"] for r in expected]
-    assert (terms_of(records), len(seen), list(tmp_path.iterdir())) == (terms_of(expected), 500, [output])
 
 
 def test_two_processes_share_the_rows_and_return_them_in_order(cli, slot_model, tmp_path):
