@@ -28,5 +28,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.development: setup.cfg constraints.txt | $(BIN)/python
-	$(INSTALL) ".[dev,onnx,demo,benchmarks]"
+	$(INSTALL) ".[dev,demo,benchmarks]"
 	touch $@ .venv/.package

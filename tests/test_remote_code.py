@@ -76,6 +76,21 @@ def test_the_snippet_on_a_card_runs(request, kind, capsys):
     assert capsys.readouterr().out[0] in "[{"
 
 
+def test_a_pushed_data_set_loads_by_its_name(tmp_path):
+    for split in ("train", "validation", "test"):
+        (tmp_path / f"AskAPatient.fold-0.{split}.txt").write_text(f"01\tAche\t{split} hurts\n")
+    program = f"""
+from medmatch.cli import main
+assert main(["export", "--dataset_name", "askapatient", "--data_dir", "{tmp_path}",
+             "--output", "{tmp_path / "out"}", "--push_to_hub", "--hub_model_id", "me/phrases"]) == 0
+import datasets, json
+print(json.dumps(datasets.load_dataset("me/phrases")["test"][0]))
+"""
+    with fake_hub.serving() as (repositories, environment):
+        (row,) = run("-c", program, environment=environment).records
+    assert (row["text"], row["ids"], repositories["me/phrases"]["private"]) == ("test hurts", ["01"], True)
+
+
 def test_a_stranger_can_use_what_was_pushed(slot_model, pair_model, encoder, slot_file, tmp_path):
     shutil.copytree(slot_model, tmp_path / "slots")
     (tmp_path / "slots" / "patients.json").write_text("[]")

@@ -113,9 +113,9 @@ def _dabimpm(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]
 
 
 def _encoder(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
-    original, phrases = SentenceEncoder(source, "cpu"), _phrases(texts)
+    original, phrases = SentenceEncoder(source, "cpu", traced=False), _phrases(texts)
     expected = original(phrases)
-    graphs.trace_encoder(original, copy / GRAPHS, int8)
+    original.trace(copy / GRAPHS / "embed.onnx", int8)
     agreement = float((expected * SentenceEncoder(copy)(phrases)).sum(1).mean())
     if (source / RERANKER).is_dir():
         return min(agreement, _dabimpm(source / RERANKER, copy / RERANKER, int8, prune, texts))

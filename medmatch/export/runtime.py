@@ -1,4 +1,4 @@
-"""Runs the graphs that `medmatch export` adds to a checkpoint."""
+"""Runs ONNX graphs, such as those that `medmatch export` adds to a checkpoint."""
 
 from __future__ import annotations
 
@@ -11,20 +11,23 @@ import numpy as np
 from medmatch.errors import InputError
 
 GRAPHS = "graphs"
-INSTALL = 'ONNX needs the onnx extra: run pip install ".[onnx]" in the medmatch checkout.'
+
+
+def cores() -> int:
+    """How many threads this process should keep busy."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0) or usable
 
 
 class Graph:
     """An ONNX graph as a function of arrays or tensors. Inputs that it does not use are ignored."""
 
-    def __init__(self, path: Path) -> None:
-        try:
-            import onnxruntime
-        except ImportError as error:
-            raise InputError(INSTALL) from error
+    def __init__(self, path: Path, threads: int | None = None) -> None:
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
-        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))
+        options.intra_op_num_threads = threads or cores()
         # Idle threads that spin would take the cores from the search between two batches.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
@@ -34,9 +37,9 @@ class Graph:
         self._inputs = [node.name for node in self._session.get_inputs()]
 
     @classmethod
-    def of(cls, folder: Path, name: str) -> Graph | None:
+    def of(cls, folder: Path, name: str, threads: int | None = None) -> Graph | None:
         path = folder / GRAPHS / f"{name}.onnx"
-        return cls(path) if path.is_file() else None
+        return cls(path, threads) if path.is_file() else None
 
     def __call__(self, **inputs: Any) -> list[np.ndarray]:
         return self._session.run(None, {name: np.asarray(inputs[name]) for name in self._inputs})

@@ -1,11 +1,13 @@
-"""Sentence embeddings from a transformer, through PyTorch or its exported graph."""
+"""Sentence embeddings from a transformer, through an ONNX graph or PyTorch."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
+import logging
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,18 @@ from tqdm import tqdm
 
 from medmatch.checkpoints import Checkpoint
 from medmatch.errors import InputError
-from medmatch.export.runtime import Graph
+from medmatch.export.runtime import Graph, cores
+from medmatch.files.atomic import atomic_file
+from medmatch.retrieval.cache import made_once
 
-TOKENS_PER_BATCH = 1536
+logger = logging.getLogger(__name__)
+
+TOKENS_PER_BATCH, TOKENS_PER_THREAD = 1536, 256
+TRACED_ON, CHECKED_ON = ("a b c d e", "b c", "d"), ("a", "one phrase that is much longer than those")
 LONGEST = 256
 WEIGHTS_AND_SETTINGS = ("*.safetensors", "*.bin", "config.json", "tokenizer.json", "1_Pooling/*", "graphs/*")
+
+Rows = Sequence[Sequence[int]]
 
 
 def pool(states: Any, mask: Any, first_token: bool) -> Any:
@@ -33,10 +42,14 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 class SentenceEncoder:
-    """Unit vectors for phrases. A phrase too long for the model is read in pieces, and averaged."""
+    """Unit vectors for phrases. A phrase too long for the model is read in pieces, and averaged.
 
-    def __init__(self, name_or_path: str | Path, device: str | None = None) -> None:
-        self.checkpoint, self.device = Checkpoint.open(name_or_path), device
+    Args:
+        traced: On a CPU, run an ONNX graph of the same weights, which is faster.
+    """
+
+    def __init__(self, name_or_path: str | Path, device: str | None = None, traced: bool = True) -> None:
+        self.checkpoint, self.device, self.traced = Checkpoint.open(name_or_path), device, traced
         if self.checkpoint.kind in ("tspmn", "dabimpm"):
             raise InputError(
                 f"{name_or_path} is a {self.checkpoint.kind} checkpoint, not a sentence encoder. Pass "
@@ -77,21 +90,74 @@ class SentenceEncoder:
         model = self.checkpoint.load(AutoModel, dtype=torch.float32, trust_remote_code=False)
         return model.to(self.device or ("cuda" if torch.cuda.is_available() else "cpu"))
 
-    @cached_property
-    def _run(self) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-        if graph := Graph.of(self.checkpoint.folder, "embed"):
-            return lambda ids, mask: graph(input_ids=ids, attention_mask=mask)[0]
+    def _run_model(self, rows: Rows) -> np.ndarray:
         import torch
 
-        model = self.model  # loaded outside inference mode, or it could never be trained
-
-        @torch.inference_mode()
-        def run(*arrays: np.ndarray) -> np.ndarray:
-            ids, mask = (torch.from_numpy(array).to(model.device) for array in arrays)
-            states = model(input_ids=ids, attention_mask=mask).last_hidden_state
+        device = self.model.device  # loads it outside inference mode, or it could never be trained
+        with torch.inference_mode():
+            ids, mask = (torch.from_numpy(array).to(device) for array in self.pad(rows))
+            states = self.model(input_ids=ids, attention_mask=mask).last_hidden_state
             return pool(states, mask, self.first_token).cpu().numpy()
 
-        return run
+    def _run_graph(self, graph: Graph, rows: Rows) -> np.ndarray:
+        ids, mask = self.pad(rows)
+        return graph(input_ids=ids, attention_mask=mask)[0]
+
+    def trace(self, path: Path, int8: bool = False) -> None:
+        """Write the encoder and its pooling as an ONNX graph."""
+        import torch
+
+        from medmatch.export.tracing import trace
+
+        def embed(input_ids: Any, attention_mask: Any) -> Any:
+            bias = (1.0 - attention_mask[:, None, None].float()) * -1e9
+            states = self.model(input_ids=input_ids, attention_mask=bias)[0]
+            return pool(states, attention_mask, self.first_token)
+
+        ids, mask = map(torch.from_numpy, self.pad([own[0] for own in self.tokenize(TRACED_ON)]))
+        attention = self.model.config._attn_implementation
+        self.model.set_attn_implementation("eager")
+        try:
+            trace(path, self.model, embed, {"input_ids": ids, "attention_mask": mask}, int8)
+        finally:
+            self.model.set_attn_implementation(attention)
+
+    @cached_property
+    def _graph(self) -> Graph | None:
+        """An export's graph; or on a CPU one traced into the cache, which later runs open without PyTorch."""
+        if exported := Graph.of(self.checkpoint.folder, "embed", threads=1):
+            return exported
+        if not self.traced or self.device not in (None, "cpu"):
+            return None
+        return made_once(f"graphs/{self.digest[:32]}.onnx", _whole_graph, self._checked_graph)
+
+    def _checked_graph(self, path: Path) -> Graph | None:
+        """None where there is a GPU, or for an architecture that does not trace faithfully."""
+        import torch
+
+        if torch.cuda.is_available():
+            return None
+        rows = [own[0] for own in self.tokenize(CHECKED_ON)]
+        expected = self._run_model(rows)
+        try:
+            with atomic_file(path) as scratch:
+                self.trace(scratch)
+                graph = Graph(scratch, threads=1)
+                np.testing.assert_allclose(self._run_graph(graph, rows), expected, atol=1e-3)
+        except OSError:
+            raise
+        except Exception as error:  # the exporter's and the runtime's errors share no base class
+            logger.debug("%s stays with PyTorch: %s", self.checkpoint.name, error)
+            return None
+        return graph
+
+    def _vectors(self, rows: Rows) -> Iterator[np.ndarray]:
+        """A batch at a time. Small batches on a thread each keep a graph's work in the CPU's cache."""
+        if self._graph is None:
+            yield from map(self._run_model, _batches(rows, TOKENS_PER_BATCH))
+            return
+        with ThreadPoolExecutor(cores()) as threads:
+            yield from threads.map(partial(self._run_graph, self._graph), _batches(rows, TOKENS_PER_THREAD))
 
     def tokenize(self, phrases: Sequence[str]) -> list[list[list[int]]]:
         """Each phrase's pieces, all with the model's opening and closing token."""
@@ -105,7 +171,7 @@ class SentenceEncoder:
             for ids in (encoding.ids for encoding in self.tokenizer.encode_batch(strings))
         ]
 
-    def pad(self, rows: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
+    def pad(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         lengths = np.array([len(row) for row in rows])
         mask = np.arange(lengths.max()) < lengths[:, None]
         ids = np.full(mask.shape, self.checkpoint.config.get("pad_token_id") or 0, np.int64)
@@ -116,15 +182,28 @@ class SentenceEncoder:
         """`[phrases, size]`, for at least one phrase. A repeated phrase is encoded once."""
         rows: dict[tuple[int, ...], int] = {}
         pieces = [[rows.setdefault(tuple(p), len(rows)) for p in own] for own in self.tokenize(phrases)]
-        order, start = sorted(rows, key=len), 0
-        vectors: dict[int | None, np.ndarray] = {}
-        while start < len(order):
-            end = start + 1
-            while end < len(order) and (end + 1 - start) * len(order[end]) <= TOKENS_PER_BATCH:
-                end += 1
-            batch = order[start:end]
-            vectors.update(zip(map(rows.get, batch), self._run(*self.pad(batch)), strict=True))
+        order = sorted(rows, key=len)
+        vectors: dict[int, np.ndarray] = {}
+        for batch in self._vectors(order):
+            start, end = len(vectors), len(vectors) + len(batch)
+            vectors.update(zip((rows[row] for row in order[start:end]), batch, strict=True))
             if progress is not None:
                 progress.update(len(phrases) * end // len(order) - len(phrases) * start // len(order))
-            start = end
         return unit(np.stack([reduce(np.add, (vectors[row] for row in own)) for own in pieces]))
+
+
+def _whole_graph(path: Path) -> Graph | None:
+    try:
+        return Graph(path, threads=1)
+    except InputError:
+        return None
+
+
+def _batches(rows: Rows, tokens: int) -> Iterator[Rows]:
+    """Rows, which are in order of length, in batches of at most so many tokens once padded."""
+    start = 0
+    for end, row in enumerate(rows):
+        if end > start and (end + 1 - start) * len(row) > tokens:
+            yield rows[start:end]
+            start = end
+    yield rows[start:]

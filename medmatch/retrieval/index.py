@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,9 +20,14 @@ NAMES_PER_CHUNK = 8192
 SCORES_PER_CHUNK = 2**24
 NAMES_PER_TERM_WANTED = 8
 COMMON_NGRAM = 0.01  # of the names: such n-grams count in a score, but do not fetch candidates
-REPEATED_ENDING = 1000
+REPEATED_ENDING = 20_000  # characters in all its repeats
 SAME_NAME = 0.98  # the similarity of two spellings of one name
 NAME_BONUS, MENTION_BONUS = 0.001, 0.004
+# SNOMED CT ends its full names with their kind, which nobody says: such a name is indexed both ways.
+SEMANTIC_TAG = re.compile(
+    r"(?<=\S) \((?:finding|disorder|procedure|situation|event|substance|product|organism|body structure"
+    r"|morphologic abnormality|observable entity|qualifier value|regime/therapy)\)$"
+)
 
 # How often each phrase was labelled with each term, by the term's position.
 Mentions = Mapping[tuple[str, int], int]
@@ -51,7 +57,7 @@ class Index:
     def build(cls, terminology: Terminology, encoder: SentenceEncoder) -> Index:
         entries: dict[tuple[str, int], tuple[str, float]] = {}
         for owner, term in enumerate(terminology):
-            for name in term.names:
+            for name in [*term.names, *(SEMANTIC_TAG.sub("", name) for name in term.names)]:
                 bonus = NAME_BONUS if name == term.term else 0.0
                 entries.setdefault((ngrams.spelling(name), owner), (name, bonus))
         return cls._of(terminology, entries, encoder)
@@ -183,6 +189,14 @@ def _chunks(names: list[str]) -> list[list[str]]:
     return [names[start : start + NAMES_PER_CHUNK] for start in range(0, len(names), NAMES_PER_CHUNK)]
 
 
+def _stem_and_ending(name: str, known: set[str]) -> tuple[str, str] | None:
+    """The name cut at the last comma that follows another known name."""
+    cut = name.rfind(", ")
+    while cut > 0 and name[:cut] not in known:
+        cut = name.rfind(", ", 0, cut)
+    return (name[:cut], name[cut + 2 :]) if cut > 0 else None
+
+
 def _embed_names(names: list[str], encoder: SentenceEncoder) -> np.ndarray:
     """Half-precision embeddings.
 
@@ -190,13 +204,10 @@ def _embed_names(names: list[str], encoder: SentenceEncoder) -> np.ndarray:
     name gets the length-weighted mean of its two parts' embeddings, which saves most of the work.
     """
     known = set(names)
-    splits = {name: name.rpartition(", ")[::2] for name in names}
-    endings = Counter(ending for stem, ending in splits.values() if stem in known)
-    composed = {
-        name: (stem, ending)
-        for name, (stem, ending) in splits.items()
-        if stem in known and endings[ending] >= REPEATED_ENDING
-    }
+    splits = {name: split for name in names if (split := _stem_and_ending(name, known))}
+    endings = Counter(ending for _, ending in splits.values())
+    repeated = {ending for ending, count in endings.items() if count * len(ending) >= REPEATED_ENDING}
+    composed = {name: split for name, split in splits.items() if split[1] in repeated}
     parts = {part for name in names for part in composed.get(name, (name,))}
     phrases = sorted(parts, key=lambda phrase: (len(phrase), phrase))
     quiet = len(phrases) < 2000

@@ -5,17 +5,16 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
-import os
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 from scipy import sparse
 
 from medmatch.errors import InputError
 from medmatch.files.atomic import atomic_file
+from medmatch.retrieval.cache import made_once
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.index import Index, Mentions
 from medmatch.retrieval.ngrams import FEATURES
@@ -24,11 +23,7 @@ from medmatch.terminology import Term, Terminology, TerminologyFile, load_termin
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-
-
-def cache_folder() -> Path:
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "medmatch")
-    return Path(os.environ.get("MEDMATCH_CACHE") or default)
+BUILD = 2  # raised when the same terms would give another index, so that none is stale
 
 
 def save_index(index: Index, path: Path) -> None:
@@ -64,7 +59,7 @@ def load_index(path: Path) -> Index:
 
 def _cached(path: Path) -> Index | None:
     try:
-        return load_index(path) if path.is_file() else None
+        return load_index(path)
     except (SafetensorError, json.JSONDecodeError, UnicodeError, KeyError, TypeError):
         logger.warning("The index %s is damaged, and will be built again.", path)
         path.unlink(missing_ok=True)
@@ -74,18 +69,15 @@ def _cached(path: Path) -> Index | None:
 def open_index(
     terms: Terminology | TerminologyFile, encoder: SentenceEncoder, mentions: Mentions | None = None
 ) -> Index:
-    """The cached index, or else a new one. Of two processes that need it, one builds and one waits."""
-    content = repr((terms.digest, encoder.digest, sorted((mentions or {}).items())))
-    path = cache_folder() / "indexes" / f"{hashlib.sha256(content.encode()).hexdigest()[:32]}.safetensors"
-    if index := _cached(path):
-        return index
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with FileLock(path.with_suffix(".lock")):
-        if index := _cached(path):
-            return index
-        for leftover in path.parent.glob(f".{path.name}.*.tmp"):
-            leftover.unlink()
+    """The cached index, or else a new one."""
+    content = repr((BUILD, terms.digest, encoder.digest, sorted((mentions or {}).items())))
+
+    def build(path: Path) -> Index:
         index = Index.build(load_terminology(terms), encoder)
         index = index.with_mentions(mentions, encoder) if mentions else index
         save_index(index, path)
-    return index
+        return index
+
+    return made_once(
+        f"indexes/{hashlib.sha256(content.encode()).hexdigest()[:32]}.safetensors", _cached, build
+    )

@@ -29,8 +29,8 @@ from medmatch.training.link_data import LinkData, as_synonyms, load_link_data
 from medmatch.training.options import LinkerOptions
 
 PASSES, MOST_SYNONYMS = 3, 8000
-NGRAM_WEIGHTS, RERANKER_WEIGHTS = (0.3, 0.15, 0.0, 0.5), (0.0, 0.1, 0.3)
-RIGHT_ANSWERS_GIVEN_UP = 0.025
+NGRAM_WEIGHTS, RERANKER_WEIGHTS = (0.3, 0.15, 0.0, 0.5, 0.7), (0.0, 0.1, 0.3)
+MISSING_CODES_NOTICED, RIGHT_ANSWERS_GIVEN_UP = 0.75, 0.04
 
 
 def train_linker(options: LinkerOptions, **arguments: Any) -> dict[str, float]:
@@ -131,11 +131,19 @@ def _calibrate(folder: Path, data: LinkData, keep_mentions: bool) -> dict[str, f
 
 
 def _fit(links: Sequence[Link], mentions: Sequence[Mention]) -> Calibration:
-    """The threshold is as high as it can be while it costs only a few of the right answers."""
+    """The threshold is high enough to notice most missing codes, unless that costs too many right answers.
+
+    Were a mention's code missing from the terminology, its best other candidate would be the answer.
+    """
     similarities = np.array([link.score for link in links])
     right = np.array([link.id in mention.ids for link, mention in zip(links, mentions, strict=True)])
     if min(right.sum(), (~right).sum()) < 5:  # too few to fit: the score rises with similarity around a half
         return Calibration(scale=10.0, bias=-5.0, threshold=0.5)
     calibration = Calibration.fit(similarities, right)
-    lowest = min(np.quantile(similarities[right], RIGHT_ANSWERS_GIVEN_UP), 0.9)
+    others = [
+        max((other.score for other in link.candidates if other.id not in mention.ids), default=0.0)
+        for link, mention in zip(links, mentions, strict=True)
+    ]
+    enough = np.quantile(others, MISSING_CODES_NOTICED)
+    lowest = min(enough, np.quantile(similarities[right], RIGHT_ANSWERS_GIVEN_UP), 0.9)
     return replace(calibration, threshold=round(float(calibration(np.array(lowest))), 4))

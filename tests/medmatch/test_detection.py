@@ -31,6 +31,11 @@ def test_overlapping_spans_yield_the_most_specific_term(detect):
     assert [found["term"] for found in detect("I have chest pain")] == ["chest pain"]
 
 
+def test_a_snomed_name_is_found_without_its_tag_and_keeps_it(encoder):
+    detect = Detector(encoder, ["Chest pain (finding)", "fever (mild)"], threshold=0.99)
+    assert summary(detect("chest pain, fever")) == [("Chest pain (finding)", "present", "chest pain")]
+
+
 def test_a_dialogues_evidence_has_its_turn(detect):
     turns = [("patient", "hello"), ("doctor", "any fever?"), ("patient", "no")]
     (found,) = detect([{"role": role, "content": content} for role, content in turns])

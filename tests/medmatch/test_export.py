@@ -10,8 +10,6 @@ from medmatch.training.pairs import train_pairs
 from medmatch.training.slots import train_slots
 from tests import tiny
 
-pytest.importorskip("onnxruntime")
-
 TEXTS = [row["text"] for row in tiny.messages(80, seed=2)] + ["hello doctor, " * 40 + "queasy", ""]
 
 

@@ -13,6 +13,7 @@ from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.retriever import Retriever
 from medmatch.terminology import Term
 from tests import tiny
+from tests.conftest import run
 
 NAMES = [pair["text"] for pair in tiny.positive_pairs()][:30]
 
@@ -67,6 +68,40 @@ def test_a_long_phrase_is_read_to_its_end_and_alone_equals_batched(encoder):
     vectors = embed(phrases)
     assert not np.allclose(vectors[0], vectors[1], atol=1e-4)
     assert np.allclose(vectors, [embed([phrase])[0] for phrase in phrases], atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["bert", "xlm-roberta", "distilbert"])
+def test_the_traced_encoder_gives_pytorchs_vectors_and_is_traced_again_if_damaged(kind, tmp_path, cache):
+    folder, phrases = tiny.make_encoder(tmp_path / kind, kind), [*NAMES, "", "of " * 300]
+    expected = SentenceEncoder(folder, traced=False)(phrases)
+    assert not cache.parent.exists()
+    for _ in range(2):
+        assert np.allclose(SentenceEncoder(folder)(phrases), expected, atol=1e-5)
+        (graph,) = cache.parent.glob("graphs/*.onnx")
+        assert graph.stat().st_size > 100
+        graph.write_bytes(b"cut short")
+
+
+def test_an_encoder_that_traces_wrongly_stays_with_pytorch(encoder, cache, monkeypatch):
+    monkeypatch.setattr(SentenceEncoder, "_run_graph", lambda self, graph, rows: np.ones((len(rows), 32)))
+    assert np.allclose(SentenceEncoder(encoder)(NAMES), SentenceEncoder(encoder, traced=False)(NAMES))
+    assert not list(cache.parent.glob("graphs/*.onnx"))
+
+
+def test_linking_a_second_time_does_not_import_pytorch(cli, encoder, terms_file):
+    command = ("link", "liver cyst", "--model", encoder, "--terms", terms_file)
+    first, second = cli(*command), run("-X", "importtime", "-m", "medmatch", *command)
+    assert second.records == first.records
+    assert "torch" not in {line.split()[-1] for line in second.err.splitlines()}
+
+
+def test_a_name_with_a_much_repeated_ending_is_composed_of_its_parts(encoder, monkeypatch):
+    monkeypatch.setattr(indexing, "REPEATED_ENDING", 30)
+    names = ["cyst", "ulcer", "cyst, at night, or monday", "ulcer, at night, or monday", "cyst, renal"]
+    retriever = Retriever(names, encoder)
+    stem, ending, whole = retriever.encoder(["cyst", "at night, or monday", "cyst, renal"])
+    mean = 4 * stem + 19 * ending
+    assert np.allclose(retriever.index.vectors[[2, 4]], [mean / np.linalg.norm(mean), whole], atol=2e-3)
 
 
 def test_an_index_is_built_once_and_again_when_terms_or_weights_change(encoder, tmp_path, builds):
