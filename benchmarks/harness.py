@@ -14,6 +14,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from medmatch.files.atomic import atomic_file
 
 
@@ -32,14 +34,18 @@ class Store:
 
     def __init__(self, runs: Path, name: str) -> None:
         self.path = runs / f"{name}.json"
-        self.cells: dict[str, Any] = json.loads(self.path.read_text()) if self.path.is_file() else {}
+
+    @property
+    def cells(self) -> dict[str, Any]:
+        """Read anew each time, so that two commands can fill one store."""
+        return json.loads(self.path.read_text()) if self.path.is_file() else {}
 
     def get(self, name: str, measure: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
         if name not in self.cells:
             print(f"Measuring {name}", file=sys.stderr)
-            self.cells[name] = measure(*arguments, **named)
-            with atomic_file(self.path) as scratch:
-                scratch.write_text(json.dumps(self.cells, indent=1))
+            result = measure(*arguments, **named)
+            with FileLock(self.path.with_suffix(".lock")), atomic_file(self.path) as scratch:
+                scratch.write_text(json.dumps(self.cells | {name: result}, indent=1))
         return self.cells[name]
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import shutil
+import math
+import tempfile
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,18 @@ from medmatch.training import running
 from medmatch.training.options import PretrainOptions, SlotOptions
 from medmatch.training.pretraining import pretrain
 from medmatch.training.slot_data import SlotData, load_slot_data
-from medmatch.training.slots import fit
+from medmatch.training.slots import BATCH, epochs_of, fit
 from modeling_tspmn.collators import SlotExample
 
-VARIANTS = {"TSPMN": "ctd+mmtm", "MedBERT": "mlm", "without MMTM": "ctd", "without pre-training": None}
+# The objective of pre-training, for each row.
+VARIANTS = {
+    "TSPMN": "ctd+mmtm",
+    "MedBERT": "mlm",
+    "without MMTM": "ctd",
+    "without pre-training": None,
+    "without pre-training or similarity": None,
+    "TSPMN, CTD in the mix": "ctd+mmtm",
+}
 PEERS = {"BERT classifier": slot_baselines.classifier, "SetFit": slot_baselines.setfit}
 COLUMNS = ("1", "2", "5", "full", "unseen", "meddg")
 
@@ -32,21 +40,25 @@ def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict
     """The options that name the model to fine-tune, which is pre-trained now unless it has been."""
     encoder = {"model_name_or_path": CHINESE_ENCODER, "num_layers": flags.layers, "layout": layout}
     if (objective := VARIANTS[variant]) is None:
-        return encoder
+        return encoder | ({"similarity": False} if variant.endswith("similarity") else {})
+    corpus = str(flags.data / "dialogues_zh" / "corpus.jsonl.gz")
+    dictionary = tuple(map(str, sorted((flags.data / "dictionaries").iterdir())))
     folder = flags.runs / f"pretrained-{layout}-{objective}-{flags.layers}x{flags.steps}x{flags.batch}"
     if not (folder / "all_results.json").is_file():
         options = PretrainOptions(
-            train_file=str(flags.data / "dialogues_zh" / "corpus.jsonl.gz"),
-            dictionary=tuple(map(str, sorted((flags.data / "dictionaries").iterdir()))),
+            train_file=corpus,
+            dictionary=dictionary,
             objective=objective,
             window=flags.window,
+            frozen_layers=flags.frozen,
             terms_per_sequence=15,
             **encoder,
         )
         pretrain(
             options, output_dir=str(folder), max_steps=flags.steps, per_device_train_batch_size=flags.batch
         )
-    return {"model_name_or_path": str(folder)}
+    mix = {"ctd_file": corpus, "dictionary": dictionary} if variant.endswith("mix") else {}
+    return {"model_name_or_path": str(folder), **mix}
 
 
 def data_of(flags: argparse.Namespace, column: str, seed: int) -> SlotData:
@@ -65,6 +77,10 @@ def restricted(data: SlotData, terms: list[int]) -> SlotData:
     return SlotData(vocabulary, only(data.train), only(data.validation), only(data.test))
 
 
+def usual_steps(data: SlotData) -> int:
+    return epochs_of(data) * math.ceil(len(data.train) / BATCH)
+
+
 def tspmn(flags: argparse.Namespace, layout: str, variant: str, column: str, seed: int) -> dict[str, float]:
     """For `unseen`, a third of the terms is withheld from training and validation, and tested alone."""
     data = tested = data_of(flags, column, seed)
@@ -73,20 +89,22 @@ def tspmn(flags: argparse.Namespace, layout: str, variant: str, column: str, see
         data, tested = (
             restricted(data, [t for t in terms if (t % 3 == seed % 3) == own]) for own in (False, True)
         )
-    folder = Path(flags.runs, "slots-in-training")
-    shutil.rmtree(folder, ignore_errors=True)
-    arguments = {"output_dir": str(folder), "seed": seed, "max_steps": flags.tuning_steps, "eval_steps": 0.5}
-    trainer = fit(SlotOptions(**starting_point(flags, layout, variant)), replace(data, test=[]), arguments)
-    running.settle(trainer)
+    options = SlotOptions(**starting_point(flags, layout, variant))
+    arguments: dict[str, Any] = {"seed": seed, "max_steps": min(flags.tuning_steps, usual_steps(data))}
+    with tempfile.TemporaryDirectory() as folder:
+        arguments |= {"output_dir": folder, "eval_strategy": "no", "save_strategy": "no"}
+        trainer = fit(options, replace(data, test=[]), arguments)
+        validation = running.settle(trainer)["eval_micro_f1"]
     trainer.terms = [term.to_dict() for term in tested.terminology]
     calibration = Calibration.from_dict(trainer.model.config.calibration)
     found = calibration(margins_of(trainer.score(tested.test))) >= calibration.threshold
-    return decision_figures(found, truth_of(tested.test, len(trainer.terms)))
+    return decision_figures(found, truth_of(tested.test, len(trainer.terms))) | {"validation": validation}
 
 
 def peer(flags: argparse.Namespace, name: str, column: str, seed: int) -> dict[str, float]:
     data = data_of(flags, column, seed)
-    margins, terms = PEERS[name](data, flags.layers, flags.tuning_steps, seed), len(data.terminology)
+    steps, terms = min(flags.peer_steps, usual_steps(data)), len(data.terminology)
+    margins = PEERS[name](data, flags.layers, steps, seed)
     calibration = Calibration.fit(margins(data.validation), truth_of(data.validation, terms))
     return decision_figures(
         np.asarray(calibration(margins(data.test)) >= calibration.threshold), truth_of(data.test, terms)
@@ -99,12 +117,12 @@ def main() -> None:
     flags.add_argument("--steps", type=int, default=1800, help="of pre-training")
     flags.add_argument("--batch", type=int, default=96, help="of pre-training")
     flags.add_argument("--window", type=int, default=112, help="of pre-training, in tokens")
-    flags.add_argument(
-        "--tuning_steps", type=int, default=-1, help="default: as `medmatch train slots` chooses"
-    )
+    flags.add_argument("--frozen", type=int, default=0, help="layers that pre-training leaves alone")
+    flags.add_argument("--tuning_steps", type=int, default=10_000, help="at most, of fine-tuning TSPMN")
+    flags.add_argument("--peer_steps", type=int, default=10_000, help="at most, of training a peer")
     flags.add_argument("--seeds", type=int, default=3)
     flags.add_argument("--layouts", nargs="+", choices=("late", "joint"), default=("late", "joint"))
-    flags.add_argument("--variants", nargs="+", choices=tuple(VARIANTS), default=tuple(VARIANTS))
+    flags.add_argument("--variants", nargs="*", choices=tuple(VARIANTS), default=tuple(VARIANTS))
     flags.add_argument("--peers", nargs="*", choices=tuple(PEERS), default=tuple(PEERS))
     flags.add_argument("--columns", nargs="+", choices=COLUMNS, default=COLUMNS, help="numbers are shots")
     given = flags.parse_args()

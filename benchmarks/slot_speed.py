@@ -1,34 +1,59 @@
-"""Texts a second for each layout, export and peer, on the same texts, with MSL's and MedDG's terms.
+"""Texts a second for each layout, export and peer, with MSL's and MedDG's terms, and what exports cost.
 
-Speed does not depend on what a model has learnt, so the MSL models serve for both vocabularies.
+The speed of `joint` does not depend on what it has learnt, so its MSL model serves for both.
 """
 
 from __future__ import annotations
 
+import argparse
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from benchmarks.harness import parser, peak_gigabytes, print_table, rate
-from benchmarks.slots import trained
+from benchmarks.harness import Store, parser, peak_gigabytes, percent, print_table, rate
+from benchmarks.slots import data_of, trained
+from medmatch.detection.detector import Detector
 from medmatch.export.models import export_model
 from medmatch.languages import CHINESE_ENCODER
+from medmatch.metrics.slot_filling import slot_figures
 from medmatch.pipelines import slot_filling
 from medmatch.training.slot_data import public_texts
 from medmatch.training.tspmn import group_size
 
+LATE = {"msl": "msl-late", "meddg": "meddg-short"}
+SETTINGS = {"late": (), "late, int8": ("int8",), "late, int8, pruned": ("int8", "prune")}
+
 Work = dict[str, tuple[list[Any], list[str]]]
 
 
-def pipeline_rates(model: Any, work: Work, device: str, repeats: int) -> list[float]:
-    fill, rates = slot_filling(model, device), []
-    for texts, terms in work.values():
-        fill.scorer.processor.terms_per_sequence = group_size(len(terms))
-        fill.scorer.processor.window = fill.model.config.longest_window
-        rates.append(rate(partial(fill, terms=terms), texts, repeats))
-    return rates
+def pipeline_rate(model: Path, texts: list[Any], terms: list[str], device: str, repeats: int) -> float:
+    fill = slot_filling(model, device)
+    fill.scorer.processor.terms_per_sequence = group_size(len(terms))
+    fill.scorer.processor.window = fill.model.config.longest_window
+    return rate(partial(fill, terms=terms), texts, repeats)
+
+
+def exported(flags: argparse.Namespace, name: str, setting: str) -> Path:
+    """The folder of a data set's `late` model in this setting, which is made now unless it has been."""
+    trained(flags, LATE[name])
+    model = flags.runs / LATE[name]
+    folder = model.with_name("-".join([model.name, *SETTINGS[setting]]))
+    if not (folder / "config.json").is_file():
+        texts = [example.text for example in data_of(flags, LATE[name]).validation]
+        export_model(model, folder, texts=texts, **dict.fromkeys(SETTINGS[setting], True))
+    return folder
+
+
+def micro_f1(flags: argparse.Namespace, name: str, setting: str) -> float:
+    if not SETTINGS[setting]:
+        return trained(flags, LATE[name])["test_micro_f1"]
+    data = data_of(flags, LATE[name])
+    found = Detector(exported(flags, name, setting)).detect([example.text for example in data.test])
+    indices = [[data.terminology.find(finding.id) for finding in own] for own in found]
+    return slot_figures(indices, [example.labels for example in data.test])["micro_f1"]
 
 
 def cross_encoder_rates(work: Work, device: str) -> list[float]:
@@ -39,7 +64,7 @@ def cross_encoder_rates(work: Work, device: str) -> list[float]:
     def detect(terms: list[str], texts: Any) -> Any:
         return peer.predict([(term, text) for text in texts for term in terms], show_progress_bar=False)
 
-    return [rate(partial(detect, terms), texts) for texts, terms in work.values()]
+    return [rate(partial(detect, terms), texts[::4]) for texts, terms in work.values()]
 
 
 def floor_rates(work: Work, device: str) -> list[float]:
@@ -58,35 +83,40 @@ def floor_rates(work: Work, device: str) -> list[float]:
     return [rate(encode, texts, 3) for texts, _ in work.values()]
 
 
-def main() -> None:
-    flags = parser(__doc__)
-    flags.add_argument("--texts", type=int, nargs=2, default=(32, 12), help="of MSL and of MedDG")
-    flags.add_argument("--device", default="cpu")
-    given = flags.parse_args()
+def print_speeds(flags: argparse.Namespace) -> None:
     work: Work = {}
-    for name, count in zip(("msl", "meddg"), given.texts, strict=True):
-        splits, terminology = public_texts(name, str(given.data / name))
+    for name, count in zip(LATE, flags.texts, strict=True):
+        splits, terminology = public_texts(name, str(flags.data / name))
         texts = [example.text for example in splits["test"]]
         work[name] = texts[:: len(texts) // count][:count], [term.term for term in terminology]
-    late, joint, int8 = (given.runs / name for name in ("msl-late", "msl-joint", "msl-late-int8"))
-    for run in (late, joint):
-        trained(given, run.name)
-    rates = {"late": pipeline_rates(late, work, given.device, 3)}
-    memory = peak_gigabytes()
-    rates["joint"] = pipeline_rates(joint, work, given.device, 2)
-    if not int8.is_dir():
-        export_model(late, int8, int8=True)
-    rates["late, ONNX int8"] = pipeline_rates(int8, work, "cpu", 3)
-    rates["CrossEncoder, a pass for each term"] = cross_encoder_rates(work, given.device)
-    rates["the encoder on the text alone"] = floor_rates(work, given.device)
+    rates, memory = {}, 0.0
+    for setting in SETTINGS:
+        rates[setting] = [pipeline_rate(exported(flags, n, setting), *work[n], flags.device, 3) for n in work]
+        memory = memory or peak_gigabytes()
+    trained(flags, "msl-joint")
+    rates["joint"] = [pipeline_rate(flags.runs / "msl-joint", *own, flags.device, 1) for own in work.values()]
+    rates["CrossEncoder, a pass for each term"] = cross_encoder_rates(work, flags.device)
+    rates["the encoder on the text alone"] = floor_rates(work, flags.device)
     rows = [
         [name, *(cell for own, base in zip(row, rates["joint"], strict=True) for cell in (own, own / base))]
         for name, row in rates.items()
     ]
-    title = (
-        f"Texts a second on {given.device}, {torch.get_num_threads()} threads; late peaked at {memory:.2f} GB"
-    )
+    threads = torch.get_num_threads()
+    title = f"Texts a second on {flags.device}, {threads} threads; late peaked at {memory:.2f} GB"
     print_table(title, ["", "MSL", "times joint", "MedDG", "times joint"], rows)
+
+
+def main() -> None:
+    flags = parser(__doc__)
+    flags.add_argument("--texts", type=int, nargs=2, default=(32, 12), help="of MSL and of MedDG")
+    flags.add_argument("--device", default="cpu")
+    flags.add_argument("--accuracy_only", action="store_true")
+    given = flags.parse_args()
+    store = Store(given.runs, "exports")
+    figures = [[s, *(percent(store.get(f"{n} {s}", micro_f1, given, n, s)) for n in LATE)] for s in SETTINGS]
+    print_table("Test micro-F1", ["", *LATE], figures)
+    if not given.accuracy_only:
+        print_speeds(given)
 
 
 if __name__ == "__main__":

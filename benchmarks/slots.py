@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import argparse
 import json
+import random
+from dataclasses import replace
 from typing import Any
 
 from benchmarks.harness import parser, percent, print_table
-from medmatch.languages import CHINESE_ENCODER
+from medmatch.languages import CHINESE_ENCODER, CHINESE_RETRIEVER
 from medmatch.training.options import SlotOptions
+from medmatch.training.slot_data import SlotData, load_slot_data
 from medmatch.training.slots import train_slots
 
 MSL = {"dataset_name": "msl", "model_name_or_path": CHINESE_ENCODER}
@@ -17,22 +20,44 @@ SHORT = {"num_train_epochs": 4, "per_device_train_batch_size": 8, "learning_rate
 RUNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "msl-late": (MSL, {}),
     "msl-joint": ({**MSL, "layout": "joint", "frozen_layers": 6}, SHORT),
-    "psytar-late": (
-        {"dataset_name": "psytar"},
-        {"num_train_epochs": 3, "learning_rate": 1.5e-4, "eval_steps": 0.34},
-    ),
+    "psytar-late": ({"dataset_name": "psytar", "max_terms": 64}, {"learning_rate": 2e-4, "eval_steps": 0.34}),
     "meddg-late": ({**MSL, "dataset_name": "meddg"}, {}),
-    "cmdd-late": ({**MSL, "dataset_name": "cmdd"}, {}),
+    # It goes on from `msl-late`, and is judged on samples: enough for what an export costs.
+    "meddg-short": (
+        {"dataset_name": "meddg", "frozen_layers": 6},
+        {"max_steps": 60, "learning_rate": 8e-5, "eval_strategy": "no"},
+    ),
+    # Its dialogues have about 600 characters each, so it gets a small backbone.
+    "cmdd-late": (
+        {"dataset_name": "cmdd", "model_name_or_path": CHINESE_RETRIEVER, "num_layers": 6},
+        {
+            "per_device_train_batch_size": 4,
+            "num_train_epochs": 2,
+            "learning_rate": 2e-4,
+            "eval_strategy": "no",
+        },
+    ),
 }
 FIGURES = ("precision", "recall", "micro_f1", "macro_f1", "paper_macro_f1", "accuracy", "calibration_error")
+
+
+def data_of(flags: argparse.Namespace, run: str) -> SlotData:
+    name = RUNS[run][0]["dataset_name"]
+    data = load_slot_data(SlotOptions(dataset_name=name, data_dir=str(flags.data / name)), seed=42)
+    if run == "meddg-short":
+        sample = random.Random(0).sample
+        data = replace(data, validation=sample(data.validation, 200), test=sample(data.test, 400))
+    return data
 
 
 def trained(flags: argparse.Namespace, run: str) -> dict[str, float]:
     """The results of a run, which is made now unless it has been."""
     (options, arguments), folder = RUNS[run], flags.runs / run
     if not (folder / "all_results.json").is_file():
-        data_dir = str(flags.data / options["dataset_name"])
-        train_slots(SlotOptions(data_dir=data_dir, **options), output_dir=str(folder), **arguments)
+        if run == "meddg-short":
+            trained(flags, "msl-late")
+            options = {**options, "model_name_or_path": str(flags.runs / "msl-late")}
+        train_slots(SlotOptions(**options), data_of(flags, run), output_dir=str(folder), **arguments)
     return json.loads((folder / "all_results.json").read_text())
 
 

@@ -3,36 +3,41 @@
 from __future__ import annotations
 
 import argparse
+import json
+import subprocess
+import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import dataset_scripts
-from benchmarks.harness import Store, parser, percent, print_table
+from benchmarks.harness import Store, parser, percent, print_table, rate
 from benchmarks.slots import RUNS, trained
 from medmatch.detection.detector import Detector
 from medmatch.metrics.slot_filling import per_term, slot_figures
+from medmatch.metrics.slots import status_figures
+from medmatch.pipelines import slot_filling
+from medmatch.results import Evidence, Finding
+from medmatch.terminology import Terminology
+from medmatch.training.slot_data import index_labels, public_texts
+from modeling_tspmn import STATUSES
+from modeling_tspmn.collators import SlotExample
 from modeling_tspmn.cues_tspmn import cue_status
+from modeling_tspmn.texts_tspmn import Text
 
-PRECISION = 0.95
+PRECISION, CHARACTERS_TIMED = 0.95, 2000
+REPORTED = ("micro_f1", "calibration_error", "status_macro_f1", "term_status_f1")
+
+Row = dict[str, Any]
 
 
-def rows_of(flags: argparse.Namespace, name: str, split: str) -> list[dict[str, Any]]:
+def rows_of(flags: argparse.Namespace, name: str, split: str) -> list[Row]:
     return dataset_scripts.load(name, data_dir=flags.data / name)[split].to_list()
 
 
-def medspacy_statuses(rows: Sequence[dict[str, Any]]) -> list[str]:
-    import medspacy
-    from spacy.tokens import Span
-
-    nlp, statuses = medspacy.load(medspacy_enable=["medspacy_tokenizer", "medspacy_context"]), []
-    for row in rows:
-        doc, mention = nlp.make_doc(row["text"]), row["mentions"][0]
-        for token in doc:
-            token.is_sent_start = token.i == 0
-        span = doc.char_span(mention["start"], mention["end"], alignment_mode="expand")
-        doc.ents = [Span(doc, span.start, span.end, "concept")]
-        statuses.append("absent" if nlp(doc).ents[0]._.is_negated else "present")
-    return statuses
+def medspacy_statuses(python: str, rows: Sequence[Row]) -> list[str]:
+    command = [python, "-I", str(Path(__file__).with_name("medspacy_peer.py"))]
+    return json.loads(subprocess.check_output(command, input=json.dumps(rows), text=True))
 
 
 def negex(flags: argparse.Namespace, system: str) -> dict[str, float]:
@@ -40,7 +45,7 @@ def negex(flags: argparse.Namespace, system: str) -> dict[str, float]:
     rows = rows_of(flags, "negex", flags.negex_split)
     located = [row for row in rows if row["mentions"]]
     if system == "medspaCy":
-        statuses = medspacy_statuses(located)
+        statuses = medspacy_statuses(flags.medspacy, located)
     else:
         places = ((row["text"], row["mentions"][0]) for row in located)
         statuses = [cue_status(text, 0, at["start"], at["end"], at["term"]) for text, at in places]
@@ -60,39 +65,86 @@ def cmdd_cues(flags: argparse.Namespace) -> float:
     return slot_figures(found, wanted)["macro_f1"]
 
 
-def model_figures(flags: argparse.Namespace, run: str) -> dict[str, float]:
-    results, detector = trained(flags, run), Detector(flags.runs / run, min_precision=PRECISION)
-    rows = rows_of(flags, RUNS[run][0]["dataset_name"], "test")
-    overlaps, sure = [], []
-    for row, findings in zip(rows, detector.detect([row["text"] for row in rows]), strict=True):
-        labels = [label if isinstance(label, str) else label["term"] for label in row["labels"]]
-        sure += [finding.term in labels for finding in findings if not finding.review]
-        for finding in findings:
-            own = finding.evidence
-            spans = [
+def evidence_overlap(rows: Sequence[Row], found: Sequence[list[Finding]]) -> dict[str, float]:
+    """Among rightly found terms that have a labelled span."""
+
+    def overlaps(own: Evidence, at: Row) -> bool:
+        return at["turn"] == (own.turn or 0) and at["start"] < own.end and own.start < at["end"]
+
+    hits = [
+        any(overlaps(finding.evidence, at) for at in spans)
+        for row, findings in zip(rows, found, strict=True)
+        for finding in findings
+        if (
+            spans := [
                 m for m in row.get("mentions", ()) if m["term"] == finding.term and m["start"] is not None
             ]
-            if spans:
-                overlaps.append(
-                    any(
-                        m["turn"] == (own.turn or 0) and m["start"] < own.end and own.start < m["end"]
-                        for m in spans
-                    )
-                )
-    names = ("calibration_error", "status_macro_f1", "term_status_f1")
-    figures = {name: results[f"test_{name}"] for name in names if f"test_{name}" in results}
+        )
+    ]
+    return {"evidence overlaps": sum(hits) / len(hits)} if hits else {}
+
+
+def by_cues(
+    examples: Sequence[SlotExample], found: Sequence[list[Finding]], terms: Terminology
+) -> dict[str, float]:
+    """The same findings, with the status that a model without a head would give them."""
+
+    def status(text: Text, finding: Finding) -> int:
+        own = finding.evidence
+        return STATUSES.index(cue_status(text, own.turn or 0, own.start, own.end, finding.term))
+
+    statuses: list[Any] = [
+        {terms.find(finding.id): status(example.text, finding) for finding in own}
+        for example, own in zip(examples, found, strict=True)
+    ]
+    return {f"{name} by cues": value for name, value in status_figures(examples, statuses).items()}
+
+
+def model_figures(flags: argparse.Namespace, run: str) -> dict[str, float]:
+    name, results = RUNS[run][0]["dataset_name"], trained(flags, run)
+    splits, terms = public_texts(name, str(flags.data / name))
+    examples, detector = (
+        index_labels(splits["test"], terms),
+        Detector(flags.runs / run, min_precision=PRECISION),
+    )
+    found = detector.detect([example.text for example in examples])
+    pairs = zip(examples, found, strict=True)
+    sure = [terms.find(f.id) in example.labels for example, own in pairs for f in own if not f.review]
+    figures = {name: results[f"test_{name}"] for name in REPORTED if f"test_{name}" in results}
+    if "status_macro_f1" in figures:
+        figures |= by_cues(examples, found, terms)
     figures[f"precision at {PRECISION}"] = sum(sure) / len(sure)
-    return figures | ({"evidence overlaps": sum(overlaps) / len(overlaps)} if overlaps else {})
+    return figures | evidence_overlap(rows_of(flags, name, "test"), found)
+
+
+def throughput_cost(flags: argparse.Namespace, run: str) -> float:
+    """The share of speed lost against bare margins, with no status, evidence or calibration."""
+    name, detector = RUNS[run][0]["dataset_name"], Detector(flags.runs / run)
+    texts = [row["text"] for row in rows_of(flags, name, "test")]
+    texts = texts[: max(2, CHARACTERS_TIMED * len(texts) // len(repr(texts)))]
+    bare = slot_filling(flags.runs / run)
+    bare.model.status_head, bare.model.config.predicts_status = None, False
+    names = bare.scorer.processor.encode_names(bare.model.config.terms)
+    # In turns, so that a change in the machine's speed touches both.
+    rates = [
+        (rate(detector.detect, texts), rate(lambda own: bare.scorer(own, [names] * len(own)), texts))
+        for _ in range(3)
+    ]
+    return 1 - max(whole for whole, _ in rates) / max(margins for _, margins in rates)
 
 
 def main() -> None:
     flags = parser(__doc__)
-    flags.add_argument("--models", nargs="*", choices=tuple(RUNS), default=["msl-late", "psytar-late"])
-    flags.add_argument("--medspacy", action="store_true", help="needs `pip install medspacy`")
+    flags.add_argument(
+        "--models", nargs="*", choices=tuple(RUNS), default=["msl-late", "psytar-late", "cmdd-late"]
+    )
+    flags.add_argument(
+        "--medspacy", nargs="?", const=sys.executable, metavar="PYTHON", help="one that has medspaCy"
+    )
     flags.add_argument("--negex_split", choices=("train", "test"), default="test")
     given = flags.parse_args()
     figures = ("precision", "recall", "f1")
-    systems = {system: negex(given, system) for system in ["cues", "medspaCy"][: 1 + given.medspacy]}
+    systems = {system: negex(given, system) for system in ["cues", "medspaCy"][: 1 + bool(given.medspacy)]}
     print_table(
         "NegEx: absent",
         ["", *figures],
@@ -101,6 +153,7 @@ def main() -> None:
     print(f"\nCMDD, cues at the labelled spans: status macro-F1 {percent(cmdd_cues(given))}")
     for run in given.models:
         results = Store(given.runs, "status").get(run, model_figures, given, run)
+        results["throughput lost"] = throughput_cost(given, run)
         print_table(run, list(results), [[percent(value) for value in results.values()]])
 
 
