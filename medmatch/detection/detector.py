@@ -13,7 +13,6 @@ from medmatch.errors import InputError, blamed_on
 from medmatch.linking.folder import SETTINGS_FILE
 from medmatch.linking.linker import open_retriever
 from medmatch.metrics.calibration import Calibration
-from medmatch.pipelines import slot_filling
 from medmatch.results import Evidence, Finding, Thresholds
 from medmatch.terminology import Term, Terminology, load_terminology
 from modeling_tspmn.cues_tspmn import cue_status
@@ -59,6 +58,8 @@ class Detector:
         checkpoint = None if model is None else Checkpoint.open(model)
         self.pipeline, self.shortlist = None, 0
         if checkpoint and checkpoint.kind in ("tspmn", "dabimpm"):
+            from medmatch.pipelines import slot_filling  # retrieval alone needs no PyTorch
+
             self.terminology = _vocabulary(Checkpoint.open(checkpoint.name, "tspmn"), terms)
             self.pipeline = slot_filling(checkpoint.name, device)
             calibration = Calibration.from_dict(self.pipeline.model.config.calibration)

@@ -88,8 +88,9 @@ def test_an_encoder_that_traces_wrongly_stays_with_pytorch(encoder, cache, monke
     assert not list(cache.parent.glob("graphs/*.onnx"))
 
 
-def test_linking_a_second_time_does_not_import_pytorch(cli, encoder, terms_file):
-    command = ("link", "liver cyst", "--model", encoder, "--terms", terms_file)
+@pytest.mark.parametrize("job", ["link", "detect"])
+def test_retrieving_a_second_time_does_not_import_pytorch(cli, encoder, terms_file, job):
+    command = (job, "liver cyst", "--model", encoder, "--terms", terms_file)
     first, second = cli(*command), run("-X", "importtime", "-m", "medmatch", *command)
     assert second.records == first.records
     assert "torch" not in {line.split()[-1] for line in second.err.splitlines()}
