@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from benchmarks.harness import parser, percent, print_table
-from medmatch.languages import CHINESE_ENCODER, CHINESE_RETRIEVER
+from medmatch.languages import CHINESE_ENCODER
 from medmatch.training.options import SlotOptions
 from medmatch.training.slot_data import SlotData, load_slot_data
 from medmatch.training.slots import train_slots
@@ -27,12 +27,12 @@ RUNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
         {"dataset_name": "meddg", "frozen_layers": 6},
         {"max_steps": 60, "learning_rate": 8e-5, "eval_strategy": "no"},
     ),
-    # Its dialogues have about 600 characters each, so it gets a small backbone.
+    # Its dialogues have about 600 characters each, so it gets a small backbone and one pass.
     "cmdd-late": (
-        {"dataset_name": "cmdd", "model_name_or_path": CHINESE_RETRIEVER, "num_layers": 6},
+        {"dataset_name": "cmdd", "num_layers": 2, "window": 160},
         {
-            "per_device_train_batch_size": 4,
-            "num_train_epochs": 2,
+            "per_device_train_batch_size": 2,
+            "num_train_epochs": 1,
             "learning_rate": 2e-4,
             "eval_strategy": "no",
         },
