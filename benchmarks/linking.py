@@ -1,4 +1,4 @@
-"""Linking against its peers: accuracy, unseen mentions, abstention, the reranker, and speed."""
+"""Linking against its peers: accuracy, unseen mentions, abstention and the reranker."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.harness import Store, parser, percent, print_table, rate
+from benchmarks.harness import Store, parser, percent, print_table
 from medmatch.files.records import Mention
 from medmatch.linking.folder import LinkerFiles
 from medmatch.linking.linker import Linker
@@ -21,7 +21,7 @@ from medmatch.retrieval.index import Index
 from medmatch.retrieval.retriever import Retriever
 from medmatch.terminology import normalise
 from medmatch.training.link_data import PUBLIC, LinkData, as_synonyms, public_mentions
-from medmatch.training.linker import train_linker
+from medmatch.training.linker import RERANKER_WEIGHTS, train_linker
 from medmatch.training.options import LinkerOptions
 
 LinkAll = Callable[[Sequence[Mention]], list[Link]]
@@ -70,11 +70,11 @@ def sentence_transformers(retriever: Retriever) -> LinkAll:
     return link
 
 
-def measure(link: LinkAll, data: LinkData) -> dict[str, float]:
+def measure(link: LinkAll, data: LinkData) -> dict[str, Any]:
     links, seen = link(data.test), {normalise(mention.text) for mention in data.train}
     unseen = [n for n, mention in enumerate(data.test) if normalise(mention.text) not in seen]
     fresh = link_figures([links[n] for n in unseen], [data.test[n] for n in unseen])
-    return link_figures(links, data.test) | {"unseen": fresh["top_1"], "rate": rate(link, data.test)}
+    return link_figures(links, data.test) | {"unseen": fresh["top_1"]}
 
 
 def abstention(linker: Linker, data: LinkData) -> dict[str, float]:
@@ -91,39 +91,54 @@ def abstention(linker: Linker, data: LinkData) -> dict[str, float]:
     return {"abstained": abstained, "lost": before - after}
 
 
-def untrained(data: LinkData) -> dict[str, Any]:
+def untrained_linker(data: LinkData, model: str | None = None) -> Linker:
     """As for the peers, the training mentions serve as synonyms."""
-    linker = Linker(data.terminology)
+    linker = Linker(data.terminology, model)
     mentions = LinkerFiles(mentions=as_synonyms(data.train)).mentions_of(data.terminology)
+    linker.retriever.index = linker.retriever.index.with_mentions(mentions, linker.retriever.encoder)
+    return linker
+
+
+def untrained(data: LinkData) -> dict[str, Any]:
+    linker = untrained_linker(data)
     retriever = linker.retriever
-    retriever.index = retriever.index.with_mentions(mentions, retriever.encoder)
     systems = {
         "TF-IDF": tf_idf(retriever.index),
         "sentence-transformers": sentence_transformers(retriever),
         "medmatch, untrained": ours(linker),
     }
     results = {name: measure(link, data) for name, link in systems.items()}
-    results["medmatch, untrained"] |= {"removed": abstention(linker, data)}  # type: ignore[dict-item]
+    results["medmatch, untrained"] |= {"removed": abstention(linker, data)}
     return results
+
+
+def trained_linker(flags: argparse.Namespace, name: str) -> Linker:
+    folder = flags.runs / f"{name}-linker"
+    if not (folder / "all_results.json").is_file():
+        options = LinkerOptions(dataset_name=name, data_dir=str(flags.data / name))
+        train_linker(options, output_dir=str(folder))
+    return Linker(model=folder)
 
 
 def fine_tuned(flags: argparse.Namespace, name: str, data: LinkData) -> dict[str, Any]:
-    folder = flags.runs / f"{name}-linker"
-    if not (folder / "all_results.json").is_file():
-        train_linker(
-            LinkerOptions(dataset_name=name, data_dir=str(flags.data / name)), output_dir=str(folder)
-        )
-    linker = Linker(model=folder)
-    results = {"medmatch, trained": measure(ours(linker), data) | {"removed": abstention(linker, data)}}
-    if flags.reranker:
-        from medmatch.matcher import Matcher
+    linker = trained_linker(flags, name)
+    return {"medmatch, trained": measure(ours(linker), data) | {"removed": abstention(linker, data)}}
 
-        linker.reranker, linker.settings = (
-            Matcher(flags.reranker),
-            replace(linker.settings, reranker_weight=0.1),
-        )
-        results["medmatch, trained, reranked"] = measure(ours(linker), data)  # type: ignore[assignment]
-    return results
+
+def reranked(flags: argparse.Namespace, name: str, data: LinkData) -> dict[str, Any]:
+    """At the weight, other than zero, that does best on validation data."""
+    from medmatch.matcher import Matcher
+
+    linker = trained_linker(flags, name)
+    linker.reranker = Matcher(flags.reranker)
+
+    def top_1(weight: float) -> float:
+        linker.settings = replace(linker.settings, reranker_weight=weight)
+        return link_figures(ours(linker)(data.validation), data.validation)["top_1"]
+
+    best = max(RERANKER_WEIGHTS[1:], key=top_1)
+    linker.settings = replace(linker.settings, reranker_weight=best)
+    return {"medmatch, trained, reranked": measure(ours(linker), data)}
 
 
 def main() -> None:
@@ -137,18 +152,19 @@ def main() -> None:
         data = public_mentions(name, str(given.data / name))
         results = dict(store.get(f"{name} untrained", untrained, data))
         if not given.untrained:
-            results |= store.get(f"{name} trained {bool(given.reranker)}", fine_tuned, given, name, data)
+            results |= store.get(f"{name} trained", fine_tuned, given, name, data)
+        if given.reranker:
+            results |= store.get(f"{name} reranked", reranked, given, name, data)
         figures = ("top_1", "top_5", "unseen", "accuracy", "f1")
         rows = [
             [
                 system,
                 *(percent(own[f]) for f in figures),
-                own["rate"],
                 " / ".join(map(percent, own.get("removed", {}).values())),
             ]
             for system, own in results.items()
         ]
-        print_table(name, ["", *figures, "mentions a second", "a fifth removed: abstains / loses"], rows)
+        print_table(name, ["", *figures, "a fifth removed: abstains / loses"], rows)
 
 
 if __name__ == "__main__":

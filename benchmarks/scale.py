@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import gzip
+import json
 import os
 import random
 import shutil
@@ -34,61 +35,39 @@ def cost(folder: Path, *arguments: object) -> list[float]:
 
 
 def icd(flags: argparse.Namespace, folder: Path) -> Rows:
-    from medmatch.linking.linker import Linker
-
     for step in ("index ICD-10-CM and link a phrase", "link a phrase again"):
         yield [step, *cost(folder, "link", "heart attack", "--terms", "icd10cm")]
-    os.environ["MEDMATCH_CACHE"], start = str(folder), time.perf_counter()
-    Linker("icd10cm")
-    yield ["of which opening the index", time.perf_counter() - start, ""]
 
 
 def growth(flags: argparse.Namespace, folder: Path) -> Rows:
+    """The terms are HPO's names with repeated endings, so only those names are encoded at either size."""
     names = [term.term for term in load_terminology("hpo")]
     for count in (flags.terms, 10 * flags.terms):
-        (folder / f"{count}.txt").write_text(
-            "\n".join(names[n % len(names)] + " x" * (n // len(names)) for n in range(count))
-        )
-        yield [f"index {count:,} terms", *cost(folder, "link", "pain", "--terms", folder / f"{count}.txt")]
+        variants = (divmod(number, len(names)) for number in range(count))
+        terms = folder / f"{count}.jsonl"
+        with terms.open("w") as file:
+            for variant, name in variants:
+                print(json.dumps({"term": names[name] + f", variant {variant}" * bool(variant)}), file=file)
+        for step in (f"index {count:,} terms and link a phrase", "link a phrase again"):
+            yield [step, *cost(folder, "link", "pain", "--terms", terms)]
+    rows, terms = folder / "rows.txt", folder / f"{flags.terms}.jsonl"
     for count in (flags.rows, 10 * flags.rows):
-        (folder / "rows.txt").write_text("\n".join(random.Random(0).choices(names, k=count)))
-        files = (
-            "--terms",
-            folder / f"{flags.terms}.txt",
-            "--input",
-            folder / "rows.txt",
-            "--output",
-            folder / "out.csv",
-        )
+        rows.write_text("\n".join(random.Random(0).choices(names, k=count)))
+        files = ("--terms", terms, "--input", rows, "--output", folder / "out.csv")
         yield [f"link {count:,} rows", *cost(folder, "link", *files)]
 
 
 def corpus(flags: argparse.Namespace, folder: Path) -> Rows:
+    dictionaries = sorted((flags.data / "dictionaries").iterdir())
     for copies in (1, 10):
         with (folder / "corpus.jsonl").open("wb") as joined:
             for _ in range(copies):
                 with gzip.open(flags.data / "dialogues_zh" / "corpus.jsonl.gz") as original:
                     shutil.copyfileobj(original, joined)
-        data = (
-            "--train_file",
-            folder / "corpus.jsonl",
-            "--dictionary",
-            *sorted((flags.data / "dictionaries").iterdir()),
-        )
-        brief = (
-            "--num_layers",
-            1,
-            "--max_steps",
-            2,
-            "--per_device_train_batch_size",
-            8,
-            "--output_dir",
-            folder / str(copies),
-        )
-        yield [
-            f"read {copies} x the corpus and pre-train two steps",
-            *cost(folder, "pretrain", *data, *brief),
-        ]
+        data = ("--train_file", folder / "corpus.jsonl", "--dictionary", *dictionaries)
+        brief = ("--num_layers", 1, "--max_steps", 2, "--per_device_train_batch_size", 8)
+        figures = cost(folder, "pretrain", *data, *brief, "--output_dir", folder / str(copies))
+        yield [f"read {copies} x the corpus and pre-train two steps", *figures]
 
 
 def main() -> None:
@@ -96,7 +75,7 @@ def main() -> None:
     flags = parser(__doc__)
     flags.add_argument("--only", nargs="+", choices=tuple(parts), default=tuple(parts))
     flags.add_argument("--terms", type=int, default=70_000)
-    flags.add_argument("--rows", type=int, default=10_000)
+    flags.add_argument("--rows", type=int, default=2000)
     given = flags.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in given.only:
