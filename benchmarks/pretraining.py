@@ -30,6 +30,7 @@ VARIANTS = {
     "without MMTM": "ctd",
     "without pre-training": None,
     "without pre-training or similarity": None,
+    "TSPMN, then unmasked": "ctd+mmtm",
     "TSPMN, CTD in the mix": "ctd+mmtm",
 }
 PEERS = {"BERT classifier": slot_baselines.classifier, "SetFit": slot_baselines.setfit}
@@ -38,12 +39,20 @@ COLUMNS = ("1", "2", "5", "full", "unseen", "meddg")
 
 def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict[str, Any]:
     """The options that name the model to fine-tune, which is pre-trained now unless it has been."""
-    encoder = {"model_name_or_path": CHINESE_ENCODER, "num_layers": flags.layers, "layout": layout}
+    encoder: dict[str, Any] = {
+        "model_name_or_path": CHINESE_ENCODER,
+        "num_layers": flags.layers,
+        "layout": layout,
+    }
     if (objective := VARIANTS[variant]) is None:
         return encoder | ({"similarity": False} if variant.endswith("similarity") else {})
     corpus = str(flags.data / "dialogues_zh" / "corpus.jsonl.gz")
     dictionary = tuple(map(str, sorted((flags.data / "dictionaries").iterdir())))
     folder = flags.runs / f"pretrained-{layout}-{objective}-{flags.layers}x{flags.steps}x{flags.batch}"
+    steps = flags.steps
+    if variant.endswith("unmasked"):  # a quarter as many steps again, with nearly every term in view
+        encoder = starting_point(flags, layout, "TSPMN") | {"visible_share": 0.9}
+        folder, steps = folder.with_name(f"{folder.name}-unmasked"), steps // 4
     if not (folder / "all_results.json").is_file():
         options = PretrainOptions(
             train_file=corpus,
@@ -54,9 +63,7 @@ def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict
             terms_per_sequence=15,
             **encoder,
         )
-        pretrain(
-            options, output_dir=str(folder), max_steps=flags.steps, per_device_train_batch_size=flags.batch
-        )
+        pretrain(options, output_dir=str(folder), max_steps=steps, per_device_train_batch_size=flags.batch)
     mix = {"ctd_file": corpus, "dictionary": dictionary} if variant.endswith("mix") else {}
     return {"model_name_or_path": str(folder), **mix}
 

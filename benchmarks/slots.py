@@ -20,16 +20,16 @@ SHORT = {"num_train_epochs": 4, "per_device_train_batch_size": 8, "learning_rate
 RUNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "msl-late": (MSL, {}),
     "msl-joint": ({**MSL, "layout": "joint", "frozen_layers": 6}, SHORT),
-    "psytar-late": ({"dataset_name": "psytar", "max_terms": 64}, {"learning_rate": 2e-4, "eval_steps": 0.34}),
+    "psytar-late": ({"dataset_name": "psytar"}, {"eval_steps": 0.34}),
     "meddg-late": ({**MSL, "dataset_name": "meddg"}, {}),
     # It goes on from `msl-late`, and is judged on samples: enough for what an export costs.
     "meddg-short": (
-        {"dataset_name": "meddg", "frozen_layers": 6},
+        {"dataset_name": "meddg", "frozen_layers": 6, "max_terms": 32},
         {"max_steps": 60, "learning_rate": 8e-5, "eval_strategy": "no"},
     ),
     # Its dialogues have about 600 characters each, so it gets a small backbone and one pass.
     "cmdd-late": (
-        {"dataset_name": "cmdd", "num_layers": 2, "window": 160},
+        {"dataset_name": "cmdd", "num_layers": 2, "window": 160, "max_terms": 32},
         {
             "per_device_train_batch_size": 2,
             "num_train_epochs": 1,

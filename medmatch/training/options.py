@@ -43,7 +43,7 @@ class SlotOptions(EncoderOptions, DataOptions):
 
     terms: str | None = option(None, "the vocabulary: a file, hpo or icd10cm (default: the labels)")
     labels_column: str | None = option(None, "the column with each text's terms")
-    max_terms: int = option(32, "a larger vocabulary is sampled down to this for each text")
+    max_terms: int = option(64, "a larger vocabulary is sampled down to this for each text")
     shots: int | None = option(None, "train on only so many texts for each term, chosen by --seed")
     unlabelled_file: str | None = option(None, "texts for a second round, on the model's own scores")
     ctd_file: str | None = option(None, "a corpus for keeping CTD in the mix, with --dictionary")

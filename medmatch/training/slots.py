@@ -78,7 +78,7 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
         metric_for_best_model="term_status_f1" if _has_statuses(data) else "micro_f1",
         per_device_train_batch_size=BATCH,
         num_train_epochs=epochs_of(data),
-        learning_rate=5e-5 * 768 / model.config.encoder_config.hidden_size,
+        learning_rate=min(2e-4, 5e-5 * (768 / model.config.encoder_config.hidden_size) ** 2),
     )
 
     def measure(examples: Sequence[SlotExample], scores: list[Scores]) -> dict[str, float]:
