@@ -6,6 +6,8 @@ The speed of `joint` does not depend on what it has learnt, so its MSL model ser
 from __future__ import annotations
 
 import argparse
+import math
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from transformers import AutoModel, AutoTokenizer
 from benchmarks.harness import Store, parser, peak_gigabytes, percent, print_table, rate
 from benchmarks.slots import data_of, trained
 from medmatch.detection.detector import Detector
+from medmatch.errors import InputError
 from medmatch.export.models import export_model
 from medmatch.languages import CHINESE_ENCODER
 from medmatch.metrics.slot_filling import slot_figures
@@ -47,11 +50,17 @@ def exported(flags: argparse.Namespace, name: str, setting: str) -> Path:
     return folder
 
 
-def micro_f1(flags: argparse.Namespace, name: str, setting: str) -> float:
+def micro_f1(flags: argparse.Namespace, name: str, setting: str) -> float | None:
+    """None if the export is refused for straying from the original."""
     if not SETTINGS[setting]:
         return trained(flags, LATE[name])["test_micro_f1"]
     data = data_of(flags, LATE[name])
-    found = Detector(exported(flags, name, setting)).detect([example.text for example in data.test])
+    try:
+        folder = exported(flags, name, setting)
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return None
+    found = Detector(folder).detect([example.text for example in data.test])
     indices = [[data.terminology.find(finding.id) for finding in own] for own in found]
     return slot_figures(indices, [example.labels for example in data.test])["micro_f1"]
 
@@ -83,7 +92,7 @@ def floor_rates(work: Work, device: str) -> list[float]:
     return [rate(encode, texts, 3) for texts, _ in work.values()]
 
 
-def print_speeds(flags: argparse.Namespace) -> None:
+def print_speeds(flags: argparse.Namespace, figures: dict[str, dict[str, float | None]]) -> None:
     work: Work = {}
     for name, count in zip(LATE, flags.texts, strict=True):
         splits, terminology = public_texts(name, str(flags.data / name))
@@ -91,7 +100,12 @@ def print_speeds(flags: argparse.Namespace) -> None:
         work[name] = texts[:: len(texts) // count][:count], [term.term for term in terminology]
     rates, memory = {}, 0.0
     for setting in SETTINGS:
-        rates[setting] = [pipeline_rate(exported(flags, n, setting), *work[n], flags.device, 3) for n in work]
+        rates[setting] = [
+            math.nan
+            if figure is None
+            else pipeline_rate(exported(flags, n, setting), *work[n], flags.device, 2)
+            for n, figure in figures[setting].items()
+        ]
         memory = memory or peak_gigabytes()
     trained(flags, "msl-joint")
     rates["joint"] = [pipeline_rate(flags.runs / "msl-joint", *own, flags.device, 1) for own in work.values()]
@@ -113,10 +127,13 @@ def main() -> None:
     flags.add_argument("--accuracy_only", action="store_true")
     given = flags.parse_args()
     store = Store(given.runs, "exports")
-    figures = [[s, *(percent(store.get(f"{n} {s}", micro_f1, given, n, s)) for n in LATE)] for s in SETTINGS]
-    print_table("Test micro-F1", ["", *LATE], figures)
+    figures = {s: {n: store.get(f"{n} {s}", micro_f1, given, n, s) for n in LATE} for s in SETTINGS}
+    rows = [
+        [s, *("refused" if f is None else percent(f) for f in own.values())] for s, own in figures.items()
+    ]
+    print_table("Test micro-F1", ["", *LATE], rows)
     if not given.accuracy_only:
-        print_speeds(given)
+        print_speeds(given, figures)
 
 
 if __name__ == "__main__":
