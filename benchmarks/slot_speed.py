@@ -45,7 +45,7 @@ def exported(flags: argparse.Namespace, name: str, setting: str) -> Path:
     model = flags.runs / LATE[name]
     folder = model.with_name("-".join([model.name, *SETTINGS[setting]]))
     if not (folder / "config.json").is_file():
-        texts = [example.text for example in data_of(flags, LATE[name]).validation]
+        texts: list[Any] = [example.text for example in data_of(flags, LATE[name]).validation]
         export_model(model, folder, texts=texts, **dict.fromkeys(SETTINGS[setting], True))
     return folder
 

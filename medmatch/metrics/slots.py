@@ -54,6 +54,6 @@ def score_figures(
     figures["calibration_error"] = calibration_error(probabilities.ravel(), truth.ravel())
     if any(example.statuses for example in examples):
         rows = zip(map(np.flatnonzero, found), scores, strict=True)
-        statuses = [{int(term): own.status(term) for term in terms} for terms, own in rows]
+        statuses = [{int(term): own.status(int(term)) for term in terms} for terms, own in rows]
         figures |= status_figures(examples, statuses)
     return figures
