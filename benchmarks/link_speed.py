@@ -6,7 +6,7 @@ import tempfile
 from typing import Any
 
 from benchmarks.harness import parser, percent, print_table, rate
-from benchmarks.linking import ours, sentence_transformers, tf_idf, untrained_linker
+from benchmarks.linking import ours, peers, untrained_linker
 from medmatch.export.models import export_model
 from medmatch.export.runtime import cores
 from medmatch.metrics.linking import link_figures
@@ -23,11 +23,7 @@ def main() -> None:
         mentions = list({mention.text.lower(): mention for mention in data.test}.values())
         linker = untrained_linker(data)
         retriever = linker.retriever
-        systems = {
-            "TF-IDF": tf_idf(retriever.index),
-            "sentence-transformers": sentence_transformers(retriever),
-            "medmatch": ours(linker),
-        }
+        systems = peers(retriever) | {"medmatch": ours(linker)}
         with tempfile.TemporaryDirectory() as folder:
             if given.int8:
                 export_model(retriever.encoder.checkpoint.folder, folder, int8=True)

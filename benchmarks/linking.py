@@ -99,14 +99,13 @@ def untrained_linker(data: LinkData, model: str | None = None) -> Linker:
     return linker
 
 
+def peers(retriever: Retriever) -> dict[str, LinkAll]:
+    return {"TF-IDF": tf_idf(retriever.index), "sentence-transformers": sentence_transformers(retriever)}
+
+
 def untrained(data: LinkData) -> dict[str, Any]:
     linker = untrained_linker(data)
-    retriever = linker.retriever
-    systems = {
-        "TF-IDF": tf_idf(retriever.index),
-        "sentence-transformers": sentence_transformers(retriever),
-        "medmatch, untrained": ours(linker),
-    }
+    systems = peers(linker.retriever) | {"medmatch, untrained": ours(linker)}
     results = {name: measure(link, data) for name, link in systems.items()}
     results["medmatch, untrained"] |= {"removed": abstention(linker, data)}
     return results

@@ -8,13 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from medmatch.export.tracing import trace
+from medmatch.export.tracing import EXAMPLES, trace
 from medmatch.pipelines import pair_inputs
 from modeling_dabimpm.matching_dabimpm import Phrases
 from modeling_tspmn.processing_tspmn import TermSequence
-
-# Of unequal lengths, so that tracing takes every branch that padding needs.
-EXAMPLES = ["a b c d e", "b c", "d"]
 
 
 def trace_tspmn(pipeline: Any, folder: Path, int8: bool) -> None:

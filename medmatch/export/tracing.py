@@ -11,6 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+# Of unequal lengths, so that tracing takes every branch that padding needs.
+EXAMPLES = ["a b c d e", "b c", "d"]
+
 
 class _Traceable(torch.nn.Module):
     """A function of named tensors, as the module of positional ones that tracing wants."""

@@ -24,7 +24,7 @@ from medmatch.retrieval.cache import made_once
 logger = logging.getLogger(__name__)
 
 TOKENS_PER_BATCH, TOKENS_PER_THREAD = 1536, 256
-TRACED_ON, CHECKED_ON = ("a b c d e", "b c", "d"), ("a", "one phrase that is much longer than those")
+CHECKED_ON = ("a", "one phrase that is much longer than those")
 LONGEST = 256
 WEIGHTS_AND_SETTINGS = ("*.safetensors", "*.bin", "config.json", "tokenizer.json", "1_Pooling/*", "graphs/*")
 
@@ -107,14 +107,14 @@ class SentenceEncoder:
         """Write the encoder and its pooling as an ONNX graph."""
         import torch
 
-        from medmatch.export.tracing import trace
+        from medmatch.export.tracing import EXAMPLES, trace
 
         def embed(input_ids: Any, attention_mask: Any) -> Any:
             bias = (1.0 - attention_mask[:, None, None].float()) * -1e9
             states = self.model(input_ids=input_ids, attention_mask=bias)[0]
             return pool(states, attention_mask, self.first_token)
 
-        ids, mask = map(torch.from_numpy, self.pad([own[0] for own in self.tokenize(TRACED_ON)]))
+        ids, mask = map(torch.from_numpy, self.pad([own[0] for own in self.tokenize(EXAMPLES)]))
         attention = self.model.config._attn_implementation
         self.model.set_attn_implementation("eager")
         try:
