@@ -25,7 +25,8 @@ class Pairing:
         self.term_of_pair = candidates.flatten()[real.flatten().nonzero()[:, 0]]
         self.by_pair = Packing(terms.lengths[self.term_of_pair])  # tokens by pair
         self.tokens = Packing((terms.lengths[candidates.clamp(min=0)] * real).sum(1))  # by sequence
-        self.source = self.by_pair.pack(terms.slots[self.term_of_pair])  # in the distinct terms
+        width = self.by_pair.mask.shape[1]  # less than the terms' own, if the longest is no candidate
+        self.source = self.by_pair.pack(terms.slots[self.term_of_pair][:, :width])  # in the distinct terms
         self.ends = self.by_pair.lengths.cumsum(0) - 1  # each pair's [EOT]
         self.owner = self.by_pair.mask.nonzero()[:, 0]  # each token's pair
 
