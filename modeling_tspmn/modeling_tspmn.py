@@ -36,7 +36,7 @@ class TSPMNOutput(ModelOutput):
         similarity: `[pairs]`, how close a term's tokens come to words of the text (`late` only).
         support: `[pairs, length]`, how close each token of the sequence comes to the term.
         text_states: `[rows, length, hidden]` as they enter the last layer, if a status head reads them.
-        rows: `[pairs]`, the row of `input_ids` that each pair reads, likewise.
+        rows: `[pairs]`, the row of `input_ids` that each pair reads.
     """
 
     last_hidden_state: Tensor | None = None
@@ -174,6 +174,7 @@ class TSPMNModel(TSPMNPreTrainedModel):
         embedded, packing = self._embed(input_ids, mask, segments), Packing(mask.sum(1))
         text = Reading(layers_of(self.encoder), self.config.lower_layers, embedded, packing)
         token_states = None if read_mask is None else text.final_states(read_mask)
+        for_status = text.last_inputs() if self.config.reads_word_statuses else None
         if candidates is not None and windows is not None and term_mask is not None:
             if lower_term_states is None:
                 assert term_ids is not None, "late needs term_ids or lower_term_states"
@@ -181,19 +182,16 @@ class TSPMNModel(TSPMNPreTrainedModel):
             pairing = Pairing(candidates, windows, Packing(term_mask.sum(1)))
             similarity, support = align(lower_term_states, text.lower_states, words, pairing)
             term_states = self._read_text(text, lower_term_states, pairing, similarity)
-            for_status = self._for_status(text, windows[pairing.pairs.mask.nonzero()[:, 0]])
-            return TSPMNOutput(None, term_states, token_states, similarity, support, *for_status)
+            rows = windows[pairing.pairs.mask.nonzero()[:, 0]]
+            return TSPMNOutput(None, term_states, token_states, similarity, support, for_status, rows)
         ends = input_ids == self.config.eot_token_id
         if self.config.layout == "joint" and ends.any():
             support = _joint_support(text.lower_states, ends, words)
-            for_status = self._for_status(text, ends.nonzero()[:, 0])
-            return TSPMNOutput(None, text.final_states(ends), token_states, None, support, *for_status)
+            rows = ends.nonzero()[:, 0]
+            return TSPMNOutput(None, text.final_states(ends), token_states, None, support, for_status, rows)
         if token_states is not None:
             return TSPMNOutput(token_states=token_states)
         return TSPMNOutput(packing.pad(text.final_states(mask)) * packing.mask[..., None])
-
-    def _for_status(self, text: Reading, rows: Tensor) -> tuple[Tensor | None, Tensor | None]:
-        return (text.last_inputs(), rows) if self.config.reads_word_statuses else (None, None)
 
     def _read_text(self, text: Reading, terms: Tensor, pairing: Pairing, similarity: Tensor) -> Tensor:
         """Each pair's `[EOT]` state. A pruned pair gets a neighbour's, which the head then overrules."""
@@ -230,7 +228,7 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         hidden = config.encoder_config.hidden_size
         self.word_status_head = WordStatusHead(hidden) if config.reads_word_statuses else None
 
-    def _match(self, encoded: Any, labels: Tensor | None) -> Tensor:
+    def _match(self, encoded: Any, labels: Tensor | None, masked_rows: Tensor | None) -> Tensor:
         if encoded.term_states is None:
             raise ValueError("Expected texts and terms from TSPMNProcessor, got no terms.")
         if self.training and labels is not None:
@@ -238,6 +236,9 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         logits = self.matching_head(encoded.term_states)
         if self.config.similarity and encoded.similarity is not None:
             prior = SIMILARITY_WEIGHT * (encoded.similarity - 1)
+            if masked_rows is not None:
+                # To guess a hidden term, the similarity would learn to fit any word of its topic.
+                prior = torch.where(masked_rows[encoded.rows], prior.detach(), prior)
             if not self.training and self.config.min_similarity is not None:
                 prior = prior.masked_fill(encoded.similarity < self.config.min_similarity, -1e4)
             logits = logits + torch.stack([torch.zeros_like(prior), prior], dim=1)
@@ -262,6 +263,7 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         pair_index: Tensor | None = None,
         labels: Tensor | None = None,
         status_labels: Tensor | None = None,
+        masked_rows: Tensor | None = None,
         **inputs: Any,
     ) -> TermMatchingOutput:
         """
@@ -270,10 +272,11 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
                 windows are merged by keeping the best; without it, each has its own row.
             labels: For each row of the result, the probability that the term is expressed.
             status_labels: For each row, an index into `STATUSES`, or -100.
+            masked_rows: Which rows of `input_ids` have terms hidden. They do not train the similarity.
             inputs: See `TSPMNModel.forward`.
         """
         encoded = self.tspmn(input_ids, **inputs)
-        logits, support = self._match(encoded, labels), encoded.support
+        logits, support = self._match(encoded, labels, masked_rows), encoded.support
         status_logits = self._status(encoded, logits, pair_index, inputs.get("word_mask"))
         if pair_index is not None:
             best = best_windows(logits.detach(), pair_index)
@@ -339,7 +342,7 @@ class TSPMNForPreTraining(TSPMNForTermMatching):
         tokens = labelled_loss(self.token_head(encoded.token_states), token_labels[masked])
         if labels is None:
             return TermMatchingOutput(loss=tokens, losses={"mlm": tokens})
-        logits = self._match(encoded, labels)
+        logits = self._match(encoded, labels, masked.any(1))
         losses = {"ctd": matching_loss(logits, labels), "mmtm": tokens}
         loss = pretraining_loss(losses["ctd"], tokens, ctd_weight)
         return TermMatchingOutput(loss=loss, logits=logits, losses=losses)

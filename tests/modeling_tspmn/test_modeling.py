@@ -108,9 +108,29 @@ def test_pruning_zeroes_dissimilar_terms_and_leaves_the_others_alone(encoder):
     model, processor = build(encoder, similarity=True)
     inputs = processor(TEXTS, TERMS)
     whole, similarity = model(**inputs).logits.softmax(1)[:, 1], model.tspmn(**inputs).similarity
-    for least in (similarity.median().item(), 2.0):
+    for least in (*similarity.tolist(), 2.0):  # on the way, the longest term loses all its pairs
         model.config.min_similarity = least
-        torch.testing.assert_close(model(**inputs).logits.softmax(1)[:, 1], whole * (similarity >= least))
+        scores = model(**inputs).logits.softmax(1)[:, 1]
+        torch.testing.assert_close(scores, whole * (similarity >= least), atol=0, rtol=1e-4)
+
+
+def test_a_term_that_no_text_asks_about_changes_nothing(encoder):
+    model, processor = build(encoder)
+    inputs = processor(TEXTS, TERMS)
+    whole = model.tspmn(**inputs).term_states.reshape(len(TEXTS), len(TERMS), -1)
+    inputs["candidates"] = inputs["candidates"].masked_fill(inputs["candidates"] == 1, -1)
+    torch.testing.assert_close(model.tspmn(**inputs).term_states, whole[:, [0, 2, 3, 4]].flatten(0, 1))
+
+
+def test_only_windows_with_nothing_hidden_train_the_similarity(encoder):
+    model, processor = build(encoder, TSPMNForPreTraining, similarity=True)
+    inputs, similarities = processor(TEXTS, TERMS[:2]), []
+    model.tspmn.register_forward_hook(lambda module, given, output: similarities.append(output.similarity))
+    hidden = torch.full_like(inputs["input_ids"], -100)
+    hidden[1, 2] = 7
+    loss = model(**inputs, labels=torch.tensor([1.0, 0] * 3), token_labels=hidden).loss
+    (gradient,) = torch.autograd.grad(loss, similarities)
+    assert (gradient != 0).tolist() == [True, True, False, False, True, True]
 
 
 @pytest.mark.parametrize("layout", ["late", "joint"])
