@@ -37,6 +37,10 @@ PEERS = {"BERT classifier": slot_baselines.classifier, "SetFit": slot_baselines.
 COLUMNS = ("1", "2", "5", "full", "unseen", "meddg")
 
 
+def size_of(flags: argparse.Namespace) -> str:
+    return f"{flags.layers}x{flags.steps}x{flags.batch}-{flags.visible}-{flags.rate}"
+
+
 def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict[str, Any]:
     """The options that name the model to fine-tune, which is pre-trained now unless it has been."""
     encoder: dict[str, Any] = {
@@ -48,7 +52,7 @@ def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict
         return encoder | ({"similarity": False} if variant.endswith("similarity") else {})
     corpus = str(flags.data / "dialogues_zh" / "corpus.jsonl.gz")
     dictionary = tuple(map(str, sorted((flags.data / "dictionaries").iterdir())))
-    folder = flags.runs / f"pretrained-{layout}-{objective}-{flags.layers}x{flags.steps}x{flags.batch}"
+    folder = flags.runs / f"pretrained-{layout}-{objective}-{size_of(flags)}"
     steps = flags.steps
     if variant.endswith("unmasked"):  # a quarter as many steps again, with nearly every term in view
         encoder = starting_point(flags, layout, "TSPMN") | {"visible_share": 0.9}
@@ -61,9 +65,10 @@ def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict
             window=flags.window,
             frozen_layers=flags.frozen,
             terms_per_sequence=15,
-            **encoder,
+            **{"visible_share": flags.visible} | encoder,
         )
-        pretrain(options, output_dir=str(folder), max_steps=steps, per_device_train_batch_size=flags.batch)
+        size = {"max_steps": steps, "per_device_train_batch_size": flags.batch, "learning_rate": flags.rate}
+        pretrain(options, output_dir=str(folder), **size)
     mix = {"ctd_file": corpus, "dictionary": dictionary} if variant.endswith("mix") else {}
     return {"model_name_or_path": str(folder), **mix}
 
@@ -104,8 +109,14 @@ def tspmn(flags: argparse.Namespace, layout: str, variant: str, column: str, see
         validation = running.settle(trainer)["eval_micro_f1"]
     trainer.terms = [term.to_dict() for term in tested.terminology]
     calibration = Calibration.from_dict(trainer.model.config.calibration)
-    found = calibration(margins_of(trainer.score(tested.test))) >= calibration.threshold
-    return decision_figures(found, truth_of(tested.test, len(trainer.terms))) | {"validation": validation}
+
+    def figures(examples: list[SlotExample]) -> dict[str, float]:
+        found = calibration(margins_of(trainer.score(examples))) >= calibration.threshold
+        return decision_figures(found, truth_of(examples, len(trainer.terms)))
+
+    if column == "unseen":  # for choosing among settings; the run itself never saw these labels
+        validation = figures(tested.validation)["micro_f1"]
+    return figures(tested.test) | {"validation": validation}
 
 
 def peer(flags: argparse.Namespace, name: str, column: str, seed: int) -> dict[str, float]:
@@ -124,6 +135,8 @@ def main() -> None:
     flags.add_argument("--steps", type=int, default=1800, help="of pre-training")
     flags.add_argument("--batch", type=int, default=96, help="of pre-training")
     flags.add_argument("--window", type=int, default=112, help="of pre-training, in tokens")
+    flags.add_argument("--visible", type=float, default=0.2, help="the share of terms left unmasked")
+    flags.add_argument("--rate", type=float, default=8e-5, help="the learning rate of pre-training")
     flags.add_argument("--frozen", type=int, default=0, help="layers that pre-training leaves alone")
     flags.add_argument("--tuning_steps", type=int, default=10_000, help="at most, of fine-tuning TSPMN")
     flags.add_argument("--peer_steps", type=int, default=10_000, help="at most, of training a peer")
@@ -133,7 +146,7 @@ def main() -> None:
     flags.add_argument("--peers", nargs="*", choices=tuple(PEERS), default=tuple(PEERS))
     flags.add_argument("--columns", nargs="+", choices=COLUMNS, default=COLUMNS, help="numbers are shots")
     given = flags.parse_args()
-    store = Store(given.runs, f"pretraining-{given.layers}x{given.steps}x{given.batch}x{given.tuning_steps}")
+    store = Store(given.runs, f"pretraining-{size_of(given)}-{given.tuning_steps}")
     systems: list[tuple[Any, ...]] = [(tspmn, layout, v) for layout in given.layouts for v in given.variants]
     systems += [(peer, name) for name in given.peers]
     for figure in ("micro_f1", "paper_macro_f1", "accuracy"):
