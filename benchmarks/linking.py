@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,14 @@ from benchmarks.harness import Store, parser, percent, print_table
 from medmatch.files.records import Mention
 from medmatch.linking.folder import LinkerFiles
 from medmatch.linking.linker import Linker
-from medmatch.metrics.linking import link_figures
+from medmatch.metrics.linking import is_right, link_figures
 from medmatch.results import Candidate, Link
 from medmatch.retrieval.index import Index
 from medmatch.retrieval.retriever import Retriever
 from medmatch.terminology import normalise
 from medmatch.training.link_data import PUBLIC, LinkData, as_synonyms, public_mentions
-from medmatch.training.linker import RERANKER_WEIGHTS, train_linker
+from medmatch.training.link_settings import RERANKER_WEIGHTS, choose
+from medmatch.training.linker import train_linker
 from medmatch.training.options import LinkerOptions
 
 LinkAll = Callable[[Sequence[Mention]], list[Link]]
@@ -78,17 +78,27 @@ def measure(link: LinkAll, data: LinkData) -> dict[str, Any]:
 
 
 def abstention(linker: Linker, data: LinkData) -> dict[str, float]:
-    """Takes a fifth of the concepts, with all their names, out of the index."""
+    """Takes each fifth of the concepts in turn, with all their names, out of the index."""
     index, link = linker.retriever.index, ours(linker)
-    ids = sorted(term.id for term in index.terminology)
-    removed = set(random.Random(0).sample(ids, len(ids) // 5))
-    gone = [m for m in data.test if removed.issuperset(m.ids)]
-    rest = [m for m in data.test if removed.isdisjoint(m.ids)]
-    before = link_figures(link(rest), rest)["top_1"]
-    linker.retriever.index = index.select(lambda name, term: term.id not in removed)
-    abstained, after = link_figures(link(gone), gone)["abstained"], link_figures(link(rest), rest)["accuracy"]
+    ids = random.Random(0).sample(sorted(term.id for term in index.terminology), len(index.terminology))
+    whole = [
+        any(best.id in m.ids for best in own.candidates[:1])
+        for own, m in zip(link(data.test), data.test, strict=True)
+    ]
+    abstained, lost = [], []
+    for removed in (set(ids[fifth::5]) for fifth in range(5)):
+        linker.retriever.index = without(index, removed)
+        for answer, mention, was_right in zip(link(data.test), data.test, whole, strict=True):
+            if removed.issuperset(mention.ids):
+                abstained.append(answer.id is None)
+            elif removed.isdisjoint(mention.ids):
+                lost.append(was_right - is_right(answer, mention))
     linker.retriever.index = index
-    return {"abstained": abstained, "lost": before - after}
+    return {"abstained": float(np.mean(abstained)), "lost": float(np.mean(lost))}
+
+
+def without(index: Index, ids: set[str]) -> Index:
+    return index.select(lambda name, term: term.id not in ids)
 
 
 def untrained_linker(data: LinkData, model: str | None = None) -> Linker:
@@ -130,13 +140,7 @@ def reranked(flags: argparse.Namespace, name: str, data: LinkData) -> dict[str, 
 
     linker = trained_linker(flags, name)
     linker.reranker = Matcher(flags.reranker)
-
-    def top_1(weight: float) -> float:
-        linker.settings = replace(linker.settings, reranker_weight=weight)
-        return link_figures(ours(linker)(data.validation), data.validation)["top_1"]
-
-    best = max(RERANKER_WEIGHTS[1:], key=top_1)
-    linker.settings = replace(linker.settings, reranker_weight=best)
+    choose(linker, "reranker_weight", RERANKER_WEIGHTS[1:], data.validation)
     return {"medmatch, trained, reranked": measure(ours(linker), data)}
 
 

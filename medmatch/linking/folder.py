@@ -12,7 +12,7 @@ from medmatch.metrics.calibration import Calibration
 from medmatch.retrieval.index import Mentions
 from medmatch.terminology import Term, Terminology
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SETTINGS_FILE, TERMS_FILE, RERANKER = "linker.json", "terms.json", "reranker"
 
 
@@ -22,12 +22,14 @@ class LinkerSettings:
     Args:
         ngram_weight: Spelling's share of the similarity; the rest is the embeddings'.
         reranker_weight: How much DA-BiMPM's probability adds to a candidate's similarity.
-        calibration: From similarity to score. Without one, the score is the similarity.
+        calibration: From confidence to score. Without one, the score is the confidence.
+        most_lead: How much a lead over other terms may add to a similarity, to give the confidence.
     """
 
     ngram_weight: float = 0.3
     reranker_weight: float = 0.0
     calibration: Calibration | None = None
+    most_lead: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class LinkerFiles:
                     f"medmatch reads up to {FORMAT_VERSION}. Upgrade medmatch."
                 )
             calibration = stored["calibration"] and Calibration.from_dict(stored["calibration"])
-            settings = LinkerSettings(stored["ngram_weight"], stored["reranker_weight"], calibration)
+            most_lead = stored["most_lead"] if stored["format_version"] > 1 else 0.0
+            weights = stored["ngram_weight"], stored["reranker_weight"]
+            settings = LinkerSettings(*weights, calibration, most_lead)
             terms = map(Term.from_dict, json.loads((folder / TERMS_FILE).read_bytes()))
             kept = folder / MENTIONS_FILE
             rows = json.loads(kept.read_bytes()) if kept.is_file() else []

@@ -13,6 +13,7 @@ from medmatch.checkpoints import Checkpoint
 from medmatch.errors import InputError
 from medmatch.linking.abbreviations import expand
 from medmatch.linking.composites import readings
+from medmatch.linking.confidence import RIVALS, confidences
 from medmatch.linking.folder import RERANKER, LinkerFiles
 from medmatch.metrics.calibration import Calibration
 from medmatch.results import Candidate, Link, Part, Thresholds
@@ -32,12 +33,6 @@ class Ranking:
 
     hits: list[Hit]
     parts: tuple[tuple[str, list[Hit]], ...] = ()
-
-    @property
-    def best(self) -> list[Hit]:
-        """Each part's best term first, in the order of the phrase."""
-        hits = [own[0] for _, own in self.parts] + self.hits
-        return [hit for n, hit in enumerate(hits) if all(hit.term != other.term for other in hits[:n])]
 
 
 def open_retriever(terms: Any, model: str | Path | None, device: str | None) -> tuple[Retriever, LinkerFiles]:
@@ -122,7 +117,9 @@ class Linker:
 
     def _retrieve(self, phrases: list[str], top_k: int) -> dict[str, list[Hit]]:
         weight = self.settings.reranker_weight if self.reranker else 0.0
-        found = self.retriever(phrases, max(top_k, RERANKED if weight else 1), self.settings.ngram_weight)
+        found = self.retriever(
+            phrases, max(top_k, RERANKED if weight else 1 + RIVALS), self.settings.ngram_weight
+        )
         hits = dict(zip(phrases, found, strict=True))
         if self.reranker is None or not weight:
             return hits
@@ -138,10 +135,12 @@ class Linker:
             hits[phrase] = sorted(mixed, key=lambda hit: -hit.similarity)
         return hits
 
-    def _candidate(self, hit: Hit) -> Candidate:
-        term, calibration = self.retriever.terminology[hit.term], self.settings.calibration
-        score = float(calibration(np.array(hit.similarity))) if calibration else hit.similarity
-        return Candidate(term.id, term.term, round(score, 4))
+    def _candidates(self, hits: list[Hit]) -> list[Candidate]:
+        scores = np.array(confidences(hits, self.settings.most_lead))
+        if self.settings.calibration:
+            scores = self.settings.calibration(scores)
+        terms = [self.retriever.terminology[hit.term] for hit in hits]
+        return [Candidate(t.id, t.term, round(s, 4)) for t, s in zip(terms, scores.tolist(), strict=True)]
 
     def _decided(self, candidate: Candidate) -> tuple[str | None, str | None, float]:
         if candidate.score < self.thresholds.answer:
@@ -149,7 +148,12 @@ class Linker:
         return candidate.id, candidate.term, candidate.score
 
     def _answer(self, ranking: Ranking, top_k: int) -> Link:
-        candidates = tuple(map(self._candidate, ranking.best[:top_k]))
+        """Among the candidates, each part's best term comes first, in the order of the phrase."""
+        of_parts = [(text, self._candidates(own)[0]) for text, own in ranking.parts]
+        distinct: dict[str, Candidate] = {}
+        for candidate in [best for _, best in of_parts] + self._candidates(ranking.hits):
+            distinct.setdefault(candidate.id, candidate)
+        candidates = tuple(distinct.values())[:top_k]
         id, term, score = self._decided(candidates[0]) if candidates else (None, None, 0.0)
-        parts = tuple(Part(text, *self._decided(self._candidate(own[0]))) for text, own in ranking.parts)
+        parts = tuple(Part(text, *self._decided(best)) for text, best in of_parts)
         return Link(id, term, score, candidates, parts or None, self.thresholds.review(score))

@@ -1,10 +1,15 @@
 import json
+from dataclasses import replace
 
 import pytest
 
-from medmatch import Linker
+from medmatch import Linker, Matcher
+from medmatch.files.records import Mention
 from medmatch.linking.abbreviations import expand
 from medmatch.linking.composites import readings
+from medmatch.linking.confidence import confidences
+from medmatch.retrieval.index import Hit
+from medmatch.training.link_settings import tune
 from medmatch.training.linker import train_linker
 from medmatch.training.options import LinkerOptions
 from tests import tiny
@@ -59,6 +64,43 @@ def test_a_name_with_a_conjunction_stays_whole(encoder):
     assert readings("肺炎伴胸腔积液") == [["肺炎", "胸腔积液"]]
 
 
+@pytest.mark.parametrize(
+    ("similarities", "expected"),
+    [
+        ([0.8, 0.8, 0.8], [0.8, 0.8, 0.8]),
+        ([0.8, 0.75, 0.7, 0.7, 0.65, 0.1], [0.9, 0.8, 0.7, 0.7, 0.65, 0.1]),
+        ([0.8, 0.1], [1.05, 0.1]),
+        ([1.0, 0.97], [1.25, 0.97]),
+        ([0.7], [0.7]),
+        ([], []),
+    ],
+)
+def test_confidence_is_similarity_and_a_bounded_lead(similarities, expected):
+    hits = [Hit(term, "", similarity) for term, similarity in enumerate(similarities)]
+    assert confidences(hits, 0.25) == pytest.approx(expected)
+    assert confidences(hits, 0) == similarities
+
+
+def test_a_score_does_not_depend_on_how_many_candidates_are_asked_for(link_model):
+    link = Linker(model=link_model)
+    link.settings = replace(link.settings, most_lead=0.25)
+    assert len({link("heart injury since monday", top_k=top_k)["score"] for top_k in (1, 3, 9)}) == 1
+
+
+def test_tuning_notices_more_missing_codes_and_still_answers_names(encoder, terms_file):
+    plain, tuned = Linker(terms_file, encoder), Linker(terms_file, encoder)
+    terms = list(tuned.retriever.terminology)
+    mentions = [Mention(f"{term.term} {extra}", (term.id,)) for term in terms for extra in ("", "again")]
+    tune(tuned, mentions + [Mention("hello doctor", (term.id,)) for term in terms[:8]])
+    assert tuned.settings.most_lead > 0
+    kept, abstentions = terms[::2], []
+    for link in (plain, tuned):
+        link.retriever.index = link.retriever.index.select(lambda name, term: term in kept)
+        assert [link(term.term)["id"] for term in kept] == [term.id for term in kept]
+        abstentions.append(sum(link(term.term)["id"] is None for term in terms[1::2]))
+    assert abstentions[1] >= abstentions[0] + 5
+
+
 def test_training_on_synonyms_links_phrases_that_it_never_saw(link, link_model):
     unseen = {tiny.positive_pairs()[n]["text"]: f"{n:04}" for n in range(0, 40, 9)}
 
@@ -87,10 +129,6 @@ def test_mentions_are_kept_only_if_wanted_and_the_card_says_so(encoder, terms_fi
 
 
 def test_a_reranker_reorders_doubtful_candidates(encoder, terms_file, pair_model):
-    from dataclasses import replace
-
-    from medmatch import Matcher
-
     link = Linker(terms_file, encoder, threshold=0)
     link.reranker, link.settings = Matcher(pair_model), replace(link.settings, reranker_weight=1.0)
     hits = link.rank(["heart injury"], [""], 5)[0].hits

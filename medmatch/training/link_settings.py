@@ -1,0 +1,69 @@
+"""Chooses a trained linker's weights, scores and threshold on validation data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from medmatch.files.records import Mention
+from medmatch.linking.confidence import RIVALS, confidences
+from medmatch.linking.linker import Linker
+from medmatch.metrics.calibration import Calibration
+from medmatch.metrics.linking import link_figures
+from medmatch.results import Thresholds
+
+NGRAM_WEIGHTS, RERANKER_WEIGHTS = (0.3, 0.15, 0.0, 0.5, 0.7), (0.0, 0.1, 0.3)
+MOST_LEAD, HIGHEST_THRESHOLD = 0.25, 1.15
+MISSING_CODES_NOTICED, RIGHT_ANSWERS_GIVEN_UP = 0.75, 0.04
+FEWEST_TO_FIT = 5
+
+
+def figures_of(linker: Linker, mentions: Sequence[Mention]) -> dict[str, float]:
+    return link_figures(linker.link([m.text for m in mentions], [m.context for m in mentions]), mentions)
+
+
+def choose(linker: Linker, name: str, values: Sequence[Any], mentions: Sequence[Mention]) -> None:
+    """Give the linker's setting of this name the first of the values with the best top-1."""
+
+    def top_1(value: Any) -> float:
+        linker.settings = replace(linker.settings, **{name: value})
+        return figures_of(linker, mentions)["top_1"]
+
+    linker.settings = replace(linker.settings, **{name: max(values, key=top_1)})
+
+
+def tune(linker: Linker, mentions: Sequence[Mention]) -> None:
+    choose(linker, "ngram_weight", NGRAM_WEIGHTS, mentions)
+    if linker.reranker:
+        choose(linker, "reranker_weight", RERANKER_WEIGHTS, mentions)
+    calibration = _calibration(linker, mentions)
+    most_lead = MOST_LEAD if calibration else 0.0
+    # With too few answers to fit, the score rises with the similarity, around a half.
+    calibration = calibration or Calibration(scale=10.0, bias=-5.0, threshold=0.5)
+    linker.settings = replace(linker.settings, calibration=calibration, most_lead=most_lead)
+    linker.thresholds = Thresholds(calibration.threshold)
+
+
+def _calibration(linker: Linker, mentions: Sequence[Mention]) -> Calibration | None:
+    """The threshold is high enough to notice most missing codes, unless that costs too many right answers.
+
+    Were a mention's code missing from the terminology, its best other candidate would be the answer.
+    """
+    terms = linker.retriever.terminology
+    rankings = linker.rank([m.text for m in mentions], [m.context for m in mentions], 2 * RIVALS)
+    rows = []
+    for ranking, mention in zip(rankings, mentions, strict=True):
+        hits = ranking.parts[0][1] if ranking.parts else ranking.hits
+        others = [hit for hit in hits if terms[hit.term].id not in mention.ids]
+        best, best_other = (max(confidences(own, MOST_LEAD), default=0.0) for own in (hits, others))
+        rows.append((best, best_other, hits[:1] != others[:1]))
+    answers, if_missing, right = map(np.array, zip(*rows, strict=True))
+    if min(right.sum(), (~right).sum()) < FEWEST_TO_FIT:
+        return None
+    calibration = Calibration.fit(answers, right)
+    enough = np.quantile(if_missing, MISSING_CODES_NOTICED)
+    lowest = min(enough, np.quantile(answers[right], RIGHT_ANSWERS_GIVEN_UP), HIGHEST_THRESHOLD)
+    return replace(calibration, threshold=round(float(calibration(np.array(lowest))), 4))
