@@ -56,6 +56,14 @@ class DABiMPMTokenizer(PreTrainedTokenizerFast):
         super().__init__(*args, unit=unit, **kwargs)
         self.unit = unit
 
+    @classmethod
+    def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> Any:
+        """Read `tokenizer.json` whole, as transformers does for remote code. This runs no code.
+
+        Otherwise a subclass gets only the vocabulary, in a tokenizer that cuts words into letters.
+        """
+        return super().convert_to_native_format(trust_remote_code=True, **kwargs)
+
     def _pieces(self, strings: list[str], special_tokens: bool) -> list[list[int]]:
         backend = self.backend_tokenizer
         backend.no_padding()
