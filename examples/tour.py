@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from medmatch.cli import set_up_messages
 from medmatch.cli.display import print_results
@@ -20,36 +21,36 @@ PAIRS = [
     ("Enlarged liver", "Hypoglycemia"),
 ]
 PHRASES = ["ringing in my ears", "nose bleeds", "enlarged liver and spleen", "parking permit"]
+BRIEFLY: dict[str, Any] = {"eval_strategy": "no", "save_strategy": "no", "logging_steps": 0.2}
 
 
-def train(slots: Path, pairs: Path) -> None:
-    if not (slots / "all_results.json").is_file():
-        from examples.tour_data import slot_data
-        from medmatch.training.options import SlotOptions
-        from medmatch.training.slots import train_slots
+def train_detector(folder: Path) -> None:
+    from examples.tour_data import slot_data
+    from medmatch.training.options import SlotOptions
+    from medmatch.training.slots import train_slots
 
-        print(f"Training a TSPMN into {slots}", file=sys.stderr)
-        train_slots(
-            SlotOptions(max_terms=20), slot_data(), output_dir=str(slots), num_train_epochs=1, eval_steps=150
-        )
-    if not (pairs / "all_results.json").is_file():
-        from medmatch.training.options import PairOptions
-        from medmatch.training.pairs import train_pairs
+    print(f"Training a TSPMN into {folder}, for about three minutes", file=sys.stderr)
+    train_slots(SlotOptions(max_terms=16), slot_data(), output_dir=str(folder), num_train_epochs=1, **BRIEFLY)
 
-        print(f"Training a DA-BiMPM into {pairs}", file=sys.stderr)
-        options = PairOptions(dataset_name="hpo", method="target", encoder="transformer")
-        train_pairs(
-            options, output_dir=str(pairs), max_steps=120, per_device_train_batch_size=32, eval_steps=120
-        )
+
+def train_matcher(folder: Path) -> None:
+    from medmatch.training.options import PairOptions
+    from medmatch.training.pairs import train_pairs
+
+    print(f"Training a DA-BiMPM into {folder}, for about two minutes", file=sys.stderr)
+    options = PairOptions(dataset_name="hpo", method="target")
+    train_pairs(options, output_dir=str(folder), max_steps=700, **BRIEFLY)
 
 
 def main(folder: Path = Path("runs/demo")) -> None:
     set_up_messages()
-    train(folder / "slots", folder / "pairs")
+    for name, train in (("slots", train_detector), ("pairs", train_matcher)):
+        if not (folder / name / "all_results.json").is_file():
+            train(folder / name)
     from medmatch import Detector, Linker, Matcher
 
     detect, match, link = Detector(folder / "slots"), Matcher(folder / "pairs"), Linker("hpo")
-    print("\nThese two models had minutes of training on made-up text. Train on your own for real use.")
+    print("\nThese two models had minutes of training on HPO and made-up text. For real use, train your own.")
     print(f"\nmedmatch detect --model {folder / 'slots'} TEXT...")
     print_results([{"text": text, "terms": detect(text)} for text in MESSAGES], "detect")
     print(f"medmatch match --model {folder / 'pairs'} A B")

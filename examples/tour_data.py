@@ -1,10 +1,12 @@
-"""Patient messages for the tour, put together from HPO's names and model-written sentence frames."""
+"""The tour's messages, put together from HPO's names and model-written wordings."""
 
 from __future__ import annotations
 
 import random
 import re
 from collections import Counter
+from functools import cache
+from pathlib import Path
 
 from dataset_scripts.terminologies import PHENOTYPIC_ABNORMALITY, packaged, read_obo
 from medmatch.cards import Provenance
@@ -12,16 +14,7 @@ from medmatch.terminology import Term, Terminology
 from medmatch.training.slot_data import SlotData
 from modeling_tspmn.collators import SlotExample
 
-TERMS, TRAINING_TEXTS, VALIDATION_TEXTS = 250, 2400, 100
-EVERYDAY = """Headache, Migraine, Fever, Chills, Fatigue, Malaise, Cough, Sneeze, Wheezing, Dyspnea, Nausea,
-Vomiting, Diarrhea, Constipation, Abdominal pain, Abdominal distention, Flatulence, Gastroesophageal reflux,
-Poor appetite, Weight loss, Increased body weight, Vertigo, Syncope, Palpitations, Chest pain, Back pain,
-Neck pain, Knee pain, Arthralgia, Myalgia, Muscle spasm, Muscle weakness, Joint swelling, Joint stiffness,
-Skin rash, Pruritus, Urticaria, Acne, Dry skin, Alopecia, Hyperhidrosis, Night sweats, Insomnia, Drowsiness,
-Snoring, Anxiety, Depression, Irritability, Confusion, Memory impairment, Tremor, Paresthesia, Seizure,
-Tinnitus, Ear pain, Hearing impairment, Blurred vision, Diplopia, Photophobia, Ocular pain, Red eye,
-Epistaxis, Nasal congestion, Rhinorrhea, Anosmia, Pharyngalgia, Hoarse voice, Dysphagia, Xerostomia,
-Polydipsia, Dysuria, Hematuria, Pollakisuria, Urinary incontinence, Jaundice, Pallor, Edema, Hypertension"""
+TERMS, TRAINING_TEXTS, VALIDATION_TEXTS = 150, 2880, 120
 FRAMES = (
     *("I have {}", "I've had {} for three days", "{}", "{}", "I keep getting {}", "I woke up with {}"),
     *("my son has {}", "lately there is {}", "{} since last week", "I'm worried about {}", "also {}"),
@@ -35,12 +28,20 @@ SMALL_TALK = (
 )
 
 
+@cache
+def everyday_wordings() -> dict[str, list[str]]:
+    lines = Path(__file__).with_name("everyday_symptoms.txt").read_text(encoding="utf-8").splitlines()
+    entries = (line.split(": ") for line in lines if not line.startswith("#"))
+    return {term: wordings.split("; ") for term, wordings in entries}
+
+
+@cache
 def common_symptoms() -> Terminology:
     """The everyday symptoms, then those with a lay name that the most diseases are annotated with."""
     ontology = packaged("hpo")
     with ontology.with_name("phenotype.hpoa").open(encoding="utf-8") as rows:
         diseases = Counter(row.split("\t")[3] for row in rows if not row.startswith("#"))
-    everyday = {name.strip() for name in EVERYDAY.split(",")}
+    everyday = everyday_wordings()
     with ontology.open(encoding="utf-8") as lines:
         entries = [
             e for e in read_obo(lines, PHENOTYPIC_ABNORMALITY) if e["layperson"] or e["term"] in everyday
@@ -61,12 +62,16 @@ def loosely(name: str, rng: random.Random) -> str:
     return " ".join(rng.choice((plain, specific, ["my", last, "is", *first])))
 
 
+def clause(term: Term, rng: random.Random) -> str:
+    if term.term in everyday_wordings() and rng.random() < 0.7:
+        return rng.choice(everyday_wordings()[term.term])
+    return rng.choice(FRAMES).format(loosely(rng.choice(term.names), rng))
+
+
 def message(terminology: Terminology, rng: random.Random) -> SlotExample:
     # The everyday symptoms come first, and are drawn more often.
     terms = {int(len(terminology) * rng.random() ** 1.5) for _ in range(rng.choice((0, 1, 2, 2, 3, 3)))}
-    clauses = [
-        rng.choice(FRAMES).format(loosely(rng.choice(terminology[term].names), rng)) for term in sorted(terms)
-    ]
+    clauses = [clause(terminology[term], rng) for term in sorted(terms)]
     clauses += rng.sample(SMALL_TALK, rng.choice((0, 0, 1)) if terms else 2)
     rng.shuffle(clauses)
     return SlotExample(rng.choice((", ", " and ", ". ")).join(clauses), dict.fromkeys(terms, 1.0))
