@@ -56,6 +56,7 @@ class Delimited:
                 f'({error}). Put the cell in quotes and double those inside it: "a ""b"" c".'
             ) from error
 
+    @cached_property
     def preview(self) -> list[Cells]:
         return list(islice(self._read(strict=False), PREVIEW))
 

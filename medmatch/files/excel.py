@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -70,6 +71,7 @@ class Sheet:
                 texts = [shown(cell) for cell in cells]
                 yield number, texts if any(texts) else []
 
+    @cached_property
     def preview(self) -> list[Cells]:
         return list(islice(self.rows(), PREVIEW))
 

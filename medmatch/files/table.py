@@ -122,7 +122,7 @@ class Table:
     def _header_row(self, grid: Grid) -> delimited.Cells | None:
         """Below a row that is just as full, a cell such as "message" is likelier data than a name."""
         fullest = 0
-        for number, cells in grid.preview():
+        for number, cells in grid.preview:
             filled = sum(bool(cell.strip()) for cell in cells)
             columns = self.columns if filled > fullest else [replace(c, aliases=()) for c in self.columns]
             if has_all(columns, cells):
@@ -135,7 +135,7 @@ class Table:
         if self.columns[0].chosen or sum(column.required for column in self.columns) > 1:
             return True
         for grid in grids:
-            rows = [cells for _, cells in grid.preview() if cells]
+            rows = [cells for _, cells in grid.preview if cells]
             if header := self._header_row(grid):
                 cells = header[1]
                 below = rows[rows.index(cells) + 1 :]
@@ -143,12 +143,12 @@ class Table:
                     return True
                 if len(cells) > 1 and sum(len(row) == len(cells) for row in below) * 2 > len(below):
                     return True
-        tabbed = [cells for _, cells in delimited.Delimited(self.source, "\t").preview() if cells]
+        tabbed = [cells for _, cells in delimited.Delimited(self.source, "\t").preview if cells]
         return bool(self.headerless and tabbed and min(map(len, tabbed)) > 1)
 
     def _one_sheet(self, sheets: list[excel.Sheet]) -> list[excel.Sheet]:
         fitting = [sheet for sheet in sheets if self._header_row(sheet)]
-        fitting = fitting or [s for s in sheets if any(cells for _, cells in s.preview())] or sheets[:1]
+        fitting = fitting or [s for s in sheets if any(cells for _, cells in s.preview)] or sheets[:1]
         if len(fitting) > 1:
             titles = ", ".join(repr(sheet.title) for sheet in fitting)
             raise InputError(f"{self.source.name} has several sheets: {titles}. Choose with --sheet.")
@@ -160,7 +160,7 @@ class Table:
             grid, (start, cells) = min(headers, key=lambda found: (found[1][0], -len(found[1][1])))
         else:
             grid, start, cells = self._without_known_header(grids)
-        if any(number < start and any(above) for number, above in grid.preview()):
+        if any(number < start and any(above) for number, above in grid.preview):
             logger.info(
                 "%s: the header is %s %d; what is above it is passed over.", grid.name, grid.unit, start
             )
@@ -170,12 +170,12 @@ class Table:
     def _without_known_header(self, grids: Sequence[Grid]) -> tuple[Grid, int, list[str]]:
         def width(grid: Grid) -> int:
             """The number of cells that most rows have, if they agree."""
-            widths = [len(cells) for _, cells in grid.preview() if cells]
+            widths = [len(cells) for _, cells in grid.preview if cells]
             usual = max(widths, key=widths.count, default=0)
             return usual if widths.count(usual) * 4 >= len(widths) * 3 else 0
 
         grid = max(grids, key=width)
-        rows = [(n, cells) for n, cells in grid.preview() if any(map(str.strip, cells))]
+        rows = [(n, cells) for n, cells in grid.preview if any(map(str.strip, cells))]
         if not rows:
             return grid, 0, []
         if self.headerless and (names := self.headerless([cells for _, cells in rows])):
