@@ -20,6 +20,7 @@ from medmatch.files.cells import Text
 from medmatch.linking.folder import RERANKER
 from medmatch.pipelines import phrase_matching, slot_filling
 from medmatch.retrieval.encoder import SentenceEncoder
+from medmatch.retrieval.encoder_graph import trace_encoder
 
 PHRASES = (
     *("headache", "pain in my head", "high blood pressure", "essential hypertension", "cough"),
@@ -115,7 +116,7 @@ def _dabimpm(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]
 def _encoder(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
     original, phrases = SentenceEncoder(source, "cpu", traced=False), _phrases(texts)
     expected = original(phrases)
-    original.trace(copy / GRAPHS / "embed.onnx", int8)
+    trace_encoder(original, copy / GRAPHS / "embed.onnx", int8)
     agreement = float((expected * SentenceEncoder(copy)(phrases)).sum(1).mean())
     if (source / RERANKER).is_dir():
         return min(agreement, _dabimpm(source / RERANKER, copy / RERANKER, int8, prune, texts))

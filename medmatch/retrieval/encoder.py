@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial, reduce
@@ -18,13 +17,9 @@ from tqdm import tqdm
 from medmatch.checkpoints import Checkpoint
 from medmatch.errors import InputError
 from medmatch.export.runtime import Graph, cores
-from medmatch.files.atomic import atomic_file
-from medmatch.retrieval.cache import made_once
-
-logger = logging.getLogger(__name__)
+from medmatch.retrieval.encoder_graph import cached_graph
 
 TOKENS_PER_BATCH, TOKENS_PER_THREAD = 1536, 256
-CHECKED_ON = ("a", "one phrase that is much longer than those")
 LONGEST = 256
 WEIGHTS_AND_SETTINGS = ("*.safetensors", "*.bin", "config.json", "tokenizer.json", "1_Pooling/*", "graphs/*")
 
@@ -90,37 +85,21 @@ class SentenceEncoder:
         model = self.checkpoint.load(AutoModel, dtype=torch.float32, trust_remote_code=False)
         return model.to(self.device or ("cuda" if torch.cuda.is_available() else "cpu"))
 
-    def _run_model(self, rows: Rows) -> np.ndarray:
+    def pool(self, states: Any, mask: Any) -> Any:
+        return pool(states, mask, self.first_token)
+
+    def run_model(self, rows: Rows) -> np.ndarray:
         import torch
 
         device = self.model.device  # loads it outside inference mode, or it could never be trained
         with torch.inference_mode():
             ids, mask = (torch.from_numpy(array).to(device) for array in self.pad(rows))
             states = self.model(input_ids=ids, attention_mask=mask).last_hidden_state
-            return pool(states, mask, self.first_token).cpu().numpy()
+            return self.pool(states, mask).cpu().numpy()
 
-    def _run_graph(self, graph: Graph, rows: Rows) -> np.ndarray:
+    def run_graph(self, graph: Graph, rows: Rows) -> np.ndarray:
         ids, mask = self.pad(rows)
         return graph(input_ids=ids, attention_mask=mask)[0]
-
-    def trace(self, path: Path, int8: bool = False) -> None:
-        """Write the encoder and its pooling as an ONNX graph."""
-        import torch
-
-        from medmatch.export.tracing import EXAMPLES, trace
-
-        def embed(input_ids: Any, attention_mask: Any) -> Any:
-            bias = (1.0 - attention_mask[:, None, None].float()) * -1e9
-            states = self.model(input_ids=input_ids, attention_mask=bias)[0]
-            return pool(states, attention_mask, self.first_token)
-
-        ids, mask = map(torch.from_numpy, self.pad([own[0] for own in self.tokenize(EXAMPLES)]))
-        attention = self.model.config._attn_implementation
-        self.model.set_attn_implementation("eager")
-        try:
-            trace(path, self.model, embed, {"input_ids": ids, "attention_mask": mask}, int8)
-        finally:
-            self.model.set_attn_implementation(attention)
 
     @cached_property
     def _graph(self) -> Graph | None:
@@ -129,35 +108,15 @@ class SentenceEncoder:
             return exported
         if not self.traced or self.device not in (None, "cpu"):
             return None
-        return made_once(f"graphs/{self.digest[:32]}.onnx", _whole_graph, self._checked_graph)
-
-    def _checked_graph(self, path: Path) -> Graph | None:
-        """None where there is a GPU, or for an architecture that does not trace faithfully."""
-        import torch
-
-        if torch.cuda.is_available():
-            return None
-        rows = [own[0] for own in self.tokenize(CHECKED_ON)]
-        expected = self._run_model(rows)
-        try:
-            with atomic_file(path) as scratch:
-                self.trace(scratch)
-                graph = Graph(scratch, threads=1)
-                np.testing.assert_allclose(self._run_graph(graph, rows), expected, atol=1e-3)
-        except OSError:
-            raise
-        except Exception as error:  # the exporter's and the runtime's errors share no base class
-            logger.debug("%s stays with PyTorch: %s", self.checkpoint.name, error)
-            return None
-        return graph
+        return cached_graph(self)
 
     def _vectors(self, rows: Rows) -> Iterator[np.ndarray]:
         """A batch at a time. Small batches on a thread each keep a graph's work in the CPU's cache."""
         if self._graph is None:
-            yield from map(self._run_model, _batches(rows, TOKENS_PER_BATCH))
+            yield from map(self.run_model, _batches(rows, TOKENS_PER_BATCH))
             return
         with ThreadPoolExecutor(cores()) as threads:
-            yield from threads.map(partial(self._run_graph, self._graph), _batches(rows, TOKENS_PER_THREAD))
+            yield from threads.map(partial(self.run_graph, self._graph), _batches(rows, TOKENS_PER_THREAD))
 
     def tokenize(self, phrases: Sequence[str]) -> list[list[list[int]]]:
         """Each phrase's pieces, all with the model's opening and closing token."""
@@ -190,13 +149,6 @@ class SentenceEncoder:
             if progress is not None:
                 progress.update(len(phrases) * end // len(order) - len(phrases) * start // len(order))
         return unit(np.stack([reduce(np.add, (vectors[row] for row in own)) for own in pieces]))
-
-
-def _whole_graph(path: Path) -> Graph | None:
-    try:
-        return Graph(path, threads=1)
-    except InputError:
-        return None
 
 
 def _batches(rows: Rows, tokens: int) -> Iterator[Rows]:

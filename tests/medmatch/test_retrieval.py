@@ -83,7 +83,7 @@ def test_the_traced_encoder_gives_pytorchs_vectors_and_is_traced_again_if_damage
 
 
 def test_an_encoder_that_traces_wrongly_stays_with_pytorch(encoder, cache, monkeypatch):
-    monkeypatch.setattr(SentenceEncoder, "_run_graph", lambda self, graph, rows: np.ones((len(rows), 32)))
+    monkeypatch.setattr(SentenceEncoder, "run_graph", lambda self, graph, rows: np.ones((len(rows), 32)))
     assert np.allclose(SentenceEncoder(encoder)(NAMES), SentenceEncoder(encoder, traced=False)(NAMES))
     assert not list(cache.parent.glob("graphs/*.onnx"))
 
