@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import argparse
 import math
+import random
 import tempfile
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+import dataset_scripts
 from benchmarks import slot_baselines
 from benchmarks.harness import Store, parser, percent, print_table
 from medmatch.languages import CHINESE_ENCODER
@@ -19,9 +21,12 @@ from medmatch.terminology import Terminology
 from medmatch.training import running
 from medmatch.training.options import PretrainOptions, SlotOptions
 from medmatch.training.pretraining import pretrain
+from medmatch.training.self_training import with_soft_labels
 from medmatch.training.slot_data import SlotData, load_slot_data
 from medmatch.training.slots import BATCH, epochs_of, fit
 from modeling_tspmn.collators import SlotExample
+from modeling_tspmn.texts_tspmn import Text
+from modeling_tspmn.trainer import TermMatchingTrainer
 
 # The objective of pre-training, for each row.
 VARIANTS = {
@@ -30,8 +35,8 @@ VARIANTS = {
     "without MMTM": "ctd",
     "without pre-training": None,
     "without pre-training or similarity": None,
-    "TSPMN, then unmasked": "ctd+mmtm",
     "TSPMN, CTD in the mix": "ctd+mmtm",
+    "TSPMN, self-trained": "ctd+mmtm",
 }
 PEERS = {"BERT classifier": slot_baselines.classifier, "SetFit": slot_baselines.setfit}
 COLUMNS = ("1", "2", "5", "full", "unseen", "meddg")
@@ -53,10 +58,6 @@ def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict
     corpus = str(flags.data / "dialogues_zh" / "corpus.jsonl.gz")
     dictionary = tuple(map(str, sorted((flags.data / "dictionaries").iterdir())))
     folder = flags.runs / f"pretrained-{layout}-{objective}-{size_of(flags)}"
-    steps = flags.steps
-    if variant.endswith("unmasked"):  # a quarter as many steps again, with nearly every term in view
-        encoder = starting_point(flags, layout, "TSPMN") | {"visible_share": 0.9}
-        folder, steps = folder.with_name(f"{folder.name}-unmasked"), steps // 4
     if not (folder / "all_results.json").is_file():
         options = PretrainOptions(
             train_file=corpus,
@@ -65,10 +66,11 @@ def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict
             window=flags.window,
             frozen_layers=flags.frozen,
             terms_per_sequence=15,
-            **{"visible_share": flags.visible} | encoder,
+            visible_share=flags.visible,
+            **encoder,
         )
-        size = {"max_steps": steps, "per_device_train_batch_size": flags.batch, "learning_rate": flags.rate}
-        pretrain(options, output_dir=str(folder), **size)
+        size = {"max_steps": flags.steps, "per_device_train_batch_size": flags.batch}
+        pretrain(options, output_dir=str(folder), learning_rate=flags.rate, **size)
     mix = {"ctd_file": corpus, "dictionary": dictionary} if variant.endswith("mix") else {}
     return {"model_name_or_path": str(folder), **mix}
 
@@ -93,6 +95,23 @@ def usual_steps(data: SlotData) -> int:
     return epochs_of(data) * math.ceil(len(data.train) / BATCH)
 
 
+def tuned(
+    flags: argparse.Namespace, options: SlotOptions, data: SlotData, seed: int
+) -> tuple[TermMatchingTrainer, float]:
+    """A fine-tuned and calibrated model's trainer, and its validation micro-F1."""
+    arguments: dict[str, Any] = {"seed": seed, "max_steps": min(flags.tuning_steps, usual_steps(data))}
+    with tempfile.TemporaryDirectory() as folder:
+        arguments |= {"output_dir": folder, "eval_strategy": "no", "save_strategy": "no"}
+        trainer = fit(options, replace(data, test=[]), arguments)
+        return trainer, running.settle(trainer)["eval_micro_f1"]
+
+
+def weak_texts(flags: argparse.Namespace, seed: int) -> list[Text]:
+    """MSL's weakly labelled queries, without their labels. None is a validation or test query."""
+    texts = list(dataset_scripts.load("msl", "weak", data_dir=str(flags.data / "msl"))["train"]["text"])
+    return random.Random(seed).sample(texts, min(flags.unlabelled, len(texts)))
+
+
 def tspmn(flags: argparse.Namespace, layout: str, variant: str, column: str, seed: int) -> dict[str, float]:
     """For `unseen`, a third of the terms is withheld from training and validation, and tested alone."""
     data = tested = data_of(flags, column, seed)
@@ -102,11 +121,10 @@ def tspmn(flags: argparse.Namespace, layout: str, variant: str, column: str, see
             restricted(data, [t for t in terms if (t % 3 == seed % 3) == own]) for own in (False, True)
         )
     options = SlotOptions(**starting_point(flags, layout, variant))
-    arguments: dict[str, Any] = {"seed": seed, "max_steps": min(flags.tuning_steps, usual_steps(data))}
-    with tempfile.TemporaryDirectory() as folder:
-        arguments |= {"output_dir": folder, "eval_strategy": "no", "save_strategy": "no"}
-        trainer = fit(options, replace(data, test=[]), arguments)
-        validation = running.settle(trainer)["eval_micro_f1"]
+    trainer, validation = tuned(flags, options, data, seed)
+    if variant.endswith("self-trained"):
+        data = replace(data, train=with_soft_labels(trainer, data.train, weak_texts(flags, seed)))
+        trainer, validation = tuned(flags, options, data, seed)
     trainer.terms = [term.to_dict() for term in tested.terminology]
     calibration = Calibration.from_dict(trainer.model.config.calibration)
 
@@ -129,6 +147,11 @@ def peer(flags: argparse.Namespace, name: str, column: str, seed: int) -> dict[s
     )
 
 
+def applies(system: str, column: str) -> bool:
+    """Peers have a fixed set of labels, and only MSL has unlabelled texts."""
+    return column != ("unseen" if system in PEERS else "meddg" if system.endswith("self-trained") else None)
+
+
 def main() -> None:
     flags = parser(__doc__)
     flags.add_argument("--layers", type=int, default=12, help="of bert-base-chinese")
@@ -140,6 +163,7 @@ def main() -> None:
     flags.add_argument("--frozen", type=int, default=0, help="layers that pre-training leaves alone")
     flags.add_argument("--tuning_steps", type=int, default=10_000, help="at most, of fine-tuning TSPMN")
     flags.add_argument("--peer_steps", type=int, default=10_000, help="at most, of training a peer")
+    flags.add_argument("--unlabelled", type=int, default=10_000, help="texts for self-training")
     flags.add_argument("--seeds", type=int, default=3)
     flags.add_argument("--layouts", nargs="+", choices=("late", "joint"), default=("late", "joint"))
     flags.add_argument("--variants", nargs="*", choices=tuple(VARIANTS), default=tuple(VARIANTS))
@@ -157,7 +181,7 @@ def main() -> None:
                     store.get(f"{names} {column} {seed}", measure, given, *names, column, seed)
                     for seed in range(given.seeds)
                 ]
-                if measure is tspmn or column != "unseen"
+                if applies(names[-1], column)
                 else []
                 for column in given.columns
             )

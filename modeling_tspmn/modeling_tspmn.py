@@ -237,8 +237,8 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         if self.config.similarity and encoded.similarity is not None:
             prior = SIMILARITY_WEIGHT * (encoded.similarity - 1)
             if masked_rows is not None:
-                # To guess a hidden term, the similarity would learn to fit any word of its topic.
-                prior = torch.where(masked_rows[encoded.rows], prior.detach(), prior)
+                # It counts against a hidden term, so the model would learn to blur or to cancel it.
+                prior = prior.masked_fill(masked_rows[encoded.rows], 0.0)
             if not self.training and self.config.min_similarity is not None:
                 prior = prior.masked_fill(encoded.similarity < self.config.min_similarity, -1e4)
             logits = logits + torch.stack([torch.zeros_like(prior), prior], dim=1)
@@ -272,7 +272,7 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
                 windows are merged by keeping the best; without it, each has its own row.
             labels: For each row of the result, the probability that the term is expressed.
             status_labels: For each row, an index into `STATUSES`, or -100.
-            masked_rows: Which rows of `input_ids` have terms hidden. They do not train the similarity.
+            masked_rows: Which rows of `input_ids` have terms hidden. Their logits leave out the similarity.
             inputs: See `TSPMNModel.forward`.
         """
         encoded = self.tspmn(input_ids, **inputs)
