@@ -1,13 +1,11 @@
-"""Texts a second for each layout, export and peer, with MSL's and MedDG's terms, and what exports cost.
-
-The speed of `joint` does not depend on what it has learnt, so its MSL model serves for both.
-"""
+"""Texts a second for each layout, export and peer, with MSL's and MedDG's terms, and what exports cost."""
 
 from __future__ import annotations
 
 import argparse
 import math
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,14 +14,16 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from benchmarks.harness import Store, parser, peak_gigabytes, percent, print_table, rate
-from benchmarks.slots import data_of, trained
+from benchmarks.slots import RUNS, data_of, trained
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.export.models import export_model
 from medmatch.languages import CHINESE_ENCODER
 from medmatch.metrics.slot_filling import slot_figures
 from medmatch.pipelines import slot_filling
+from medmatch.training.options import SlotOptions
 from medmatch.training.slot_data import public_texts
+from medmatch.training.slots import train_slots
 from medmatch.training.tspmn import group_size
 
 LATE = {"msl": "msl-late", "meddg": "meddg-short"}
@@ -32,11 +32,24 @@ SETTINGS = {"late": (), "late, int8": ("int8",), "late, int8, pruned": ("int8", 
 Work = dict[str, tuple[list[Any], list[str]]]
 
 
-def pipeline_rate(model: Path, texts: list[Any], terms: list[str], device: str, repeats: int) -> float:
+def pipeline_rate(
+    model: Path, texts: list[Any], terms: list[str], device: str, threshold: float | None = None
+) -> float:
     fill = slot_filling(model, device)
     fill.scorer.processor.terms_per_sequence = group_size(len(terms))
     fill.scorer.processor.window = fill.model.config.longest_window
-    return rate(partial(fill, terms=terms), texts, repeats)
+    return rate(partial(fill, terms=terms, threshold=threshold), texts, repeats=2)
+
+
+def joint_rates(flags: argparse.Namespace, work: Work) -> list[float]:
+    """After one step, since speed does not depend on what was learnt. It is spared all evidence and cues."""
+    folder = flags.runs / "joint-one-step"
+    if not (folder / "all_results.json").is_file():
+        options, arguments = RUNS["msl-joint"]
+        data = data_of(flags, "msl-joint")
+        few = replace(data, validation=data.validation[:8], test=[])
+        train_slots(SlotOptions(**options), few, output_dir=str(folder), **arguments, max_steps=1)
+    return [pipeline_rate(folder, *own, flags.device, threshold=1.0) for own in work.values()]
 
 
 def exported(flags: argparse.Namespace, name: str, setting: str) -> Path:
@@ -101,14 +114,11 @@ def print_speeds(flags: argparse.Namespace, figures: dict[str, dict[str, float |
     rates, memory = {}, 0.0
     for setting in SETTINGS:
         rates[setting] = [
-            math.nan
-            if figure is None
-            else pipeline_rate(exported(flags, n, setting), *work[n], flags.device, 2)
+            math.nan if figure is None else pipeline_rate(exported(flags, n, setting), *work[n], flags.device)
             for n, figure in figures[setting].items()
         ]
         memory = memory or peak_gigabytes()
-    trained(flags, "msl-joint")
-    rates["joint"] = [pipeline_rate(flags.runs / "msl-joint", *own, flags.device, 1) for own in work.values()]
+    rates["joint"] = joint_rates(flags, work)
     rates["CrossEncoder, a pass for each term"] = cross_encoder_rates(work, flags.device)
     rates["the encoder on the text alone"] = floor_rates(work, flags.device)
     rows = [
