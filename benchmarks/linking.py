@@ -26,6 +26,7 @@ from medmatch.training.options import LinkerOptions
 
 LinkAll = Callable[[Sequence[Mention]], list[Link]]
 NAMES_RANKED = 50
+DIVISIONS = 4
 
 
 def ours(linker: Linker) -> LinkAll:
@@ -77,10 +78,16 @@ def measure(link: LinkAll, data: LinkData) -> dict[str, Any]:
     return link_figures(links, data.test) | {"unseen": fresh["top_1"]}
 
 
-def abstention(linker: Linker, data: LinkData) -> dict[str, float]:
+def abstention(linker: Linker, data: LinkData) -> dict[str, list[float]]:
+    """For several divisions into fifths, since one common phrase can move a figure by ten points."""
+    runs = [with_fifths_removed(linker, data, seed) for seed in range(DIVISIONS)]
+    return {name: [run[name] for run in runs] for name in runs[0]}
+
+
+def with_fifths_removed(linker: Linker, data: LinkData, seed: int) -> dict[str, float]:
     """Takes each fifth of the concepts in turn, with all their names, out of the index."""
     index, link = linker.retriever.index, ours(linker)
-    ids = random.Random(0).sample(sorted(term.id for term in index.terminology), len(index.terminology))
+    ids = random.Random(seed).sample(sorted(term.id for term in index.terminology), len(index.terminology))
     whole = [
         any(best.id in m.ids for best in own.candidates[:1])
         for own, m in zip(link(data.test), data.test, strict=True)
