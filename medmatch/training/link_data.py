@@ -19,12 +19,17 @@ PUBLIC = ("askapatient", "ncbi_disease", "chip_cdn")
 
 @dataclass(frozen=True)
 class LinkData:
-    """With no labelled mentions, `validation` holds synonyms, which training must then leave out."""
+    """With no labelled mentions, `validation` holds synonyms, which training must then leave out.
+
+    Args:
+        set_aside: Whether `validation` was taken from the user's training mentions.
+    """
 
     terminology: Terminology
     train: list[Mention]
     validation: list[Mention]
     test: list[Mention]
+    set_aside: bool = False
 
 
 def public_mentions(name: str, data_dir: str | None) -> LinkData:
@@ -65,7 +70,8 @@ def load_link_data(options: LinkerOptions, seed: int) -> LinkData:
     train, validation, test = (own_mentions(path, layout, terminology) if path else [] for path in paths)
     if train and not validation:
         train, validation = hold_out(train, lambda mention: normalise(mention.text), seed, paths[0])
-    elif not train:
+        return LinkData(terminology, train, validation, test, set_aside=True)
+    if not train:
         synonyms = [Mention(name, (term.id,)) for term in terminology for name in term.synonyms]
         if len(synonyms) < 2:
             raise InputError(

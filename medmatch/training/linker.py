@@ -93,16 +93,16 @@ def _settle(folder: Path, data: LinkData, keep_mentions: bool) -> dict[str, floa
     )
     files.write(folder)
     linker = Linker(model=folder)
-    whole = linker.retriever.index
     if not data.train:
-        held_out = {mention.text for mention in data.validation}
-        linker.retriever.index = whole.select(lambda name, term: name == term.term or name not in held_out)
+        index, held_out = linker.retriever.index, {mention.text for mention in data.validation}
+        linker.retriever.index = index.select(lambda name, term: name == term.term or name not in held_out)
     tune(linker, data.validation)
     if linker.reranker and not linker.settings.reranker_weight:
         shutil.rmtree(folder / RERANKER)
-    replace(files, settings=linker.settings).write(folder)
     figures = {"eval": figures_of(linker, data.validation)}
+    if keep_mentions and data.set_aside:  # they have served, and the user expects them to be known
+        files = replace(files, mentions=as_synonyms(data.train + data.validation))
+    replace(files, settings=linker.settings).write(folder)
     if data.test:
-        linker.retriever.index = whole
-        figures["test"] = figures_of(linker, data.test)
+        figures["test"] = figures_of(Linker(model=folder), data.test)
     return {f"{split}_{name}": value for split, own in figures.items() for name, value in own.items()}

@@ -128,6 +128,16 @@ def test_mentions_are_kept_only_if_wanted_and_the_card_says_so(encoder, terms_fi
         assert (tmp_path / "out" / "reranker").exists() == bool(weight)
 
 
+def test_mentions_set_aside_for_validation_are_known_in_the_end(encoder, terms_file, tmp_path):
+    rows = [{"text": f"note {n}", "id": f"{n:04}"} for n in range(20)]
+    mentions = tiny.write_lines(tmp_path / "m.jsonl", rows)
+    options = LinkerOptions(terms=terms_file, model_name_or_path=encoder, train_file=mentions)
+    results = train_linker(options, output_dir=str(tmp_path / "out"), max_steps=1)
+    links = Linker(model=tmp_path / "out")([row["text"] for row in rows])
+    assert [link["id"] for link in links] == [row["id"] for row in rows]
+    assert results["eval_top_1"] < 1
+
+
 def test_a_reranker_reorders_doubtful_candidates(encoder, terms_file, pair_model):
     link = Linker(terms_file, encoder, threshold=0)
     link.reranker, link.settings = Matcher(pair_model), replace(link.settings, reranker_weight=1.0)
