@@ -37,6 +37,7 @@ VARIANTS = {
     "without pre-training or similarity": None,
     "TSPMN, CTD in the mix": "ctd+mmtm",
     "TSPMN, self-trained": "ctd+mmtm",
+    "without pre-training, self-trained": None,
 }
 PEERS = {"BERT classifier": slot_baselines.classifier, "SetFit": slot_baselines.setfit}
 COLUMNS = ("1", "2", "5", "full", "unseen", "meddg")

@@ -104,8 +104,6 @@ class TermMatchingCollator:
         pairs = [(e, term) for e, terms in zip(examples, candidates, strict=True) for term in terms]
         ctd = [label for text in masked for label in text.labels]
         statuses = [example.statuses.get(term, IGNORED) for example, term in pairs]
-        if masked:
-            inputs["masked_rows"] = (inputs["input_ids"] == self.processor.tokenizer.mask_token_id).any(1)
         return {
             **inputs,
             "labels": torch.tensor([float(e.labels.get(term, 0)) for e, term in pairs] + ctd),

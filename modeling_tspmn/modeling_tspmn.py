@@ -228,7 +228,7 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         hidden = config.encoder_config.hidden_size
         self.word_status_head = WordStatusHead(hidden) if config.reads_word_statuses else None
 
-    def _match(self, encoded: Any, labels: Tensor | None, masked_rows: Tensor | None) -> Tensor:
+    def _match(self, encoded: Any, labels: Tensor | None) -> Tensor:
         if encoded.term_states is None:
             raise ValueError("Expected texts and terms from TSPMNProcessor, got no terms.")
         if self.training and labels is not None:
@@ -236,9 +236,6 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         logits = self.matching_head(encoded.term_states)
         if self.config.similarity and encoded.similarity is not None:
             prior = SIMILARITY_WEIGHT * (encoded.similarity - 1)
-            if masked_rows is not None:
-                # It counts against a hidden term, so the model would learn to blur or to cancel it.
-                prior = prior.masked_fill(masked_rows[encoded.rows], 0.0)
             if not self.training and self.config.min_similarity is not None:
                 prior = prior.masked_fill(encoded.similarity < self.config.min_similarity, -1e4)
             logits = logits + torch.stack([torch.zeros_like(prior), prior], dim=1)
@@ -263,7 +260,6 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         pair_index: Tensor | None = None,
         labels: Tensor | None = None,
         status_labels: Tensor | None = None,
-        masked_rows: Tensor | None = None,
         **inputs: Any,
     ) -> TermMatchingOutput:
         """
@@ -272,11 +268,10 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
                 windows are merged by keeping the best; without it, each has its own row.
             labels: For each row of the result, the probability that the term is expressed.
             status_labels: For each row, an index into `STATUSES`, or -100.
-            masked_rows: Which rows of `input_ids` have terms hidden. Their logits leave out the similarity.
             inputs: See `TSPMNModel.forward`.
         """
         encoded = self.tspmn(input_ids, **inputs)
-        logits, support = self._match(encoded, labels, masked_rows), encoded.support
+        logits, support = self._match(encoded, labels), encoded.support
         status_logits = self._status(encoded, logits, pair_index, inputs.get("word_mask"))
         if pair_index is not None:
             best = best_windows(logits.detach(), pair_index)
@@ -342,7 +337,7 @@ class TSPMNForPreTraining(TSPMNForTermMatching):
         tokens = labelled_loss(self.token_head(encoded.token_states), token_labels[masked])
         if labels is None:
             return TermMatchingOutput(loss=tokens, losses={"mlm": tokens})
-        logits = self._match(encoded, labels, masked.any(1))
+        logits = self._match(encoded, labels)
         losses = {"ctd": matching_loss(logits, labels), "mmtm": tokens}
         loss = pretraining_loss(losses["ctd"], tokens, ctd_weight)
         return TermMatchingOutput(loss=loss, logits=logits, losses=losses)

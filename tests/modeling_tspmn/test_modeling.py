@@ -122,17 +122,6 @@ def test_a_term_that_no_text_asks_about_changes_nothing(encoder):
     torch.testing.assert_close(model.tspmn(**inputs).term_states, whole[:, [0, 2, 3, 4]].flatten(0, 1))
 
 
-def test_the_similarity_counts_only_in_windows_with_nothing_hidden(encoder):
-    model, processor = build(encoder, TSPMNForPreTraining, similarity=True)
-    inputs = processor(TEXTS, TERMS[:2])
-    hidden = torch.full_like(inputs["input_ids"], -100)
-    hidden[1, 2] = 7
-    logits = model(**inputs, labels=torch.tensor([1.0, 0] * 3), token_labels=hidden).logits
-    encoded = model.tspmn(**inputs)
-    added = (logits - model.matching_head(encoded.term_states))[:, 1]
-    torch.testing.assert_close(added, 10 * (encoded.similarity - 1) * torch.tensor([1, 1, 0, 0, 1, 1]))
-
-
 @pytest.mark.parametrize("layout", ["late", "joint"])
 def test_bf16_stays_close_to_fp32(encoder, layout):
     model, processor = build(encoder, layout=layout, similarity=True)
