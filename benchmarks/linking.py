@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import json
 import random
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from benchmarks.harness import Store, parser, percent, print_table
 from medmatch.files.records import Mention
 from medmatch.linking.folder import LinkerFiles
 from medmatch.linking.linker import Linker
+from medmatch.matcher import Matcher
 from medmatch.metrics.linking import is_right, link_figures
 from medmatch.results import Candidate, Link
 from medmatch.retrieval.index import Index
@@ -22,7 +25,8 @@ from medmatch.terminology import normalise
 from medmatch.training.link_data import PUBLIC, LinkData, as_synonyms, public_mentions
 from medmatch.training.link_settings import RERANKER_WEIGHTS, choose
 from medmatch.training.linker import train_linker
-from medmatch.training.options import LinkerOptions
+from medmatch.training.options import LinkerOptions, PairOptions
+from medmatch.training.pairs import train_pairs
 
 LinkAll = Callable[[Sequence[Mention]], list[Link]]
 NAMES_RANKED = 50
@@ -141,12 +145,21 @@ def fine_tuned(flags: argparse.Namespace, name: str, data: LinkData) -> dict[str
     return {"medmatch, trained": measure(ours(linker), data) | {"removed": abstention(linker, data)}}
 
 
+def trained_reranker(flags: argparse.Namespace, name: str, data: LinkData) -> Path:
+    """On training mentions alone. The data set's own pairs are split by concept, and hold test mentions."""
+    folder, pairs = flags.runs / f"{name}-reranker", flags.runs / f"{name}-reranker.json"
+    if not (folder / "all_results.json").is_file():
+        names = {term.id: term.term for term in data.terminology}
+        rows = [{"text": text, "text_pair": names[id]} for text, id in as_synonyms(data.train) if id in names]
+        pairs.write_text(json.dumps(rows))
+        train_pairs(PairOptions(train_file=str(pairs)), output_dir=str(folder))
+    return folder
+
+
 def reranked(flags: argparse.Namespace, name: str, data: LinkData) -> dict[str, Any]:
     """At the weight, other than zero, that does best on validation data."""
-    from medmatch.matcher import Matcher
-
     linker = trained_linker(flags, name)
-    linker.reranker = Matcher(flags.reranker)
+    linker.reranker = Matcher(trained_reranker(flags, name, data))
     choose(linker, "reranker_weight", RERANKER_WEIGHTS[1:], data.validation)
     return {"medmatch, trained, reranked": measure(ours(linker), data)}
 
@@ -155,7 +168,7 @@ def main() -> None:
     flags = parser(__doc__)
     flags.add_argument("--only", nargs="+", choices=PUBLIC, default=PUBLIC)
     flags.add_argument("--untrained", action="store_true", help="leave out the rows that need training")
-    flags.add_argument("--reranker", help="a DA-BiMPM checkpoint, for one more row")
+    flags.add_argument("--reranker", action="store_true", help="train a DA-BiMPM too, for one more row")
     given = flags.parse_args()
     store = Store(given.runs, "linking")
     for name in given.only:
