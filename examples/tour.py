@@ -29,7 +29,7 @@ def train_detector(folder: Path) -> None:
     from medmatch.training.options import SlotOptions
     from medmatch.training.slots import train_slots
 
-    print(f"Training a TSPMN into {folder}, for about three minutes", file=sys.stderr)
+    print(f"Training a TSPMN into {folder}, for about two minutes", file=sys.stderr)
     train_slots(SlotOptions(max_terms=16), slot_data(), output_dir=str(folder), num_train_epochs=1, **BRIEFLY)
 
 

@@ -30,7 +30,8 @@ def blocks(language):
 def workspace(tmp_path, monkeypatch, encoder, slot_model, pair_model, link_model, slot_file):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("medmatch.languages.ENGLISH_ENCODER", encoder)
-    for name, model in {"slots": slot_model, "pairs": pair_model, "linker": link_model}.items():
+    models = {"slots": slot_model, "demo/slots": slot_model, "pairs": pair_model, "linker": link_model}
+    for name, model in models.items():
         shutil.copytree(model, tmp_path / "runs" / name, ignore=shutil.ignore_patterns("checkpoint-*"))
     for name in ("labelled.jsonl", "corpus.jsonl"):
         shutil.copy(slot_file, name)
