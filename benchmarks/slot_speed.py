@@ -27,7 +27,12 @@ from medmatch.training.slots import train_slots
 from medmatch.training.tspmn import group_size
 
 LATE = {"msl": "msl-late", "meddg": "meddg-short"}
-SETTINGS = {"late": (), "late, int8": ("int8",), "late, int8, pruned": ("int8", "prune")}
+SETTINGS = {
+    "late": (),
+    "late, int8": ("int8",),
+    "late, pruned": ("prune",),
+    "late, int8, pruned": ("int8", "prune"),
+}
 
 Work = dict[str, tuple[list[Any], list[str]]]
 

@@ -84,7 +84,10 @@ def _tspmn(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) 
         stored = json.loads((copy / "config.json").read_bytes()) | {"min_similarity": config.min_similarity}
         (copy / "config.json").write_text(json.dumps(stored, indent=2))
     graphs.trace_tspmn(original, copy / GRAPHS, int8)
-    return overlap(expected, scores(slot_filling(copy)))
+    exported = scores(slot_filling(copy))
+    # Pruning zeroes many small scores. That is no disagreement, unless the original found the term.
+    rightly_pruned = (exported == 0) & (expected < config.calibration["threshold"])
+    return overlap(expected * ~rightly_pruned, exported)
 
 
 @torch.inference_mode()

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from medmatch import Detector, Linker, Matcher
+from medmatch.errors import InputError
 from medmatch.export import runtime
 from medmatch.export.models import export_model
 from medmatch.training.options import PairOptions, SlotOptions
@@ -27,6 +28,15 @@ def test_an_exported_tspmn_serves_the_same_command(cli, slot_model, slot_file, t
     found, expected = scores(exported), scores(Detector(slot_model))
     assert result["agreement"] > 0.95 and len(found) >= len(expected) - (3 if flags else 0)
     assert found == pytest.approx({key: expected.get(key, 0) for key in found}, abs=tolerance)
+
+
+def test_pruning_is_judged_by_the_findings_that_it_loses(slot_model, tmp_path, monkeypatch):
+    texts = [row["text"] for row in tiny.messages(60, seed=3)]
+    assert export_model(slot_model, tmp_path / "mild", prune=True, texts=texts) > 0.99
+    monkeypatch.setattr("medmatch.export.models.FINDINGS_PRUNED", 0.5)
+    with pytest.raises(InputError, match="agrees with the original only"):
+        export_model(slot_model, tmp_path / "harsh", prune=True, texts=texts)
+    assert not (tmp_path / "harsh").exists()
 
 
 def test_joint_with_a_status_head_exports(encoder, tmp_path):
