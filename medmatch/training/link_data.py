@@ -38,7 +38,9 @@ def public_mentions(name: str, data_dir: str | None) -> LinkData:
         split: [Mention(row["text"], tuple(row["ids"]), row["context"] or "") for row in rows.to_list()]
         for split, rows in load_public(name, PUBLIC, data_dir).items()
     }
-    return LinkData(Terminology(map(Term.from_dict, terms)), **splits)
+    return LinkData(
+        Terminology(map(Term.from_dict, terms)), splits["train"], splits["validation"], splits["test"]
+    )
 
 
 def own_mentions(path: str, layout: Layout, terminology: Terminology) -> list[Mention]:
