@@ -101,6 +101,14 @@ class _LaterWinsTies(TrainerCallback):
             state.best_metric -= 1e-9 if args.greater_is_better else -1e-9
 
 
+class _NoUpdatePastTheEnd(TrainerCallback):
+    """Resumed from its last step, a `Trainer` takes one more before it sees that it has finished."""
+
+    def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if state.global_step >= state.max_steps:
+            kwargs["model"].zero_grad(set_to_none=True)
+
+
 def train(trainer: Trainer, *identity: Any) -> None:
     """Train, going on from the last whole checkpoint of a run with this same `identity`."""
     args = trainer.args
@@ -110,6 +118,7 @@ def train(trainer: Trainer, *identity: Any) -> None:
     trainer.add_callback(_Progress())
     trainer.add_callback(_MarkCheckpoints(run))
     trainer.add_callback(_LaterWinsTies())
+    trainer.add_callback(_NoUpdatePastTheEnd())
     marks = Path(str(args.output_dir)).glob(f"checkpoint-*/{RUN_MARK}")
     ours = [mark.parent for mark in marks if mark.read_text() == run]
     last = max(ours, key=lambda folder: int(folder.name.rpartition("-")[2]), default=None)

@@ -239,6 +239,15 @@ def test_a_killed_pretraining_resumes_to_the_same_weights_with_dropout_on(pretra
     assert "Resuming" not in pretrain(*flags, "--seed", 1).err
 
 
+def test_a_run_killed_after_its_last_step_resumes_to_the_same_weights(pretrain, tmp_path):
+    flags = ("--max_steps", 3, "--lr_scheduler_type", "constant")
+    pretrain(*flags)
+    whole = {name: tensor.clone() for name, tensor in weights(tmp_path / "out").items()}
+    (tmp_path / "out" / "model.safetensors").unlink()
+    assert "checkpoint-3" in pretrain(*flags).err
+    torch.testing.assert_close(weights(tmp_path / "out"), whole, atol=0, rtol=0)
+
+
 def test_a_useless_dictionary_is_refused_before_pretraining(pretrain, tmp_path):
     for content, message in (
         ("zebra", "no term of the dictionary occurs"),
