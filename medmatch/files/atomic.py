@@ -34,7 +34,7 @@ def atomic_folder(folder: Path, outdated: Iterable[Path] = ()) -> Iterator[Path]
     `finish_saving` completes them.
     """
     finish_saving(folder)
-    staging = folder / STAGING
+    staging, is_new = folder / STAGING, not folder.exists()
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
     try:
@@ -44,6 +44,9 @@ def atomic_folder(folder: Path, outdated: Iterable[Path] = ()) -> Iterator[Path]
         staging.rename(folder / READY)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()  # if nothing was saved
     finish_saving(folder)
 
 

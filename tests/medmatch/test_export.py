@@ -81,8 +81,10 @@ def test_an_export_that_finds_nothing_is_refused(cli, slot_model, tmp_path, monk
         return [logits + np.float32([50, 0]), *others]
 
     monkeypatch.setattr(runtime.Graph, "__call__", silent)
-    assert cli("export", "--model", slot_model, "--output", tmp_path, "--int8").refusal("agrees", "not saved")
-    assert not list(tmp_path.iterdir())
+    for output in (tmp_path, tmp_path / "new"):
+        refused = cli("export", "--model", slot_model, "--output", output, "--int8")
+        assert refused.refusal("agrees", "not saved")
+        assert not list(tmp_path.iterdir())
     assert cli("export", "--model", slot_model, "--output", slot_model).refusal("overwritten")
 
 
