@@ -36,7 +36,7 @@ def test_pruning_is_judged_by_the_findings_that_it_loses(slot_model, tmp_path, m
     monkeypatch.setattr("medmatch.export.models.FINDINGS_PRUNED", 0.5)
     with pytest.raises(InputError, match="agrees with the original only"):
         export_model(slot_model, tmp_path / "harsh", prune=True, texts=texts)
-    assert not list((tmp_path / "harsh").iterdir())
+    assert not (tmp_path / "harsh").exists()
 
 
 def test_joint_with_a_status_head_exports(encoder, tmp_path):
