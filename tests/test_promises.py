@@ -17,6 +17,8 @@ from medmatch.retrieval.store import load_index
 
 STORED = Path(__file__).parent / "stored"
 PUBLIC = json.loads((STORED / "public.json").read_text())
+DOCUMENTED = json.loads((STORED / "documented.json").read_text())
+SIGNATURES = PUBLIC["python"] | DOCUMENTED["python"]
 
 
 def detected(folder):
@@ -59,13 +61,18 @@ def test_stored_models_and_indexes_give_the_answers_they_first_gave(folder):
         assert np.allclose([score for _, score in found], [score for _, score in expected], atol=1e-3)
 
 
-@pytest.mark.parametrize("name", PUBLIC["python"])
+@pytest.mark.parametrize("name", SIGNATURES)
 def test_a_public_name_keeps_its_arguments(name):
     parameters = inspect.signature(pkgutil.resolve_name(name)).parameters
-    promised = PUBLIC["python"][name].split()
+    promised = SIGNATURES[name].split()
     named = [own.name for own in parameters.values() if own.kind not in (own.VAR_KEYWORD, own.VAR_POSITIONAL)]
     assert [own for own in named if own in promised] == promised
     assert all(parameters[own].default is not inspect.Parameter.empty for own in named if own not in promised)
+
+
+@pytest.mark.parametrize("name", DOCUMENTED["importable"])
+def test_a_name_in_the_manual_can_be_imported(name):
+    assert callable(pkgutil.resolve_name(name))
 
 
 @pytest.mark.parametrize("command", PUBLIC["commands"])
