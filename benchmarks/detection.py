@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchmarks.harness import Store, parser, percent, print_table
+from medmatch.data.slots import index_labels, public_texts
 from medmatch.detection import voting
 from medmatch.detection.detector import SHORTLIST, Detector
 from medmatch.metrics.slot_filling import slot_figures
 from medmatch.retrieval.retriever import Retriever
 from medmatch.terminology import Terminology, normalise
-from medmatch.training.slot_data import index_labels, public_texts
 from modeling_tspmn.collators import SlotExample
 
 # Model-written, and meant to name no symptom.

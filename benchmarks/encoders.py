@@ -11,11 +11,11 @@ import time
 from dataclasses import replace
 
 from benchmarks.harness import Store, parser, percent, print_table
+from medmatch.data.links import public_mentions
 from medmatch.languages import CHINESE_ENCODER, CHINESE_RETRIEVER, ENGLISH_ENCODER
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.index import Index
 from medmatch.terminology import Terminology
-from medmatch.training.link_data import public_mentions
 
 CANDIDATES = {
     "askapatient": (

@@ -7,10 +7,10 @@ from typing import Any
 
 from benchmarks.harness import parser, percent, print_table, rate
 from benchmarks.linking import ours, peers, untrained_linker
+from medmatch.data.links import PUBLIC, public_mentions
 from medmatch.export.models import export_model
-from medmatch.export.runtime import cores
 from medmatch.metrics.linking import link_figures
-from medmatch.training.link_data import PUBLIC, public_mentions
+from medmatch.models.runtime import cores
 
 
 def main() -> None:

@@ -13,22 +13,23 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.harness import Store, parser, percent, print_table
-from medmatch.files.records import Mention
-from medmatch.linking.folder import LinkerFiles
+from medmatch.data.labelled import LabelledPhrase
+from medmatch.data.links import PUBLIC, LinkData, public_mentions
 from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
 from medmatch.metrics.linking import is_right, link_figures
+from medmatch.models.linker_folder import LinkerFiles
 from medmatch.results import Candidate, Link
 from medmatch.retrieval.index import Index
 from medmatch.retrieval.retriever import Retriever
 from medmatch.terminology import normalise
-from medmatch.training.link_data import PUBLIC, LinkData, as_synonyms, public_mentions
+from medmatch.training.link_data import as_synonyms
 from medmatch.training.link_settings import RERANKER_WEIGHTS, choose
 from medmatch.training.linker import train_linker
 from medmatch.training.options import LinkerOptions, PairOptions
 from medmatch.training.pairs import train_pairs
 
-LinkAll = Callable[[Sequence[Mention]], list[Link]]
+LinkAll = Callable[[Sequence[LabelledPhrase]], list[Link]]
 NAMES_RANKED = 50
 DIVISIONS = 4
 
@@ -52,7 +53,7 @@ def tf_idf(index: Index) -> LinkAll:
     vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
     table = vectorizer.fit_transform(index.names).T.tocsr()
 
-    def link(mentions: Sequence[Mention]) -> list[Link]:
+    def link(mentions: Sequence[LabelledPhrase]) -> list[Link]:
         rows = vectorizer.transform([mention.text for mention in mentions]) @ table
         return _links(index, (r.indices[np.argsort(-r.data)[:NAMES_RANKED]] if r.nnz else [0] for r in rows))
 
@@ -67,7 +68,7 @@ def sentence_transformers(retriever: Retriever) -> LinkAll:
     model = SentenceTransformer(str(retriever.encoder.checkpoint.folder), device="cpu")
     names = torch.from_numpy(retriever.index.vectors).float()
 
-    def link(mentions: Sequence[Mention]) -> list[Link]:
+    def link(mentions: Sequence[LabelledPhrase]) -> list[Link]:
         queries = model.encode([m.text for m in mentions], convert_to_tensor=True, normalize_embeddings=True)
         found = util.semantic_search(queries, names, top_k=NAMES_RANKED, score_function=util.dot_score)
         return _links(retriever.index, ([hit["corpus_id"] for hit in hits] for hits in found))
@@ -98,13 +99,12 @@ def with_fifths_removed(linker: Linker, data: LinkData, seed: int) -> dict[str, 
     ]
     abstained, lost = [], []
     for removed in (set(ids[fifth::5]) for fifth in range(5)):
-        linker.retriever.index = without(index, removed)
+        link = ours(linker.with_retriever(linker.retriever.with_index(without(index, removed))))
         for answer, mention, was_right in zip(link(data.test), data.test, whole, strict=True):
             if removed.issuperset(mention.ids):
                 abstained.append(answer.id is None)
             elif removed.isdisjoint(mention.ids):
                 lost.append(was_right - is_right(answer, mention))
-    linker.retriever.index = index
     return {"abstained": float(np.mean(abstained)), "lost": float(np.mean(lost))}
 
 
@@ -116,8 +116,7 @@ def untrained_linker(data: LinkData, model: str | None = None) -> Linker:
     """As for the peers, the training mentions serve as synonyms."""
     linker = Linker(data.terminology, model)
     mentions = LinkerFiles(mentions=as_synonyms(data.train)).mentions_of(data.terminology)
-    linker.retriever.index = linker.retriever.index.with_mentions(mentions, linker.retriever.encoder)
-    return linker
+    return linker.with_retriever(linker.retriever.with_mentions(mentions))
 
 
 def peers(retriever: Retriever) -> dict[str, LinkAll]:
@@ -159,8 +158,8 @@ def trained_reranker(flags: argparse.Namespace, name: str, data: LinkData) -> Pa
 def reranked(flags: argparse.Namespace, name: str, data: LinkData) -> dict[str, Any]:
     """At the weight, other than zero, that does best on validation data."""
     linker = trained_linker(flags, name)
-    linker.reranker = Matcher(trained_reranker(flags, name, data))
-    choose(linker, "reranker_weight", RERANKER_WEIGHTS[1:], data.validation)
+    linker = linker.with_settings(linker.settings, Matcher(trained_reranker(flags, name, data)))
+    linker = choose(linker, "reranker_weight", RERANKER_WEIGHTS[1:], data.validation)
     return {"medmatch, trained, reranked": measure(ours(linker), data)}
 
 

@@ -14,8 +14,8 @@ from torch.nn import functional
 from transformers import set_seed
 
 from benchmarks.harness import train_briefly
-from medmatch.checkpoints import locate
 from medmatch.languages import ENGLISH_ENCODER
+from medmatch.models.checkpoints import locate
 from modeling_dabimpm.building import from_input_embeddings
 from modeling_dabimpm.negatives import Embed, Pair
 from modeling_dabimpm.sampling import PairCollator, PairStream

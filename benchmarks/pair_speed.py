@@ -9,9 +9,9 @@ from sentence_transformers import CrossEncoder
 from benchmarks.harness import parser, print_table, rate
 from benchmarks.pair_baselines import CROSS_ENCODER
 from benchmarks.pairs import FOLDERS
+from medmatch.data.pairs import public_positives, public_target
 from medmatch.matcher import Matcher
 from medmatch.training.options import PairOptions
-from medmatch.training.pair_data import public_positives, public_target
 from medmatch.training.pairs import train_pairs
 
 PAIRS = 1000

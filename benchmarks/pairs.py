@@ -18,11 +18,11 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks import pair_baselines as baselines
 from benchmarks.harness import Store, parser, percent, print_table
+from medmatch.data.pairs import Domain, own_domain, public_positives, public_target
 from medmatch.languages import ENGLISH_ENCODER
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.training import running
 from medmatch.training.options import PairOptions
-from medmatch.training.pair_data import Domain, own_domain, public_positives, public_target
 from medmatch.training.pairs import feeds_of, figures_of, fit
 from modeling_dabimpm.sampling import PairStream
 from modeling_dabimpm.scoring_dabimpm import PairScorer

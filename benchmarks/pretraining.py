@@ -14,8 +14,8 @@ import numpy as np
 import dataset_scripts
 from benchmarks import slot_baselines
 from benchmarks.harness import Store, parser, percent, print_table
+from medmatch.calibration import Calibration
 from medmatch.languages import CHINESE_ENCODER
-from medmatch.metrics.calibration import Calibration
 from medmatch.metrics.slots import decision_figures, margins_of, truth_of
 from medmatch.terminology import Terminology
 from medmatch.training import running

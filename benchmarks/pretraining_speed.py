@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from benchmarks.harness import parser, print_table, rate
-from medmatch.files.records import Layout
+from medmatch.files.layout import Layout
 from medmatch.training.corpus import Survey, load_dictionary, read_texts
 from medmatch.training.options import EncoderOptions
 from medmatch.training.tspmn import starting_model

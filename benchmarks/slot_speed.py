@@ -15,14 +15,14 @@ from transformers import AutoModel, AutoTokenizer
 
 from benchmarks.harness import Store, parser, peak_gigabytes, percent, print_table, rate
 from benchmarks.slots import RUNS, data_of, trained
+from medmatch.data.slots import public_texts
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.export.models import export_model
 from medmatch.languages import CHINESE_ENCODER
 from medmatch.metrics.slot_filling import slot_figures
-from medmatch.pipelines import slot_filling
+from medmatch.models.pipelines import slot_filling
 from medmatch.training.options import SlotOptions
-from medmatch.training.slot_data import public_texts
 from medmatch.training.slots import train_slots
 from medmatch.training.tspmn import group_size
 

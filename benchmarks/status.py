@@ -13,13 +13,13 @@ from typing import Any
 import dataset_scripts
 from benchmarks.harness import Store, parser, percent, print_table, rate
 from benchmarks.slots import RUNS, trained
+from medmatch.data.slots import index_labels, public_texts
 from medmatch.detection.detector import Detector
 from medmatch.metrics.slot_filling import per_term, slot_figures
 from medmatch.metrics.slots import status_figures
-from medmatch.pipelines import slot_filling
+from medmatch.models.pipelines import slot_filling
 from medmatch.results import Evidence, Finding
 from medmatch.terminology import Terminology
-from medmatch.training.slot_data import index_labels, public_texts
 from modeling_tspmn import STATUSES
 from modeling_tspmn.collators import SlotExample
 from modeling_tspmn.cues_tspmn import cue_status

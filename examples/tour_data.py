@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from dataset_scripts.terminologies import PHENOTYPIC_ABNORMALITY, packaged, read_obo
-from medmatch.cards import Provenance
+from medmatch.models.cards import Provenance
 from medmatch.terminology import Term, Terminology
 from medmatch.training.slot_data import SlotData
 from modeling_tspmn.collators import SlotExample

@@ -24,7 +24,7 @@ _HOMES = {
     "Term": "medmatch.terminology",
     "Terminology": "medmatch.terminology",
     "load_terminology": "medmatch.terminology",
-    "push_to_hub": "medmatch.hub",
+    "push_to_hub": "medmatch.models.hub",
 }
 __all__ = sorted(_HOMES)
 

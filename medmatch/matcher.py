@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from medmatch.errors import blamed_on
-from medmatch.metrics.calibration import Calibration
-from medmatch.pipelines import phrase_matching
+from medmatch.calibration import Calibration
+from medmatch.errors import InputError, blamed_on
+from medmatch.models.pipelines import phrase_matching
 from medmatch.results import Match, Thresholds
+from medmatch.text.inputs import checked_list, checked_strings
+
+NEVER_TOO_LONG = 100  # characters
 
 
 class Matcher:
@@ -35,9 +38,20 @@ class Matcher:
         return self.match([(text, text_pair)])[0].to_dict()
 
     def match(self, pairs: Sequence[tuple[str, str]]) -> list[Match]:
-        with blamed_on():
-            answers = self.pipeline(list(pairs), threshold=self.thresholds.answer)
+        checked = [self._checked(pair, f"pairs[{n}]") for n, pair in enumerate(checked_list(pairs, "pairs"))]
+        answers = self.pipeline(checked, threshold=self.thresholds.answer)
         return [
             Match(answer["match"], answer["score"], self.thresholds.review(answer["score"]))
             for answer in answers
         ]
+
+    def _checked(self, pair: Any, where: str) -> list[str]:
+        if isinstance(pair, Mapping) and {"text", "text_pair"} <= set(pair):
+            pair = (pair["text"], pair["text_pair"])
+        phrases = checked_strings(pair, where)
+        if len(phrases) != 2:
+            raise InputError(f"{where}: expected two phrases, got {len(phrases)}.")
+        if long := [phrase for phrase in phrases if len(phrase) > NEVER_TOO_LONG]:
+            with blamed_on(where):
+                self.pipeline.tokenizer.split(long)  # refuses what the encoder cannot hold
+        return phrases

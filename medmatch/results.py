@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from medmatch.calibration import Calibration
 from medmatch.errors import InputError
-from medmatch.metrics.calibration import Calibration
 
 OPTIONAL = ("review", "turn", "parts")
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from huggingface_hub import ModelCard
 
-from medmatch.pipelines import phrase_matching, slot_filling
+from medmatch.models.pipelines import phrase_matching, slot_filling
 from tests import fake_hub, tiny
 from tests.conftest import run
 
@@ -102,7 +102,7 @@ assert main(["push", "{pair_model}", "--hub_model_id", "me/pairs"]) == 2
 assert main(["train", "slots", "--train_file", "{slot_file}", "--model_name_or_path", "{encoder}",
              "--max_steps", "1", "--output_dir", "{tmp_path / "new"}",
              "--push_to_hub", "--hub_model_id", "me/new"]) == 0
-from medmatch import pipelines
+from medmatch.models import pipelines
 pipelines.slot_filling("{slot_model}").model.push_to_hub("me/model")
 pipelines.phrase_matching("{pair_model}").push_to_hub("me/pipeline")
 assert main(["detect", "queasy", "--model", "me/slots"]) == 0

@@ -7,12 +7,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from medmatch.checkpoints import Checkpoint
 from medmatch.cli.display import plain, print_table
 from medmatch.cli.flags import add_layout_flags, add_terms_flags, terms_of
+from medmatch.data.labelled import read_labelled_texts
 from medmatch.errors import InputError
-from medmatch.files.records import Layout, read_labelled_texts
+from medmatch.files.layout import Layout
 from medmatch.files.writing import check_output, to_json
+from medmatch.models.checkpoints import Checkpoint
 
 if TYPE_CHECKING:
     from medmatch.evaluation.findings import Evaluation
@@ -39,9 +40,9 @@ def add_commands(commands: Any) -> None:
 
 
 def _detect(flags: argparse.Namespace) -> Evaluation:
+    from medmatch.data.slots import index_labels, public_texts
     from medmatch.detection.detector import Detector
     from medmatch.evaluation.measuring import measure_detection
-    from medmatch.training.slot_data import index_labels, public_texts
 
     if flags.input:
         detector = Detector(flags.model, terms_of(flags), flags.threshold)
@@ -58,9 +59,9 @@ def _detect(flags: argparse.Namespace) -> Evaluation:
 
 
 def _match(flags: argparse.Namespace) -> Evaluation:
+    from medmatch.data.pairs import file_pairs, public_positives, public_target
     from medmatch.evaluation.measuring import measure_matching
     from medmatch.matcher import Matcher
-    from medmatch.training.pair_data import file_pairs, public_positives, public_target
 
     if not flags.model:
         raise InputError("Pass --model, a DA-BiMPM from `medmatch train pairs`.")
@@ -73,9 +74,9 @@ def _match(flags: argparse.Namespace) -> Evaluation:
 
 
 def _link(flags: argparse.Namespace) -> Evaluation:
+    from medmatch.data.links import own_mentions, public_mentions
     from medmatch.evaluation.measuring import measure_linking
     from medmatch.linking.linker import Linker
-    from medmatch.training.link_data import own_mentions, public_mentions
 
     if flags.input:
         linker = Linker(terms_of(flags), flags.model, threshold=flags.threshold)
@@ -91,7 +92,7 @@ JOBS = {"detect": _detect, "match": _match, "link": _link}
 
 
 def _task_of(model: str | None) -> str:
-    from medmatch.linking.folder import SETTINGS_FILE
+    from medmatch.models.linker_folder import SETTINGS_FILE
 
     checkpoint = None if model is None else Checkpoint.open(model)
     if checkpoint and (checkpoint.folder / SETTINGS_FILE).is_file():

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from medmatch import __version__, tasks
-from medmatch.checkpoints import Checkpoint
 from medmatch.cli import display
 from medmatch.cli.flags import add_layout_flags, add_terms_flags, terms_of
 from medmatch.errors import InputError
-from medmatch.files.records import Layout
+from medmatch.files.layout import Layout
 from medmatch.files.table import Row, Table
 from medmatch.files.writing import check_output, write_records
+from medmatch.models.checkpoints import Checkpoint
 
 
 def add_commands(commands: Any) -> None:

@@ -11,8 +11,8 @@ from medmatch.cli.flags import add_layout_flags, add_terms_flags, terms_of
 from medmatch.errors import InputError
 from medmatch.files import columns
 from medmatch.files.cells import as_text
-from medmatch.files.records import Layout
-from medmatch.hub import push_to_hub
+from medmatch.files.layout import Layout
+from medmatch.models.hub import push_to_hub
 
 
 def add_commands(commands: Any) -> None:

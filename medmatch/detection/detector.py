@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from medmatch.checkpoints import Checkpoint
+from medmatch.calibration import Calibration
 from medmatch.detection import voting
-from medmatch.errors import InputError, blamed_on
-from medmatch.linking.folder import SETTINGS_FILE
-from medmatch.linking.linker import open_retriever
-from medmatch.metrics.calibration import Calibration
+from medmatch.errors import InputError
+from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.linker_folder import SETTINGS_FILE
 from medmatch.results import Evidence, Finding, Thresholds
+from medmatch.retrieval.retriever import open_retriever
 from medmatch.terminology import Term, Terminology, load_terminology
+from medmatch.text.inputs import checked_texts, is_one_text
 from modeling_tspmn.cues_tspmn import cue_status
-from modeling_tspmn.texts_tspmn import Text, is_dialogue
+from modeling_tspmn.texts_tspmn import Text
 
 LARGEST_READ_WHOLE = 500
 SHORTLIST = 32
@@ -58,7 +60,7 @@ class Detector:
         checkpoint = None if model is None else Checkpoint.open(model)
         self.pipeline, self.shortlist = None, 0
         if checkpoint and checkpoint.kind in ("tspmn", "dabimpm"):
-            from medmatch.pipelines import slot_filling  # retrieval alone needs no PyTorch
+            from medmatch.models.pipelines import slot_filling  # retrieval alone needs no PyTorch
 
             self.terminology = _vocabulary(Checkpoint.open(checkpoint.name, "tspmn"), terms)
             self.pipeline = slot_filling(checkpoint.name, device)
@@ -76,14 +78,20 @@ class Detector:
 
     def __call__(self, text: Any) -> Any:
         """A text's findings as dictionaries, best first; or a list of those for a list of texts."""
-        single = isinstance(text, str) or is_dialogue(text)
-        results = [[f.to_dict() for f in found] for found in self.detect([text] if single else list(text))]
+        single = is_one_text(text)
+        results = [[f.to_dict() for f in found] for found in self.detect([text] if single else text)]
         return results[0] if single else results
 
+    def with_threshold(self, threshold: float) -> Detector:
+        """Return a detector that shares this one's models and has another threshold."""
+        other = copy.copy(self)
+        other.thresholds = replace(self.thresholds, answer=threshold)
+        return other
+
     def detect(self, texts: Sequence[Text]) -> list[list[Finding]]:
+        texts = checked_texts(texts)
         find = self._by_retrieval if self.pipeline is None else self._by_matching
-        with blamed_on():
-            blocks = [find(texts[n : n + TEXTS_PER_BLOCK]) for n in range(0, len(texts), TEXTS_PER_BLOCK)]
+        blocks = [find(texts[n : n + TEXTS_PER_BLOCK]) for n in range(0, len(texts), TEXTS_PER_BLOCK)]
         return [
             [replace(finding, review=self.thresholds.review(finding.score)) for finding in found]
             for block in blocks

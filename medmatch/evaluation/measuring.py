@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
+from medmatch.calibration import calibration_error
+from medmatch.data.labelled import LabelledPhrase
 from medmatch.detection.detector import Detector
 from medmatch.evaluation.findings import Evaluation, Mistake
-from medmatch.files.records import Mention
 from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
-from medmatch.metrics.calibration import calibration_error
 from medmatch.metrics.linking import is_right, link_figures
 from medmatch.metrics.pairs import pair_figures
 from medmatch.metrics.slot_filling import per_term, slot_figures
@@ -27,12 +26,10 @@ LEAST_PLOTTED = 0.02
 
 def measure_detection(detector: Detector, examples: Sequence[SlotExample]) -> Evaluation:
     thresholds, terminology = detector.thresholds, detector.terminology
+    lenient = detector
     if detector.pipeline is not None:  # near misses are wanted too, for the plots
-        detector.thresholds = replace(thresholds, answer=min(thresholds.answer, LEAST_PLOTTED))
-    try:
-        results = detector.detect([example.text for example in examples])
-    finally:
-        detector.thresholds = thresholds
+        lenient = detector.with_threshold(min(thresholds.answer, LEAST_PLOTTED))
+    results = lenient.detect([example.text for example in examples])
     scored = [{terminology.find(finding.id) or 0: finding for finding in own} for own in results]
     found = [{term: f for term, f in own.items() if f.score >= thresholds.answer} for own in scored]
     wanted = [list(example.labels) for example in examples]
@@ -85,7 +82,7 @@ def measure_matching(matcher: Matcher, pairs: Sequence[Pair]) -> Evaluation:
     return Evaluation(pair_figures(scores, truth, matcher.thresholds.answer), scores, truth, mistakes)
 
 
-def measure_linking(linker: Linker, mentions: Sequence[Mention]) -> Evaluation:
+def measure_linking(linker: Linker, mentions: Sequence[LabelledPhrase]) -> Evaluation:
     links = linker.link([mention.text for mention in mentions], [m.context for m in mentions])
     pairs = list(zip(links, mentions, strict=True))
     scores = np.array([link.score for link in links])

@@ -11,10 +11,10 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from medmatch.calibration import counts_above, reliability
 from medmatch.evaluation.findings import Evaluation
 from medmatch.files.atomic import atomic_file
 from medmatch.highlight import STYLE, highlighted
-from medmatch.metrics.calibration import counts_above, reliability
 
 
 def _plot(title: str, x_name: str, y_name: str, points: np.ndarray, diagonal: bool) -> str:

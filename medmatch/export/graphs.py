@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from medmatch.export.tracing import EXAMPLES, trace
-from medmatch.pipelines import pair_inputs
+from medmatch.models.pipelines import pair_inputs
+from medmatch.models.tracing import EXAMPLES, trace
 from modeling_dabimpm.matching_dabimpm import Phrases
 from modeling_tspmn.processing_tspmn import TermSequence
 

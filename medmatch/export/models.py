@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from medmatch.checkpoints import Checkpoint, files_of
 from medmatch.errors import InputError
 from medmatch.export import graphs
-from medmatch.export.runtime import GRAPHS
 from medmatch.files.atomic import atomic_folder
 from medmatch.files.cells import Text
-from medmatch.linking.folder import RERANKER
-from medmatch.pipelines import phrase_matching, slot_filling
+from medmatch.models.checkpoints import Checkpoint, files_of
+from medmatch.models.linker_folder import RERANKER
+from medmatch.models.pipelines import phrase_matching, slot_filling
+from medmatch.models.runtime import GRAPHS
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.encoder_graph import trace_encoder
 

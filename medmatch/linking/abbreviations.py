@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from medmatch.errors import InputError
 from medmatch.files import columns
-from medmatch.files.records import phrase_in
+from medmatch.files.layout import phrase_in
 from medmatch.files.source import Source
 from medmatch.files.table import Table
 

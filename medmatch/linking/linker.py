@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from medmatch.checkpoints import Checkpoint
+from medmatch.calibration import Calibration
 from medmatch.errors import InputError
 from medmatch.linking.abbreviations import expand
 from medmatch.linking.composites import readings
 from medmatch.linking.confidence import RIVALS, confidences
-from medmatch.linking.folder import RERANKER, LinkerFiles
-from medmatch.metrics.calibration import Calibration
+from medmatch.models.linker_folder import RERANKER, LinkerSettings
 from medmatch.results import Candidate, Link, Part, Thresholds
 from medmatch.retrieval.index import SAME_NAME, Hit
 from medmatch.retrieval.ngrams import spelling
-from medmatch.retrieval.retriever import Retriever
-from medmatch.terminology import load_terminology
+from medmatch.retrieval.retriever import Retriever, open_retriever
+from medmatch.text.inputs import checked_strings, is_missing
+
+if TYPE_CHECKING:
+    from medmatch.matcher import Matcher
 
 UNTRAINED = Calibration(threshold=0.5)
 RERANKED = 10
@@ -33,18 +36,6 @@ class Ranking:
 
     hits: list[Hit]
     parts: tuple[tuple[str, list[Hit]], ...] = ()
-
-
-def open_retriever(terms: Any, model: str | Path | None, device: str | None) -> tuple[Retriever, LinkerFiles]:
-    """A retriever for these terms, or for the trained linker's own, with the mentions that it kept."""
-    files = LinkerFiles() if model is None else LinkerFiles.read(Checkpoint.open(model).folder)
-    terms = files.terminology if terms is None else terms
-    if terms is None:
-        raise InputError("Pass --terms: a file, hpo or icd10cm. Only a trained linker has its own.")
-    if not files.mentions:
-        return Retriever(terms, model, None, device), files
-    terminology = load_terminology(terms)
-    return Retriever(terminology, model, files.mentions_of(terminology), device), files
 
 
 class Linker:
@@ -77,22 +68,42 @@ class Linker:
         self.settings = files.settings
         self.abbreviations = {short.lower(): long for short, long in (abbreviations or {}).items()}
         self.thresholds = Thresholds.of(self.settings.calibration or UNTRAINED, threshold, min_precision)
-        self.reranker = None
+        self.reranker: Matcher | None = None
         if (folder := self.retriever.encoder.checkpoint.folder / RERANKER).is_dir():
             from medmatch.matcher import Matcher
 
             self.reranker = Matcher(folder, device=device)
 
+    def with_retriever(self, retriever: Retriever) -> Linker:
+        """Return a linker like this one that searches with another retriever."""
+        other = copy.copy(self)
+        other.retriever = retriever
+        return other
+
+    def with_settings(self, settings: LinkerSettings, reranker: Matcher | None = None) -> Linker:
+        """Return a linker like this one with other settings, their threshold, and any other reranker."""
+        other = copy.copy(self)
+        other.settings = settings
+        other.thresholds = Thresholds((settings.calibration or UNTRAINED).threshold)
+        other.reranker = reranker or self.reranker
+        return other
+
     def __call__(self, text: str | Sequence[str], context: str | Sequence[str] = "", top_k: int = 5) -> Any:
         """`{"id", "term", "score", "candidates"}` for a phrase, or a list of those for a list."""
-        phrases = [text] if isinstance(text, str) else list(text)
-        contexts = [context] * len(phrases) if isinstance(context, str) else context
+        single = isinstance(text, str) or is_missing(text)
+        phrases = checked_strings([text] if single else text, "phrases")
+        shared = isinstance(context, str) or is_missing(context)
+        contexts: Any = [context] * len(phrases) if shared else context
         links = [link.to_dict() for link in self.link(phrases, contexts, top_k)]
-        return links[0] if isinstance(text, str) else links
+        return links[0] if single else links
 
     def link(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int = 5) -> list[Link]:
         if top_k < 1:
             raise InputError(f"Expected --top-k of 1 or more, got {top_k}.")
+        phrases = checked_strings(phrases, "phrases")
+        contexts = checked_strings(contexts, "contexts")
+        if len(contexts) != len(phrases):
+            raise InputError(f"Expected a context for each of {len(phrases)} phrases, got {len(contexts)}.")
         return [self._answer(ranking, top_k) for ranking in self.rank(phrases, contexts, top_k)]
 
     def rank(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int) -> list[Ranking]:

@@ -1,1 +1,1 @@
-"""Metrics and calibration."""
+"""Figures for answers against labels."""

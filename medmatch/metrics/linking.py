@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from medmatch.files.records import Mention
+from medmatch.data.labelled import LabelledPhrase
 from medmatch.results import Link
 
 
@@ -12,12 +12,12 @@ def answers_of(link: Link) -> set[str]:
     return {part.id for part in link.parts or (link,) if part.id is not None}
 
 
-def is_right(link: Link, mention: Mention) -> bool:
+def is_right(link: Link, mention: LabelledPhrase) -> bool:
     """Any of a composite mention's ids will do. For a mention without one, abstaining is right."""
     return link.id in mention.ids if mention.ids else link.id is None
 
 
-def link_figures(links: Sequence[Link], mentions: Sequence[Mention]) -> dict[str, float]:
+def link_figures(links: Sequence[Link], mentions: Sequence[LabelledPhrase]) -> dict[str, float]:
     """`top_1` and `top_5` judge the candidates; `accuracy` and `f1`, over all parts, the answers."""
     pairs = list(zip(links, mentions, strict=True))
     linkable = [(link, mention) for link, mention in pairs if mention.ids]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from medmatch.metrics.calibration import calibration_error
+from medmatch.calibration import calibration_error
 
 
 def pair_figures(scores: np.ndarray, truth: np.ndarray, threshold: float) -> dict[str, float]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from medmatch.metrics.calibration import Calibration, calibration_error
+from medmatch.calibration import Calibration, calibration_error
 from medmatch.metrics.slot_filling import slot_figures
 from modeling_tspmn.collators import SlotExample
 from modeling_tspmn.scoring_tspmn import Scores

@@ -10,7 +10,7 @@ from typing import Any
 from medmatch import tasks
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
-from medmatch.files.records import Layout
+from medmatch.files.layout import Layout
 from medmatch.files.writing import write_records
 from medmatch.highlight import highlighted
 from medmatch.jobs import Team

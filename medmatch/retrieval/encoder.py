@@ -14,9 +14,9 @@ import numpy as np
 from tokenizers import Tokenizer
 from tqdm import tqdm
 
-from medmatch.checkpoints import Checkpoint
 from medmatch.errors import InputError
-from medmatch.export.runtime import Graph, cores
+from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.runtime import Graph, cores
 from medmatch.retrieval.encoder_graph import cached_graph
 
 TOKENS_PER_BATCH, TOKENS_PER_THREAD = 1536, 256

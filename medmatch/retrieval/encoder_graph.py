@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from medmatch.errors import InputError
-from medmatch.export.runtime import Graph
 from medmatch.files.atomic import atomic_file
-from medmatch.retrieval.cache import made_once
+from medmatch.files.cache import made_once
+from medmatch.models.runtime import Graph
 
 if TYPE_CHECKING:
     from medmatch.retrieval.encoder import SentenceEncoder
@@ -26,7 +26,7 @@ def trace_encoder(encoder: SentenceEncoder, path: Path, int8: bool = False) -> N
     """Write the encoder and its pooling as a graph."""
     import torch
 
-    from medmatch.export.tracing import EXAMPLES, trace
+    from medmatch.models.tracing import EXAMPLES, trace
 
     model = encoder.model
 

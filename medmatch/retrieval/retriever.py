@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from medmatch.errors import InputError
 from medmatch.languages import ENGLISH_ENCODER, default_retriever
+from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.linker_folder import LinkerFiles
 from medmatch.retrieval.encoder import SentenceEncoder
-from medmatch.retrieval.index import Hit, Mentions
+from medmatch.retrieval.index import Hit, Index, Mentions
 from medmatch.retrieval.store import open_index
 from medmatch.terminology import Terminology, TerminologyFile, load_terminology
 
@@ -42,7 +46,20 @@ class Retriever:
             encoder = default_retriever(term.term for term in source)
         self.encoder = SentenceEncoder(encoder, device)
         self.index = open_index(source, self.encoder, mentions)
-        self.terminology = self.index.terminology
+
+    @property
+    def terminology(self) -> Terminology:
+        return self.index.terminology
+
+    def with_index(self, index: Index) -> Retriever:
+        """Return a retriever that searches another index of the same encoder's embeddings."""
+        other = copy.copy(self)
+        other.index = index
+        return other
+
+    def with_mentions(self, mentions: Mentions) -> Retriever:
+        """Return a retriever that also searches these labelled phrases."""
+        return self.with_index(self.index.with_mentions(mentions, self.encoder))
 
     def __call__(self, phrases: Sequence[str], top_k: int, ngram_weight: float) -> list[list[Hit]]:
         """The closest terms to each phrase. `ngram_weight` is spelling's share of the similarity."""
@@ -53,3 +70,15 @@ class Retriever:
             found = self.index.search(chunk, self.encoder(chunk), top_k, ngram_weight)
             hits.update(zip(chunk, found, strict=True))
         return [hits[phrase] for phrase in phrases]
+
+
+def open_retriever(terms: Any, model: str | Path | None, device: str | None) -> tuple[Retriever, LinkerFiles]:
+    """A retriever for these terms, or for the trained linker's own, with the mentions that it kept."""
+    files = LinkerFiles() if model is None else LinkerFiles.read(Checkpoint.open(model).folder)
+    terms = files.terminology if terms is None else terms
+    if terms is None:
+        raise InputError("Pass --terms: a file, hpo or icd10cm. Only a trained linker has its own.")
+    if not files.mentions:
+        return Retriever(terms, model, None, device), files
+    terminology = load_terminology(terms)
+    return Retriever(terminology, model, files.mentions_of(terminology), device), files

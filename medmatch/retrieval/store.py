@@ -14,7 +14,7 @@ from scipy import sparse
 
 from medmatch.errors import InputError
 from medmatch.files.atomic import atomic_file
-from medmatch.retrieval.cache import made_once
+from medmatch.files.cache import made_once
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.index import Index, Mentions
 from medmatch.retrieval.ngrams import FEATURES

@@ -11,7 +11,7 @@ from itertools import islice
 from medmatch.errors import InputError, blamed_on
 from medmatch.files import columns
 from medmatch.files.cells import as_text
-from medmatch.files.records import Layout
+from medmatch.files.layout import Layout
 from medmatch.terminology import load_terminology
 from medmatch.training.options import SlotOptions
 from modeling_tspmn import TSPMNProcessor

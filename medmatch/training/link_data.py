@@ -1,60 +1,19 @@
-"""A terminology with labelled mentions, from a public data set or the user's files."""
+"""The terminology and labelled mentions that `train linker` is asked to learn from."""
 
 from __future__ import annotations
 
 import random
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from medmatch.data.labelled import LabelledPhrase
+from medmatch.data.links import LinkData, own_mentions, public_mentions
+from medmatch.data.splits import MOST_HELD_OUT, VALIDATION_SHARE, hold_out
 from medmatch.errors import InputError
-from medmatch.files.records import Layout, Mention, read_mentions
+from medmatch.files.layout import Layout
 from medmatch.linking.abbreviations import expand
-from medmatch.terminology import Term, Terminology, load_terminology, normalise
-from medmatch.training.options import LinkerOptions
-from medmatch.training.splits import MOST_HELD_OUT, VALIDATION_SHARE, check_source, hold_out, load_public
-
-PUBLIC = ("askapatient", "ncbi_disease", "chip_cdn")
-
-
-@dataclass(frozen=True)
-class LinkData:
-    """With no labelled mentions, `validation` holds synonyms, which training must then leave out.
-
-    Args:
-        set_aside: Whether `validation` was taken from the user's training mentions.
-    """
-
-    terminology: Terminology
-    train: list[Mention]
-    validation: list[Mention]
-    test: list[Mention]
-    set_aside: bool = False
-
-
-def public_mentions(name: str, data_dir: str | None) -> LinkData:
-    terms = load_public(name, PUBLIC, data_dir, "terms")["train"].to_list()
-    splits = {
-        split: [Mention(row["text"], tuple(row["ids"]), row["context"] or "") for row in rows.to_list()]
-        for split, rows in load_public(name, PUBLIC, data_dir).items()
-    }
-    return LinkData(
-        Terminology(map(Term.from_dict, terms)), splits["train"], splits["validation"], splits["test"]
-    )
-
-
-def own_mentions(path: str, layout: Layout, terminology: Terminology) -> list[Mention]:
-    mentions = []
-    for mention in read_mentions(path, layout, terminology):
-        places = [terminology.find(id) for id in mention.ids]
-        if None in places:
-            raise InputError(
-                f"{mention.where}: the id {mention.ids[places.index(None)]!r} is not in the "
-                "terminology. Correct it, or add it to the --terms file."
-            )
-        ids = tuple(terminology[place].id for place in places if place is not None)
-        mentions.append(Mention(mention.text, ids, mention.context, mention.where))
-    return mentions
+from medmatch.terminology import load_terminology, normalise
+from medmatch.training.options import LinkerOptions, check_source
 
 
 def load_link_data(options: LinkerOptions, seed: int) -> LinkData:
@@ -74,7 +33,7 @@ def load_link_data(options: LinkerOptions, seed: int) -> LinkData:
         train, validation = hold_out(train, lambda mention: normalise(mention.text), seed, paths[0])
         return LinkData(terminology, train, validation, test, set_aside=True)
     if not train:
-        synonyms = [Mention(name, (term.id,)) for term in terminology for name in term.synonyms]
+        synonyms = [LabelledPhrase(name, (term.id,)) for term in terminology for name in term.synonyms]
         if len(synonyms) < 2:
             raise InputError(
                 f"{options.terms} has no synonyms to learn from. Add some, or pass --train_file."
@@ -84,7 +43,7 @@ def load_link_data(options: LinkerOptions, seed: int) -> LinkData:
     return LinkData(terminology, train, validation, test)
 
 
-def as_synonyms(mentions: Iterable[Mention]) -> dict[tuple[str, str], int]:
+def as_synonyms(mentions: Iterable[LabelledPhrase]) -> dict[tuple[str, str], int]:
     """How often each phrase, with its short forms spelt out, was labelled with one id alone."""
     simple = (mention for mention in mentions if len(mention.ids) == 1)
     return dict(Counter((expand(m.text, m.context, {}), m.ids[0]) for m in simple))

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from medmatch.files.records import Mention
+from medmatch.calibration import Calibration
+from medmatch.data.labelled import LabelledPhrase
 from medmatch.linking.confidence import RIVALS, confidences
 from medmatch.linking.linker import Linker
-from medmatch.metrics.calibration import Calibration
 from medmatch.metrics.linking import link_figures
-from medmatch.results import Thresholds
 
 NGRAM_WEIGHTS, RERANKER_WEIGHTS = (0.3, 0.15, 0.0, 0.5, 0.7), (0.0, 0.1, 0.3)
 MOST_LEAD, HIGHEST_THRESHOLD = 0.25, 1.15
@@ -21,33 +20,29 @@ MISSING_CODES_NOTICED, RIGHT_ANSWERS_GIVEN_UP = 0.75, 0.05
 FEWEST_TO_FIT = 5
 
 
-def figures_of(linker: Linker, mentions: Sequence[Mention]) -> dict[str, float]:
+def figures_of(linker: Linker, mentions: Sequence[LabelledPhrase]) -> dict[str, float]:
     return link_figures(linker.link([m.text for m in mentions], [m.context for m in mentions]), mentions)
 
 
-def choose(linker: Linker, name: str, values: Sequence[Any], mentions: Sequence[Mention]) -> None:
-    """Give the linker's setting of this name the first of the values with the best top-1."""
-
-    def top_1(value: Any) -> float:
-        linker.settings = replace(linker.settings, **{name: value})
-        return figures_of(linker, mentions)["top_1"]
-
-    linker.settings = replace(linker.settings, **{name: max(values, key=top_1)})
+def choose(linker: Linker, name: str, values: Sequence[Any], mentions: Sequence[LabelledPhrase]) -> Linker:
+    """Return the linker with its setting of this name at the first of the values with the best top-1."""
+    linkers = [linker.with_settings(replace(linker.settings, **{name: value})) for value in values]
+    return max(linkers, key=lambda tried: figures_of(tried, mentions)["top_1"])
 
 
-def tune(linker: Linker, mentions: Sequence[Mention]) -> None:
-    choose(linker, "ngram_weight", NGRAM_WEIGHTS, mentions)
+def tune(linker: Linker, mentions: Sequence[LabelledPhrase]) -> Linker:
+    """Return the linker with the weights and calibration that suit these validation mentions."""
+    linker = choose(linker, "ngram_weight", NGRAM_WEIGHTS, mentions)
     if linker.reranker:
-        choose(linker, "reranker_weight", RERANKER_WEIGHTS, mentions)
+        linker = choose(linker, "reranker_weight", RERANKER_WEIGHTS, mentions)
     calibration = _calibration(linker, mentions)
     most_lead = MOST_LEAD if calibration else 0.0
     # With too few answers to fit, the score rises with the similarity, around a half.
     calibration = calibration or Calibration(scale=10.0, bias=-5.0, threshold=0.5)
-    linker.settings = replace(linker.settings, calibration=calibration, most_lead=most_lead)
-    linker.thresholds = Thresholds(calibration.threshold)
+    return linker.with_settings(replace(linker.settings, calibration=calibration, most_lead=most_lead))
 
 
-def _calibration(linker: Linker, mentions: Sequence[Mention]) -> Calibration | None:
+def _calibration(linker: Linker, mentions: Sequence[LabelledPhrase]) -> Calibration | None:
     """The threshold is high enough to notice most missing codes, unless that costs too many right answers.
 
     Were a mention's code missing from the terminology, its best other candidate would be the answer.

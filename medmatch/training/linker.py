@@ -10,16 +10,17 @@ from typing import Any
 
 from transformers import set_seed
 
-from medmatch.cards import Card, Provenance
-from medmatch.checkpoints import Checkpoint
+from medmatch.data.links import LinkData
 from medmatch.errors import InputError
 from medmatch.languages import is_chinese
-from medmatch.linking.folder import RERANKER, LinkerFiles
 from medmatch.linking.linker import Linker
+from medmatch.models.cards import Card, Provenance
+from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.linker_folder import RERANKER, LinkerFiles
 from medmatch.retrieval.retriever import Retriever
 from medmatch.training import running
 from medmatch.training.contrastive import ContrastiveTrainer, Triplet, TripletCollator, mine_triplets
-from medmatch.training.link_data import LinkData, as_synonyms, load_link_data
+from medmatch.training.link_data import as_synonyms, load_link_data
 from medmatch.training.link_settings import figures_of, tune
 from medmatch.training.options import LinkerOptions
 
@@ -63,7 +64,7 @@ def train_linker(options: LinkerOptions, **arguments: Any) -> dict[str, float]:
             shutil.copytree(encoder.checkpoint.folder / "1_Pooling", folder / "1_Pooling")
         if reranker:
             reranker.copy_to(folder / RERANKER)
-        results.update(_settle(folder, data, options.keep_mentions))
+        results.update(_make_linker(folder, data, options.keep_mentions))
 
     chinese = is_chinese(term.term for term in data.terminology)
     card = Card("linker", encoder.checkpoint.hub_name, Provenance.of(options.dataset_name), chinese)
@@ -82,11 +83,11 @@ def _triplets(data: LinkData, retriever: Retriever, rng: random.Random) -> list[
     if not anchors:
         raise InputError("No mention has a single id and no term has a synonym: add either to learn from.")
     if mentions:  # other terms' mentions will be among a phrase's rivals
-        retriever.index = retriever.index.with_mentions(mentions, retriever.encoder)
+        retriever = retriever.with_mentions(mentions)
     return mine_triplets(anchors, names, retriever, rng)
 
 
-def _settle(folder: Path, data: LinkData, keep_mentions: bool) -> dict[str, float]:
+def _make_linker(folder: Path, data: LinkData, keep_mentions: bool) -> dict[str, float]:
     """Make a linker of the saved encoder, and return its figures."""
     files = LinkerFiles(
         terminology=data.terminology, mentions=as_synonyms(data.train) if keep_mentions else {}
@@ -94,9 +95,10 @@ def _settle(folder: Path, data: LinkData, keep_mentions: bool) -> dict[str, floa
     files.write(folder)
     linker = Linker(model=folder)
     if not data.train:
-        index, held_out = linker.retriever.index, {mention.text for mention in data.validation}
-        linker.retriever.index = index.select(lambda name, term: name == term.term or name not in held_out)
-    tune(linker, data.validation)
+        held_out = {mention.text for mention in data.validation}
+        index = linker.retriever.index.select(lambda name, term: name == term.term or name not in held_out)
+        linker = linker.with_retriever(linker.retriever.with_index(index))
+    linker = tune(linker, data.validation)
     if linker.reranker and not linker.settings.reranker_weight:
         shutil.rmtree(folder / RERANKER)
     figures = {"eval": figures_of(linker, data.validation)}

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from medmatch.errors import InputError
+
 
 def option(default: Any, help: str, choices: tuple[str, ...] | None = None) -> Any:
     return field(default=default, metadata={"help": help, "choices": choices})
@@ -98,3 +100,10 @@ class LinkerOptions(DataOptions):
     model_name_or_path: str | None = option(None, "a sentence encoder (default: by language)")
     keep_mentions: bool = option(True, "store the training mentions in the model, as synonyms")
     reranker: str | None = option(None, "a DA-BiMPM checkpoint, kept if it helps on validation data")
+
+
+def check_source(options: DataOptions) -> None:
+    if bool(options.dataset_name) == bool(options.train_file):
+        raise InputError("Pass either --train_file or --dataset_name.")
+    if options.data_dir and not options.dataset_name:
+        raise InputError("--data_dir goes with --dataset_name. For your own files it is not needed.")

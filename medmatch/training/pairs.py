@@ -12,15 +12,16 @@ import numpy as np
 import torch
 from transformers import TrainingArguments, set_seed
 
-from medmatch.cards import Card, Provenance
-from medmatch.checkpoints import Checkpoint
+from medmatch.calibration import Calibration
+from medmatch.data.pairs import HARD_SHARES, Domain
 from medmatch.errors import InputError, blamed_on
 from medmatch.languages import default_encoder, is_chinese
-from medmatch.metrics.calibration import Calibration
 from medmatch.metrics.pairs import pair_figures
+from medmatch.models.cards import Card, Provenance
+from medmatch.models.checkpoints import Checkpoint
 from medmatch.training import running
 from medmatch.training.options import PairOptions
-from medmatch.training.pair_data import HARD_SHARES, Domain, load_source, load_target
+from medmatch.training.pair_data import load_source, load_target
 from medmatch.training.word_vectors import read_word_vectors
 from modeling_dabimpm import DABiMPMForPhraseMatching, building
 from modeling_dabimpm.losses_dabimpm import SOURCE, TARGET

@@ -12,14 +12,13 @@ from tqdm import tqdm
 from transformers import set_seed
 
 import dataset_scripts
-from medmatch.cards import Card, Provenance
 from medmatch.errors import InputError, blamed_on
-from medmatch.files.records import Layout
+from medmatch.files.layout import Layout
 from medmatch.languages import is_chinese
+from medmatch.models.cards import Card, Provenance
 from medmatch.training import running
 from medmatch.training.corpus import Survey, load_dictionary, read_texts
-from medmatch.training.options import PretrainOptions
-from medmatch.training.splits import check_source
+from medmatch.training.options import PretrainOptions, check_source
 from medmatch.training.tspmn import starting_model
 from modeling_tspmn import TSPMNForPreTraining
 from modeling_tspmn.collators import PreTrainingCollator

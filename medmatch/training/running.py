@@ -14,11 +14,11 @@ import torch
 from tqdm import tqdm
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback, TrainingArguments
 
-from medmatch.cards import Card
-from medmatch.checkpoints import files_of
 from medmatch.errors import InputError, blamed_on
 from medmatch.files.atomic import atomic_folder
-from medmatch.hub import push_to_hub
+from medmatch.models.cards import Card
+from medmatch.models.checkpoints import files_of
+from medmatch.models.hub import push_to_hub
 
 RUN_MARK = "run.sha256"
 BEST_OF_FIVE = {"eval_strategy": "steps", "eval_steps": 0.2, "load_best_model_at_end": True}

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from medmatch.calibration import Calibration
 from medmatch.errors import InputError
-from medmatch.files.records import Layout
-from medmatch.metrics.calibration import Calibration
+from medmatch.files.layout import Layout
 from medmatch.terminology import normalise
 from medmatch.training.corpus import read_texts
 from medmatch.training.options import SlotOptions

@@ -1,23 +1,20 @@
-"""Labelled texts from a public data set or the user's files, checked against their vocabulary."""
+"""The labelled texts that `train slots` is asked to learn from."""
 
 from __future__ import annotations
 
-import difflib
-import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from medmatch.cards import Provenance
+from medmatch.data.labelled import LabelledText, read_labelled_texts
+from medmatch.data.slots import index_labels, public_texts, sample_shots
+from medmatch.data.splits import hold_out
 from medmatch.errors import InputError
-from medmatch.files.records import Label, LabelledText, Layout, read_labelled_texts
+from medmatch.files.layout import Layout
+from medmatch.models.cards import Provenance
 from medmatch.terminology import Term, Terminology, load_terminology, normalise
-from medmatch.training.options import SlotOptions
-from medmatch.training.splits import check_source, hold_out, load_public
-from modeling_tspmn import STATUSES
+from medmatch.training.options import SlotOptions, check_source
 from modeling_tspmn.collators import SlotExample
-
-PUBLIC = ("msl", "meddg", "psytar", "cmdd", "negex")
 
 
 @dataclass(frozen=True)
@@ -27,39 +24,6 @@ class SlotData:
     validation: list[SlotExample]
     test: list[SlotExample]
     provenance: Provenance = field(default_factory=Provenance)
-
-
-def public_texts(name: str, data_dir: str | None) -> tuple[dict[str, list[LabelledText]], Terminology]:
-    """A public data set's labelled texts by split, and its vocabulary."""
-    splits = {
-        split: [
-            LabelledText(row["text"], tuple(map(Label.parse, row["labels"])), f"{name} {split}, row {n}")
-            for n, row in enumerate(rows, 1)
-        ]
-        for split, rows in load_public(name, PUBLIC, data_dir).items()
-    }
-    terms = load_public(name, PUBLIC, data_dir, "terms")["train"]
-    return splits, Terminology(map(Term.from_dict, terms))
-
-
-def index_labels(texts: Iterable[LabelledText], terminology: Terminology) -> list[SlotExample]:
-    examples = []
-    for text in texts:
-        labels, statuses = {}, {}
-        for label in text.labels:
-            index = terminology.find(label.term)
-            if index is None:
-                close = difflib.get_close_matches(label.term, [t.term for t in terminology], n=1)
-                hint = f"Did you mean {close[0]!r}? Otherwise add" if close else "Correct it, or add"
-                raise InputError(
-                    f"{text.where}: the label {label.term!r} is not in the vocabulary. "
-                    f"{hint} it to a file of terms and pass that as --terms."
-                )
-            labels[index] = 1.0
-            if label.status is not None:
-                statuses[index] = STATUSES.index(label.status)
-        examples.append(SlotExample(text.text, labels, statuses))
-    return examples
 
 
 def _labels_as_terms(texts: Iterable[LabelledText]) -> Terminology:
@@ -92,14 +56,3 @@ def load_slot_data(options: SlotOptions, seed: int) -> SlotData:
         train = sample_shots(train, options.shots, seed)
     provenance = Provenance.of(options.dataset_name)
     return SlotData(terminology, train, validation, examples.get("test", []), provenance)
-
-
-def sample_shots(examples: Sequence[SlotExample], shots: int, seed: int) -> list[SlotExample]:
-    """The paper's few-shot protocol: for each term, `shots` more of the texts that express it."""
-    if shots < 1:
-        raise InputError(f"Expected --shots of 1 or more, got {shots}.")
-    order = random.Random(seed).sample(range(len(examples)), len(examples))
-    chosen: set[int] = set()
-    for term in sorted({term for example in examples for term in example.labels}):
-        chosen.update([i for i in order if term in examples[i].labels and i not in chosen][:shots])
-    return [examples[index] for index in sorted(chosen)]

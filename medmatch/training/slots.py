@@ -9,11 +9,11 @@ from typing import Any
 
 from transformers import set_seed
 
-from medmatch.cards import Card
+from medmatch.calibration import Calibration
 from medmatch.errors import blamed_on
 from medmatch.languages import is_chinese
-from medmatch.metrics.calibration import Calibration
 from medmatch.metrics.slots import margins_of, score_figures, truth_of
+from medmatch.models.cards import Card
 from medmatch.training import running
 from medmatch.training.corpus import rehearsal
 from medmatch.training.options import SlotOptions

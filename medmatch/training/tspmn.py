@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from medmatch.checkpoints import Checkpoint
 from medmatch.errors import InputError, blamed_on
 from medmatch.languages import default_encoder
+from medmatch.models.checkpoints import Checkpoint
 from medmatch.training.options import EncoderOptions
 from modeling_tspmn import TSPMNProcessor
 from modeling_tspmn.building import Model, from_encoder

@@ -4,8 +4,8 @@ import pytest
 
 from medmatch import Detector, Linker, Matcher
 from medmatch.errors import InputError
-from medmatch.export import runtime
 from medmatch.export.models import export_model
+from medmatch.models import runtime
 from medmatch.training.options import PairOptions, SlotOptions
 from medmatch.training.pairs import train_pairs
 from medmatch.training.slots import train_slots

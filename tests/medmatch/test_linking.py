@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from medmatch import Linker, Matcher
-from medmatch.files.records import Mention
+from medmatch.data.labelled import LabelledPhrase
 from medmatch.linking.abbreviations import expand
 from medmatch.linking.composites import readings
 from medmatch.linking.confidence import confidences
@@ -83,19 +83,21 @@ def test_confidence_is_similarity_and_a_bounded_lead(similarities, expected):
 
 def test_a_score_does_not_depend_on_how_many_candidates_are_asked_for(link_model):
     link = Linker(model=link_model)
-    link.settings = replace(link.settings, most_lead=0.25)
+    link = link.with_settings(replace(link.settings, most_lead=0.25))
     assert len({link("heart injury since monday", top_k=top_k)["score"] for top_k in (1, 3, 9)}) == 1
 
 
 def test_tuning_notices_more_missing_codes_and_still_answers_names(encoder, terms_file):
-    plain, tuned = Linker(terms_file, encoder), Linker(terms_file, encoder)
-    terms = list(tuned.retriever.terminology)
-    mentions = [Mention(f"{term.term} {extra}", (term.id,)) for term in terms for extra in ("", "again")]
-    tune(tuned, mentions + [Mention("hello doctor", (term.id,)) for term in terms[:8]])
+    plain = Linker(terms_file, encoder)
+    terms = list(plain.retriever.terminology)
+    mentions = [
+        LabelledPhrase(f"{term.term} {extra}", (term.id,)) for term in terms for extra in ("", "again")
+    ]
+    tuned = tune(plain, mentions + [LabelledPhrase("hello doctor", (term.id,)) for term in terms[:8]])
     assert tuned.settings.most_lead > 0
     kept, abstentions = terms[::2], []
-    for link in (plain, tuned):
-        link.retriever.index = link.retriever.index.select(lambda name, term: term in kept)
+    halved = plain.retriever.with_index(plain.retriever.index.select(lambda name, term: term in kept))
+    for link in (plain.with_retriever(halved), tuned.with_retriever(halved)):
         assert [link(term.term)["id"] for term in kept] == [term.id for term in kept]
         abstentions.append(sum(link(term.term)["id"] is None for term in terms[1::2]))
     assert abstentions[1] >= abstentions[0] + 5
@@ -140,7 +142,7 @@ def test_mentions_set_aside_for_validation_are_known_in_the_end(encoder, terms_f
 
 def test_a_reranker_reorders_doubtful_candidates(encoder, terms_file, pair_model):
     link = Linker(terms_file, encoder, threshold=0)
-    link.reranker, link.settings = Matcher(pair_model), replace(link.settings, reranker_weight=1.0)
+    link = link.with_settings(replace(link.settings, reranker_weight=1.0), Matcher(pair_model))
     hits = link.rank(["heart injury"], [""], 5)[0].hits
     expected = [link.reranker("heart injury", hit.name)["score"] for hit in hits]
     assert [hit.similarity for hit in hits] == pytest.approx(expected, abs=1e-4)

@@ -2,9 +2,9 @@ import evaluate
 import numpy as np
 import pytest
 
+from medmatch.calibration import Calibration, calibration_error, sigmoid
 from medmatch.errors import InputError
 from medmatch.metrics import slot_filling
-from medmatch.metrics.calibration import Calibration, calibration_error, sigmoid
 
 
 def test_the_evaluate_module_gives_figures_worked_out_by_hand():

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from medmatch.data.labelled import Label, Pair, read_labelled_texts, read_pairs
 from medmatch.errors import InputError
 from medmatch.files import columns
-from medmatch.files.records import Label, Layout, Pair, read_labelled_texts, read_pairs
+from medmatch.files.layout import Layout
 from medmatch.terminology import Term, Terminology, load_terminology
 
 CELLS = st.text(st.sampled_from('ab0.=,;|\t"\n 发烧é😀'), max_size=12).map(lambda text: f"x{text}y")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from medmatch.pipelines import phrase_matching, slot_filling
+from medmatch.models.pipelines import phrase_matching, slot_filling
 from medmatch.training import pairs, slots
 from medmatch.training.options import PairOptions, SlotOptions
 from medmatch.training.pair_data import load_target

@@ -9,11 +9,12 @@ import torch
 from safetensors.torch import load_file
 
 from medmatch import Detector, Matcher
+from medmatch.data.pairs import public_target, split_fold
+from medmatch.data.slots import sample_shots
 from medmatch.training.options import PairOptions, SlotOptions
-from medmatch.training.pair_data import public_target, split_fold
 from medmatch.training.pairs import train_pairs
 from medmatch.training.self_training import unlabelled_texts
-from medmatch.training.slot_data import load_slot_data, sample_shots
+from medmatch.training.slot_data import load_slot_data
 from medmatch.training.slots import train_slots
 from medmatch.training.word_vectors import read_word_vectors
 from modeling_dabimpm.negatives import Pair

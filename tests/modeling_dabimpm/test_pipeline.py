@@ -1,6 +1,6 @@
 import pytest
 
-from medmatch.pipelines import phrase_matching
+from medmatch.models.pipelines import phrase_matching
 from tests import tiny
 
 POSITIVES = tiny.positive_pairs()

@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from medmatch.pipelines import slot_filling
+from medmatch.models.pipelines import slot_filling
 from modeling_tspmn import SlotFillingPipeline, TSPMNForTermMatching, TSPMNProcessor
 from modeling_tspmn.building import from_encoder
 from modeling_tspmn.scoring_tspmn import TermCache

@@ -46,7 +46,7 @@ class Card:
         import jinja2
         from huggingface_hub import ModelCardData
 
-        from medmatch.hub import kept_text
+        from medmatch.models.hub import kept_text
 
         metadata = ModelCardData(
             base_model=self.base_model or None,

@@ -9,43 +9,14 @@ from typing import Any
 from medmatch.errors import InputError
 from medmatch.files import columns
 from medmatch.files.cells import SEPARATORS, Text, as_boolean, as_list, as_string, as_text
-from medmatch.files.source import Source
-from medmatch.files.table import Row, Table
+from medmatch.files.layout import Layout, phrase_in
+from medmatch.files.table import Row
 
 STATUS_SPELLINGS = {
     **dict.fromkeys(("present", "affirmed", "positive", "yes"), "present"),
     **dict.fromkeys(("absent", "negated", "negative", "denied", "no"), "absent"),
     **dict.fromkeys(("uncertain", "possible", "unknown"), "uncertain"),
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Layout:
-    """What a user may say about a file, to settle what the reader cannot tell."""
-
-    text_column: str | None = None
-    text_pair_column: str | None = None
-    labels_column: str | None = None
-    label_column: str | None = None
-    id_column: str | None = None
-    context_column: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-
-    @classmethod
-    def of(cls, options: object) -> Layout:
-        """From flags or a recipe's options, which use the same names."""
-        return cls(**{name: getattr(options, name, None) for name in cls.__dataclass_fields__})
-
-    def open(self, path: str, *wanted: columns.Column) -> Table:
-        named = [column.named(getattr(self, f"{column.role}_column")) for column in wanted]
-        return Table(Source(path, self.encoding), named, self.sheet)
-
-    def rows(self, path: str, *wanted: columns.Column) -> list[Row]:
-        if not (rows := list(self.open(path, *wanted))):
-            roles = " and ".join(column.role for column in wanted if column.required)
-            raise InputError(f"{path} has no rows. Add some, with the columns {roles}.")
-        return rows
 
 
 @dataclass(frozen=True)
@@ -85,7 +56,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Mention:
+class LabelledPhrase:
     text: str
     ids: tuple[str, ...]
     context: str = ""
@@ -116,12 +87,6 @@ def read_labelled_texts(path: str, layout: Layout, known: Container[str] | None 
     return texts
 
 
-def phrase_in(row: Row, role: str) -> str:
-    if not (phrase := as_string(row.get(role), row.where, role).strip()):
-        raise InputError(f"{row.where}: the {role} is empty. Fill it in, or remove the row.")
-    return phrase
-
-
 def read_pairs(path: str, layout: Layout) -> list[Pair]:
     """Pairs that all have a label, or that all have none."""
     rows = layout.rows(path, columns.TEXT, columns.TEXT_PAIR, columns.LABEL)
@@ -136,11 +101,11 @@ def read_pairs(path: str, layout: Layout) -> list[Pair]:
     ]
 
 
-def read_mentions(path: str, layout: Layout, known: Container[str]) -> list[Mention]:
+def read_mentions(path: str, layout: Layout, known: Container[str]) -> list[LabelledPhrase]:
     """Mentions with their ids. One without an id is a phrase that should link to nothing."""
     rows = layout.rows(path, columns.TEXT, columns.ID, columns.CONTEXT)
     return [
-        Mention(
+        LabelledPhrase(
             phrase_in(row, "text"),
             tuple(as_string(id, row.where, "id") for id in ids),
             as_string(row.get("context"), row.where, "context"),

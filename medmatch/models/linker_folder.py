@@ -6,10 +6,9 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from medmatch.calibration import Calibration
 from medmatch.errors import InputError
-from medmatch.hub import MENTIONS_FILE
-from medmatch.metrics.calibration import Calibration
-from medmatch.retrieval.index import Mentions
+from medmatch.models.hub import MENTIONS_FILE
 from medmatch.terminology import Term, Terminology
 
 FORMAT_VERSION = 2
@@ -72,7 +71,7 @@ class LinkerFiles:
             rows = [[text, id, count] for (text, id), count in self.mentions.items()]
             (folder / MENTIONS_FILE).write_text(json.dumps(rows))
 
-    def mentions_of(self, terminology: Terminology) -> Mentions:
+    def mentions_of(self, terminology: Terminology) -> dict[tuple[str, int], int]:
         """Those whose id this terminology has."""
         positions = {term.id: position for position, term in enumerate(terminology)}
         return {(text, positions[id]): n for (text, id), n in self.mentions.items() if id in positions}

@@ -1,4 +1,4 @@
-"""Where a recipe's data comes from, and how validation data is set aside."""
+"""Opens public data sets, and sets validation data aside."""
 
 from __future__ import annotations
 
@@ -8,18 +8,10 @@ from typing import Any, TypeVar
 
 import dataset_scripts
 from medmatch.errors import InputError, blamed_on
-from medmatch.training.options import DataOptions
 
 Example = TypeVar("Example")
 VALIDATION_SHARE = 0.15
 MOST_HELD_OUT = 2000
-
-
-def check_source(options: DataOptions) -> None:
-    if bool(options.dataset_name) == bool(options.train_file):
-        raise InputError("Pass either --train_file or --dataset_name.")
-    if options.data_dir and not options.dataset_name:
-        raise InputError("--data_dir goes with --dataset_name. For your own files it is not needed.")
 
 
 def load_public(name: str, suitable: Sequence[str], data_dir: str | None, config: str | None = None) -> Any:

@@ -6,9 +6,9 @@ import json
 import logging
 from pathlib import Path
 
-from medmatch.checkpoints import files_of
 from medmatch.errors import InputError
 from medmatch.files.atomic import finish_saving
+from medmatch.models.checkpoints import files_of
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Labelled examples and their splits, from public data sets and from users' files."""

@@ -1,0 +1,1 @@
+"""Checkpoints: finding, opening, running, describing and sharing them."""

@@ -1,0 +1,1 @@
+"""Texts as callers pass them, and as documents of turns, sentences and words."""
