@@ -25,6 +25,8 @@ class DABiMPMConfig(PreTrainedConfig):
         base_model: The Hub model that gave the word vectors or the encoder. None for a user's own.
         calibration: `scale` and `bias` of the logit, the decision `threshold`, and the `precisions`
             that other thresholds gave, all fitted on validation data.
+        dataset_name: The public data set that it was trained on. None for a user's own files.
+        fold: The fifth of that data set's concepts that training never saw, and so the one to test on.
     """
 
     model_type = "dabimpm"
@@ -45,6 +47,8 @@ class DABiMPMConfig(PreTrainedConfig):
         base_model: str | None = None,
         calibration: dict[str, Any] | None = None,
         format_version: int = FORMAT_VERSION,
+        dataset_name: str | None = None,
+        fold: int | None = None,
         **kwargs: Any,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -66,6 +70,8 @@ class DABiMPMConfig(PreTrainedConfig):
         self.base_model = base_model
         self.calibration = calibration or {"scale": 1.0, "bias": 0.0, "threshold": 0.5}
         self.format_version = format_version
+        self.dataset_name = dataset_name
+        self.fold = fold
         kwargs.setdefault("id2label", {0: "different", 1: "same"})
         super().__init__(**kwargs)
         self.auto_map = {

@@ -15,10 +15,9 @@ from medmatch.errors import InputError
 from medmatch.export import graphs
 from medmatch.files.atomic import atomic_folder
 from medmatch.files.cells import Text
-from medmatch.models.checkpoints import Checkpoint, files_of
-from medmatch.models.linker_folder import RERANKER
+from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.kinds import GRAPHS, RERANKER, files_of
 from medmatch.models.pipelines import phrase_matching, slot_filling
-from medmatch.models.runtime import GRAPHS
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.encoder_graph import trace_encoder
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import shutil
 from contextlib import suppress
@@ -13,25 +12,13 @@ from typing import Any
 from medmatch.errors import InputError, blamed_on
 from medmatch.files.atomic import finish_saving
 from medmatch.languages import DEFAULT_ENCODERS
+from medmatch.models.kinds import TRAINED_BY, Kind, files_of, kind_of, read_config
 
 logger = logging.getLogger(__name__)
 
-TRAINED_BY = {"tspmn": "slots", "dabimpm": "pairs"}
 # Other formats of the same weights are left on the Hub.
 WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors", "graphs/*", "reranker/*"]
-PARTS = (
-    *("README.md", "config.json", "all_results.json", "model*.safetensors*", "pytorch_model*.bin*"),
-    *("tokenizer.json", "tokenizer_config.json", "vocab.txt", "processor_config.json"),
-    *("*_tspmn.py", "*_dabimpm.py", "graphs/*.onnx"),
-    *("linker.json", "terms.json", "mentions.json", "1_Pooling/config.json"),
-)
 ESSENTIAL = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
-
-
-def files_of(folder: Path) -> list[Path]:
-    """What a model is made of, relative to its folder, which may hold a user's other files too."""
-    patterns = [*PARTS, *(f"reranker/{part}" for part in PARTS)]
-    return sorted({path.relative_to(folder) for pattern in patterns for path in folder.glob(pattern)})
 
 
 def _download(name: str, offline: bool) -> Path:
@@ -73,29 +60,25 @@ class Checkpoint:
     name: str
     folder: Path
     config: dict[str, Any]
+    kind: Kind
 
     @classmethod
-    def open(cls, name_or_path: str | Path, *kinds: str) -> Checkpoint:
-        """Open a model, which must be one of `kinds` if any is given."""
+    def open(cls, name_or_path: str | Path, *kinds: Kind) -> Checkpoint:
+        """Open a folder, `owner/name` or `owner/name@revision`. It must be of one of `kinds`, if any."""
         folder = locate(name_or_path)
-        try:
-            config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-            kind = config["model_type"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        config = read_config(folder)
+        if config is None:
             raise InputError(
                 f"{name_or_path} is not a checkpoint: it has no readable config.json with a "
                 "model_type. Pass the --output_dir of a `medmatch train` run."
-            ) from error
+            )
+        kind = kind_of(folder, config)
         if kinds and kind not in kinds:
             raise InputError(
-                f"Expected a {' or '.join(kinds)} checkpoint, but {name_or_path} is a {kind} model. "
-                f"Train one with `medmatch train {TRAINED_BY[kinds[0]]}`."
+                f"Expected a {' or '.join(kinds)} checkpoint, but {name_or_path} is a "
+                f"{config['model_type']} model. Train one with `medmatch train {TRAINED_BY[kinds[0]]}`."
             )
-        return cls(str(name_or_path), folder, config)
-
-    @property
-    def kind(self) -> str:
-        return self.config["model_type"]
+        return cls(str(name_or_path), folder, config, kind)
 
     @property
     def hub_name(self) -> str | None:

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from medmatch.errors import InputError
 from medmatch.files.atomic import finish_saving
-from medmatch.models.checkpoints import files_of
+from medmatch.models.kinds import MENTIONS_FILE, files_of
 
 logger = logging.getLogger(__name__)
 
-MENTIONS_FILE = "mentions.json"
 DATA_FILES = "*/*.parquet"
 
 

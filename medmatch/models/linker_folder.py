@@ -8,11 +8,12 @@ from pathlib import Path
 
 from medmatch.calibration import Calibration
 from medmatch.errors import InputError
-from medmatch.models.hub import MENTIONS_FILE
+from medmatch.models.kinds import MENTIONS_FILE, RERANKER, SETTINGS_FILE, TERMS_FILE
 from medmatch.terminology import Term, Terminology
 
+__all__ = ["RERANKER", "SETTINGS_FILE", "LinkerFiles", "LinkerSettings"]
+
 FORMAT_VERSION = 2
-SETTINGS_FILE, TERMS_FILE, RERANKER = "linker.json", "terms.json", "reranker"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from typing import Any
 import torch
 
 from medmatch.models.checkpoints import Checkpoint
-from medmatch.models.runtime import GRAPHS, Graph
+from medmatch.models.kinds import GRAPHS
+from medmatch.models.runtime import Graph
 from modeling_dabimpm import DABiMPMForPhraseMatching, PhraseMatchingPipeline
 from modeling_dabimpm.matching_dabimpm import Phrases
 from modeling_tspmn import SlotFillingPipeline, TSPMNForTermMatching

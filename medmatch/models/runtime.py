@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from medmatch.errors import InputError
-
-GRAPHS = "graphs"
+from medmatch.models.kinds import GRAPHS
 
 
 def cores() -> int:

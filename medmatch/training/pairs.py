@@ -157,6 +157,8 @@ def _stream(feeds: list[Feed], args: TrainingArguments, given: Mapping[str, Any]
 
 def starting_model(options: PairOptions, pairs: Sequence[Pair]) -> building.Built:
     settings: dict[str, Any] = {"conditioned": options.conditioned}
+    if options.dataset_name:  # otherwise a checkpoint keeps the fold that it has already learnt from
+        settings |= {"dataset_name": options.dataset_name, "fold": options.fold}
     if options.word_vectors:
         if options.encoder != "lstm" or options.model_name_or_path:
             raise InputError("--word_vectors replaces the transformer. Pass one or the other.")

@@ -17,8 +17,8 @@ from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCall
 from medmatch.errors import InputError, blamed_on
 from medmatch.files.atomic import atomic_folder
 from medmatch.models.cards import Card
-from medmatch.models.checkpoints import files_of
 from medmatch.models.hub import push_to_hub
+from medmatch.models.kinds import files_of
 
 RUN_MARK = "run.sha256"
 BEST_OF_FIVE = {"eval_strategy": "steps", "eval_steps": 0.2, "load_best_model_at_end": True}
