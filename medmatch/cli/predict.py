@@ -74,8 +74,8 @@ def _detect(flags: argparse.Namespace) -> None:
 
 
 def _link(flags: argparse.Namespace) -> None:
-    from medmatch.linking.abbreviations import read_abbreviations
     from medmatch.linking.linker import Linker
+    from medmatch.terminology.abbreviations import read_abbreviations
 
     terms, short = (terms_of(flags), read_abbreviations(flags.abbreviations) if flags.abbreviations else None)
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from medmatch.calibration import Calibration
 from medmatch.errors import InputError
-from medmatch.linking.abbreviations import expand
 from medmatch.linking.composites import readings
 from medmatch.linking.confidence import RIVALS, confidences
 from medmatch.models.linker_folder import RERANKER, LinkerSettings
@@ -21,6 +20,7 @@ from medmatch.retrieval.index import SAME_NAME, Hit
 from medmatch.retrieval.ngrams import spelling
 from medmatch.retrieval.retriever import Retriever, open_retriever
 from medmatch.text.inputs import checked_strings, is_missing
+from medmatch.text.short_forms import expand
 
 if TYPE_CHECKING:
     from medmatch.matcher import Matcher

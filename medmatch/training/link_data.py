@@ -11,8 +11,8 @@ from medmatch.data.links import LinkData, own_mentions, public_mentions
 from medmatch.data.splits import MOST_HELD_OUT, VALIDATION_SHARE, hold_out
 from medmatch.errors import InputError
 from medmatch.files.layout import Layout
-from medmatch.linking.abbreviations import expand
 from medmatch.terminology import load_terminology, normalise
+from medmatch.text.short_forms import expand
 from medmatch.training.options import LinkerOptions, check_source
 
 

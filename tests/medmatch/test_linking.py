@@ -5,10 +5,10 @@ import pytest
 
 from medmatch import Linker, Matcher
 from medmatch.data.labelled import LabelledPhrase
-from medmatch.linking.abbreviations import expand
 from medmatch.linking.composites import readings
 from medmatch.linking.confidence import confidences
 from medmatch.retrieval.index import Hit
+from medmatch.text.short_forms import expand
 from medmatch.training.link_settings import tune
 from medmatch.training.linker import train_linker
 from medmatch.training.options import LinkerOptions

@@ -6,15 +6,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from medmatch.errors import InputError
-from medmatch.files import columns
-from medmatch.files.layout import phrase_in
-from medmatch.files.source import Source
-from medmatch.files.table import Table
-
 BRACKETED = re.compile(r"[(（]\s*([^()（）;,]{2,80}?)\s*[;,)）]")
-SHORT = columns.Column("short", ("short_form", "abbreviation", "abbr", "acronym"))
-LONG = columns.Column("long", ("long_form", "expansion", "meaning", "full_form", "term"))
 
 
 def long_form(short: str, before: str) -> str | None:
@@ -75,12 +67,3 @@ def expand(phrase: str, context: str, listed: Mapping[str, str]) -> str:
     alternatives = "|".join(map(re.escape, sorted(shorts, key=len, reverse=True)))
     pattern = rf"(\(?)(?<![a-z0-9])({alternatives})(?![a-z0-9])(\)?)"
     return " ".join(re.sub(pattern, spelt_out, phrase, flags=re.IGNORECASE).split())
-
-
-def read_abbreviations(path: str) -> dict[str, str]:
-    """A table of two columns, the short form first."""
-    table = Table(Source(path), (SHORT, LONG), None, lambda rows: ["short", "long"])
-    forms = {phrase_in(row, "short"): phrase_in(row, "long") for row in table}
-    if not forms:
-        raise InputError(f"{path} has no abbreviations. Add rows of a short and a long form.")
-    return forms

@@ -1,0 +1,34 @@
+"""What medmatch knows of English and Chinese, as data. Each file's first line names its source."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+LANGUAGES = ("en", "zh")
+
+
+def lines(name: str) -> list[str]:
+    """Return the lines of a list such as `synonyms.txt`, in every language, without comments."""
+    found = []
+    for path in (FOLDER / language / name for language in LANGUAGES):
+        if path.is_file():
+            found += path.read_text(encoding="utf-8").splitlines()
+    return [line for line in map(str.strip, found) if line and not line.startswith("#")]
+
+
+@cache
+def words(name: str) -> frozenset[str]:
+    """Return the words of a list, in every language."""
+    return frozenset(" ".join(lines(name)).split())
+
+
+@cache
+def digest() -> str:
+    """Return a hash that changes whenever a resource does."""
+    content = hashlib.sha256()
+    for path in sorted([*FOLDER.rglob("*.txt"), *FOLDER.rglob("*.toml")]):
+        content.update(path.read_bytes())
+    return content.hexdigest()

@@ -1,0 +1,64 @@
+"""Finds where sentences end: at their marks, and at line breaks that are not mere wrapping."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from medmatch import resources
+from medmatch.languages import HAN_CHARACTER
+
+SHORTEST_WRAPPED_LINE = 40
+LOOK_BACK = 200
+POSSIBLE_END = re.compile(r"""[.!?]+["'’”)\]]*|[。！？]+[”）]*|[\r\n\u2028\u2029]\s*""")
+LINE_BREAK = re.compile(r"\r\n|[\r\n\u2028\u2029]")
+LAST_WORD = re.compile(r"[A-Za-z.]*\Z")
+NEXT = re.compile(r"\s*(\S?)")
+# A bullet, a check box, an item's number, or a label such as "Fever:" or "Patient:".
+NEW_ITEM = re.compile(r"[-*•·+\[(☐☑☒✓✗]|\d+[.)、]\s|\w+(?:[ /]\w+){0,2} ?[:：]")
+
+
+def sentence_spans(content: str) -> Iterator[tuple[int, int]]:
+    r"""Yield spans that cover the string, one for each sentence.
+
+    >>> text = "Seen by Dr. Lee.No fever\nCough of\n3 days"
+    >>> [text[start:end] for start, end in sentence_spans(text)]
+    ['Seen by Dr. Lee.', 'No fever\n', 'Cough of\n3 days']
+    """
+    start = 0
+    for mark in POSSIBLE_END.finditer(content):
+        is_end = not _is_wrapping(content, mark) if mark[0].isspace() else _is_full_stop(content, mark)
+        if is_end:
+            yield start, mark.end()
+            start = mark.end()
+    if start < len(content):
+        yield start, len(content)
+
+
+def _last_word(content: str, end: int) -> str:
+    found = LAST_WORD.search(content, max(0, end - 20), end)
+    return found[0] if found else ""
+
+
+def _is_full_stop(content: str, mark: re.Match[str]) -> bool:
+    if mark[0] != ".":
+        return True
+    following = NEXT.match(content, mark.end())
+    assert following
+    letter, is_spaced = following[1], len(following[0]) > 1
+    word = _last_word(content, mark.start())
+    if word.lower() in resources.words("abbreviated.txt"):
+        return False
+    if not is_spaced:  # 38.5, p.o. and file.txt go on; "dysphagia.Denies" does not
+        return (letter.isupper() and len(word) != 1) or bool(HAN_CHARACTER.match(letter))
+    return not (letter.islower() and (len(word) == 1 or "." in word))  # E. coli, b.i.d. for
+
+
+def _is_wrapping(content: str, gap: re.Match[str]) -> bool:
+    if len(LINE_BREAK.findall(gap[0])) > 1 or NEW_ITEM.match(content, gap.end()):
+        return False
+    line = LINE_BREAK.split(content[max(0, gap.start() - LOOK_BACK) : gap.start()])[-1].rstrip()
+    if line.endswith((",", "，", "、")) or _last_word(line, len(line)) in resources.words("unfinished.txt"):
+        return True
+    goes_on = content[gap.end() : gap.end() + 1].islower()
+    return goes_on and len(line) >= SHORTEST_WRAPPED_LINE and line[-1].isalnum()

@@ -1,0 +1,62 @@
+"""Cuts a string into words, numbers, Chinese characters and marks, with exact offsets."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from medmatch.languages import HAN, HAN_CHARACTER
+
+LETTER = rf"(?:[^\W_{HAN}]|[\u0300-\u036f\u00ad])"
+TOKEN = re.compile(
+    rf"""
+      [A-Za-z](?:/[A-Za-z])+(?!{LETTER})        # N/V/D, h/o
+    | \d+\.\d+
+    | {LETTER}+(?:['’][A-Za-z]{{1,2}}(?![A-Za-z]))?
+    | [^\s\u200b-\u200f\ufeff]                  # a Chinese character or a mark
+    """,
+    re.VERBOSE,
+)
+MARKS = str.maketrans({"’": "'", "。": ".", "–": "-", "—": "-", "‐": "-", "−": "-", "\u00ad": None})
+
+
+class Token(NamedTuple):
+    """`text` is `content[start:end]`, and `form` is what `folded` makes of it."""
+
+    start: int
+    end: int
+    text: str
+    form: str
+
+
+@cache
+def _simplifier() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+@lru_cache(2**17)
+def folded(text: str) -> str:
+    """Return a token in lower case, at normal width, without accents, and in simplified Chinese.
+
+    >>> [folded(text) for text in ("Ménière’s", "頭", "，", "Ⅱ")]
+    ["meniere's", '头', ',', 'ii']
+    """
+    if text.isascii():
+        return text.lower()
+    if HAN_CHARACTER.match(text):
+        return _simplifier().convert(unicodedata.normalize("NFKC", text))
+    letters = unicodedata.normalize("NFKD", text.translate(MARKS)).casefold()
+    return "".join(letter for letter in letters if not unicodedata.combining(letter)).strip() or text
+
+
+def tokenize(content: str, start: int = 0, end: int | None = None) -> list[Token]:
+    """
+    >>> [token.form for token in tokenize("c/o N/V, can't eat; 38.5 頭痛")]
+    ['c/o', 'n/v', ',', "can't", 'eat', ';', '38.5', '头', '痛']
+    """
+    matches = TOKEN.finditer(content, start, len(content) if end is None else end)
+    return [Token(match.start(), match.end(), match[0], folded(match[0])) for match in matches]
