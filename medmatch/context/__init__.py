@@ -1,0 +1,7 @@
+"""Says of each mention whether it is really there, whose it is, and when."""
+
+from medmatch.context.grouping import representative
+from medmatch.context.model import Context
+from medmatch.context.qualifier import Qualifier
+
+__all__ = ["Context", "Qualifier", "representative"]
