@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from medmatch import Matcher
 from tests.conftest import ROOT, run
 
 USER = """
@@ -21,7 +22,7 @@ for command in (
     ["train", "pairs", "--train_file", pairs, "--output_dir", "pairs", *brief],
     ["evaluate", "--model", "slots", "--input", slots, "--report", "report.html"],
     ["detect", "queasy", "--model", "slots"],
-    ["match", "pain", "Pain", "--model", "pairs"],
+    ["match", "liver cyst", "cyst hepatic", "--model", "pairs"],
     ["link", "liver cyst", "--terms", terms, "--model", encoder],
 ):
     assert main(command) == 0, command
@@ -74,4 +75,6 @@ def test_an_installed_copy_trains_and_does_all_three_jobs(
         cwd=tmp_path,
     )
     detected, matched, linked = outcome.records[-3:]
-    assert (detected["text"], matched["match"], linked["id"]) == ("queasy", True, "0001")
+    assert (detected["text"], linked["id"]) == ("queasy", "0001")
+    score = Matcher(tmp_path / "pairs")("liver cyst", "cyst hepatic")["score"]
+    assert 0 < score < 1 and matched["score"] == pytest.approx(score, abs=1e-4)

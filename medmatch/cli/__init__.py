@@ -6,12 +6,17 @@ import argparse
 import logging
 import os
 import re
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NoReturn
 
 from medmatch import __version__
 from medmatch.cli import evaluate, predict, share, train
 from medmatch.errors import InputError
+from medmatch.files.atomic import FULL_DISK
 
 QUIET_LIBRARIES = {
     "TRANSFORMERS_VERBOSITY": "error",
@@ -21,12 +26,18 @@ QUIET_LIBRARIES = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_UPDATE_DOWNLOAD_COUNTS": "0",
 }
-# safetensors, PyTorch and XlsxWriter report a full disk with errors of their own.
-FAILED_WRITE = re.compile("No space left|File too large|Disk quota|file write failed|unexpected pos")
+FLAG = re.compile(r"--?[A-Za-z][\w-]*(?==|$)")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse quotes what it refuses, and words in the wrong place may be a patient's text."""
+        quoted_phrase = r"""(?<=: )('[^']*[^!-~][^']*'|".*")"""
+        super().error(re.sub(quoted_phrase, "(a text)", message))
 
 
 def parser() -> argparse.ArgumentParser:
-    root = argparse.ArgumentParser(
+    root = _Parser(
         prog="medmatch", description="Turn what patients and clinicians write into terms and codes."
     )
     root.add_argument("--version", action="version", version=f"medmatch {__version__}")
@@ -47,15 +58,43 @@ def set_up_messages() -> None:
     logger.propagate = False
 
 
+@contextmanager
+def _tidying_up_when_stopped() -> Iterator[None]:
+    """Make SIGTERM and SIGHUP exit in the ordinary way, which removes temporary copies of the input."""
+
+    def stop(number: int, frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    fatal = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]  # not under nohup
+    if threading.current_thread() is not threading.main_thread():
+        fatal = []
+    for number in fatal:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _unrecognised(arguments: Sequence[str]) -> str:
+    """Return a message that names unknown flags, and no other words: those may be a patient's text."""
+    if flags := [found[0] for found in map(FLAG.match, arguments) if found]:
+        return f"unrecognized arguments: {' '.join(flags)}"
+    return "unrecognized arguments. Put all texts together, before or after the flags."
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     root = parser()
     flags, others = root.parse_known_args(argv)
     if others and "training_flags" not in flags:
-        root.error(f"unrecognized arguments: {' '.join(others)}")
+        root.error(_unrecognised(others))
     flags.training_flags = others
     set_up_messages()
     try:
-        flags.run(flags)
+        with _tidying_up_when_stopped():
+            flags.run(flags)
         sys.stdout.flush()
     except InputError as error:
         return _fail(error, 2)
@@ -65,7 +104,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
-        if not (isinstance(error, OSError) or FAILED_WRITE.search(str(error))):
+        if not (isinstance(error, OSError) or FULL_DISK.search(str(error))):
             raise
         return _fail(f"{error}. Earlier results are intact; mend that and run the same command.", 1)
     return 0

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
-from medmatch.files.writing import Record, to_json
+from medmatch.files.records import Record, to_json
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:
@@ -67,7 +68,8 @@ HEADERS = {
 
 
 def print_results(records: Sequence[Record], command: str) -> None:
-    print_table(HEADERS[command], (row for record in records for row in _rows(record, command)))
+    rows = chain.from_iterable(_rows(record, command) for record in records)
+    print_table(HEADERS[command], rows)
 
 
 def show(records: Sequence[Record], command: str) -> None:

@@ -12,16 +12,20 @@ from medmatch.cli.flags import add_layout_flags, add_terms_flags, terms_of
 from medmatch.data.labelled import read_labelled_texts
 from medmatch.errors import InputError
 from medmatch.files.layout import Layout
-from medmatch.files.writing import check_output, to_json
+from medmatch.files.records import to_json
+from medmatch.files.writing import check_output
+from medmatch.jobs.processes import ProcessGroup
 from medmatch.models.checkpoints import Checkpoint
 
 if TYPE_CHECKING:
     from medmatch.evaluation.findings import Evaluation
 
+TASK_OF_KIND = {"tspmn": "detect", "encoder": "detect", "dabimpm": "match", "linker": "link"}
+
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("evaluate", help="measure a model on labelled data")
-    parser.add_argument("--model", "--model_name_or_path", metavar="DIR|REPO", help="default: retrieval")
+    parser.add_argument("--model", "--model_name_or_path", metavar="DIR|REPO", help="default: none")
     data = parser.add_mutually_exclusive_group(required=True)
     data.add_argument("--input", "--test_file", metavar="FILE", help="labelled data, as for training")
     data.add_argument("--dataset_name", metavar="NAME", help="a public data set")
@@ -29,7 +33,10 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "--split", choices=("train", "validation", "test"), default="test", help="default: test"
     )
-    parser.add_argument("--task", choices=tuple(JOBS), help="default: the model's")
+    parser.add_argument(
+        "--fold", type=int, metavar="N", help="of a public data set of pairs (default: the model's)"
+    )
+    parser.add_argument("--task", choices=tuple(TASKS), help="default: the model's")
     add_terms_flags(parser, "the model's")
     parser.add_argument("--threshold", type=float, metavar="X", help="the least score of an answer")
     parser.add_argument(
@@ -39,85 +46,83 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(run=_run)
 
 
-def _detect(flags: argparse.Namespace) -> Evaluation:
+def _detect(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
     from medmatch.data.slots import index_labels, public_texts
     from medmatch.detection.detector import Detector
-    from medmatch.evaluation.measuring import measure_detection
+    from medmatch.evaluation.detection import measure_detection
 
     if flags.input:
-        detector = Detector(flags.model, terms_of(flags), flags.threshold)
+        detector = Detector(flags.model, terms_of(flags), flags.threshold, device=group.device)
         texts = read_labelled_texts(flags.input, Layout.of(flags), detector.terminology)
     else:
         splits, terminology = public_texts(flags.dataset_name, flags.data_dir)
         if flags.split not in splits:
             raise InputError(f"{flags.dataset_name} has the splits {', '.join(splits)}. Choose with --split.")
-        detector, texts = (
-            Detector(flags.model, terms_of(flags) or terminology, flags.threshold),
-            splits[flags.split],
-        )
-    return measure_detection(detector, index_labels(texts, detector.terminology))
+        detector = Detector(flags.model, terms_of(flags) or terminology, flags.threshold, device=group.device)
+        texts = splits[flags.split]
+    return measure_detection(detector, index_labels(texts, detector.terminology), group)
 
 
-def _match(flags: argparse.Namespace) -> Evaluation:
-    from medmatch.data.pairs import file_pairs, public_positives, public_target
-    from medmatch.evaluation.measuring import measure_matching
+def _match(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
+    from medmatch.evaluation.matching import fold_to_test, measure_matching, own_pairs, public_pairs
     from medmatch.matcher import Matcher
 
     if not flags.model:
         raise InputError("Pass --model, a DA-BiMPM from `medmatch train pairs`.")
     if flags.input:
-        pairs = file_pairs(flags.input, Layout.of(flags))
+        pairs = own_pairs(flags.input, Layout.of(flags))
     else:
-        target = public_target(public_positives(flags.dataset_name, flags.data_dir), 0, "mixed")
-        pairs = getattr(target, flags.split)
-    return measure_matching(Matcher(flags.model, flags.threshold), pairs)
+        fold = fold_to_test(Checkpoint.open(flags.model, "dabimpm"), flags.dataset_name, flags.fold)
+        pairs = public_pairs(flags.dataset_name, flags.data_dir, fold, flags.split)
+    return measure_matching(Matcher(flags.model, flags.threshold, device=group.device), pairs, group)
 
 
-def _link(flags: argparse.Namespace) -> Evaluation:
+def _link(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
     from medmatch.data.links import own_mentions, public_mentions
-    from medmatch.evaluation.measuring import measure_linking
+    from medmatch.evaluation.linking import measure_linking
     from medmatch.linking.linker import Linker
 
+    settings = {"model": flags.model, "threshold": flags.threshold, "device": group.device}
     if flags.input:
-        linker = Linker(terms_of(flags), flags.model, threshold=flags.threshold)
-        return measure_linking(
-            linker, own_mentions(flags.input, Layout.of(flags), linker.retriever.terminology)
-        )
-    data = public_mentions(flags.dataset_name, flags.data_dir)
-    linker = Linker(terms_of(flags) or data.terminology, flags.model, threshold=flags.threshold)
-    return measure_linking(linker, getattr(data, flags.split))
+        linker = Linker(terms_of(flags), **settings)
+        mentions = own_mentions(flags.input, Layout.of(flags), linker.retriever.terminology)
+    else:
+        data = public_mentions(flags.dataset_name, flags.data_dir)
+        linker = Linker(terms_of(flags) or data.terminology, **settings)
+        mentions = getattr(data, flags.split)
+    return measure_linking(linker, mentions, group)
 
 
-JOBS = {"detect": _detect, "match": _match, "link": _link}
-
-
-def _task_of(model: str | None) -> str:
-    from medmatch.models.linker_folder import SETTINGS_FILE
-
-    checkpoint = None if model is None else Checkpoint.open(model)
-    if checkpoint and (checkpoint.folder / SETTINGS_FILE).is_file():
-        return "link"
-    return "match" if checkpoint and checkpoint.kind == "dabimpm" else "detect"
+TASKS = {"detect": _detect, "match": _match, "link": _link}
 
 
 def _run(flags: argparse.Namespace) -> None:
     if flags.report:
         check_output(flags.report, [flags.input], [".html"])
-    evaluation = JOBS[flags.task or _task_of(flags.model)](flags)
+    task = flags.task or (TASK_OF_KIND[Checkpoint.open(flags.model).kind] if flags.model else "detect")
+    if flags.fold is not None and (task != "match" or flags.input):
+        raise InputError("--fold applies only to a matcher on a --dataset_name. Leave it out.")
+    group = ProcessGroup.of_launch()
+    evaluation = TASKS[task](flags, group)
+    if not group.is_main:
+        return
     if flags.report:
         from medmatch.evaluation.report import write_report
 
         write_report(evaluation, flags.report)
-    if not sys.stdout.isatty():
+    if sys.stdout.isatty():
+        _print_tables(evaluation)
+    else:
         sys.stdout.buffer.write(f"{to_json(evaluation.to_dict())}\n".encode())
-        return
-    print_table(("figure", "%"), ((name, 100.0 * value) for name, value in evaluation.figures.items()))
+
+
+def _print_tables(evaluation: Evaluation) -> None:
+    print_table(("figure", "%"), [(name, 100.0 * value) for name, value in evaluation.figures.items()])
     if evaluation.per_term:
         names = ("precision", "recall", "f1", "support")
         print_table(
-            ("term", *names), ((t, *(row[n] for n in names)) for t, row in evaluation.per_term.items())
+            ("term", *names), [(term, *map(row.get, names)) for term, row in evaluation.per_term.items()]
         )
-    rows = ((plain(m.text), m.expected, m.got, m.score) for m in evaluation.worst)
-    print_table(
-        ("text", "expected", "got", "score"), rows, f"The worst of {len(evaluation.mistakes)} mistakes"
-    )
+    worst = [(plain(m.text), m.expected, m.got, m.score) for m in evaluation.worst]
+    title = f"The worst of {len(evaluation.mistakes)} mistakes"
+    print_table(("text", "expected", "got", "score"), worst, title)

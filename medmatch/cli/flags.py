@@ -22,9 +22,16 @@ def add_terms_flags(parser: argparse.ArgumentParser, default: str) -> None:
     group.add_argument("--term-column", metavar="NAME", help="its column with the terms")
     group.add_argument("--term-id-column", metavar="NAME", help="its column with their ids")
     group.add_argument("--terms-sheet", metavar="NAME", help="its sheet")
+    group.add_argument("--terms-encoding", metavar="NAME", help="its encoding")
 
 
 def terms_of(flags: argparse.Namespace) -> TerminologyFile | None:
     if flags.terms is None:
         return None
-    return TerminologyFile(flags.terms, flags.term_column, flags.term_id_column, flags.terms_sheet)
+    return TerminologyFile(
+        flags.terms,
+        term_column=flags.term_column,
+        id_column=flags.term_id_column,
+        sheet=flags.terms_sheet,
+        encoding=flags.terms_encoding,
+    )

@@ -8,9 +8,9 @@ from typing import Any
 
 from medmatch.errors import InputError
 from medmatch.files import columns
-from medmatch.files.cells import SEPARATORS, Text, as_boolean, as_list, as_string, as_text
+from medmatch.files.cells import SEPARATORS, Text, as_boolean, as_list, as_string, as_text, quoted
 from medmatch.files.layout import Layout, phrase_in
-from medmatch.files.table import Row
+from medmatch.files.rows import Row
 
 STATUS_SPELLINGS = {
     **dict.fromkeys(("present", "affirmed", "positive", "yes"), "present"),
@@ -35,7 +35,7 @@ class Label:
         if not term:
             raise InputError(f'{where}: expected each label to be a term or {{"term", "status"}}.')
         if status and status not in STATUS_SPELLINGS:
-            raise InputError(f"{where}: expected present, absent or uncertain, got {status!r}.")
+            raise InputError(f"{where}: expected present, absent or uncertain, got {quoted(status)}.")
         return cls(term, STATUS_SPELLINGS.get(status))
 
 
@@ -90,7 +90,7 @@ def read_labelled_texts(path: str, layout: Layout, known: Container[str] | None 
 def read_pairs(path: str, layout: Layout) -> list[Pair]:
     """Pairs that all have a label, or that all have none."""
     rows = layout.rows(path, columns.TEXT, columns.TEXT_PAIR, columns.LABEL)
-    labelled = any(row.get("label") not in (None, "") for row in rows)
+    labelled = any(as_string(row.get("label"), row.where, "label").strip() for row in rows)
     return [
         Pair(
             phrase_in(row, "text"),

@@ -9,6 +9,8 @@ from typing import TypeVar
 
 from filelock import FileLock
 
+from medmatch.files.atomic import FULL_DISK, PRIVATE_FOLDER
+
 Kept = TypeVar("Kept")
 
 
@@ -18,7 +20,7 @@ def cache_folder() -> Path:
 
 
 def made_once(name: str, read: Callable[[Path], Kept | None], make: Callable[[Path], Kept]) -> Kept:
-    """What the cache has under this name, or else a new one. Of two processes, one makes and one waits.
+    """Return what the cache has under this name, or a new one. Of two processes, one makes and one waits.
 
     Args:
         read: Opens the file, or returns None if it is damaged.
@@ -27,10 +29,29 @@ def made_once(name: str, read: Callable[[Path], Kept | None], make: Callable[[Pa
     path = cache_folder() / name
     if path.is_file() and (kept := read(path)):
         return kept
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with FileLock(path.with_suffix(".lock")):
+    try:
+        cache_folder().mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        lock = FileLock(path.with_suffix(".lock"))
+        lock.acquire()
+    except OSError as error:
+        raise _unwritable(error) from error
+    try:
         if path.is_file() and (kept := read(path)):
             return kept
         for leftover in path.parent.glob(f".{path.name}.*.tmp"):
             leftover.unlink()
         return make(path)
+    except Exception as error:
+        if isinstance(error, PermissionError) or FULL_DISK.search(str(error)):
+            raise _unwritable(error) from error
+        raise
+    finally:
+        lock.release()
+
+
+def _unwritable(error: Exception) -> OSError:
+    return OSError(
+        f"The cache {cache_folder()} cannot be written ({error}). "
+        "Set MEDMATCH_CACHE to a folder that you may write to and that has room"
+    )

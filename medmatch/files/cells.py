@@ -8,10 +8,14 @@ import re
 from typing import Any
 
 from medmatch.errors import InputError
+from medmatch.files.source import refuse_markup
 from medmatch.files.structured import Number, parse_json
 
 LONGEST_TEXT = 1_000_000
-SEPARATORS, COMMAS = re.compile(r"[;；|、\n]|##"), re.compile("[,，]")
+SEPARATORS = re.compile(r"[;；|、\n]|##")
+COMMAS = re.compile("[,，]")
+DIALOGUE = re.compile(r"""\s*\[\s*\{\s*["']""")
+ONE_WORD = re.compile(r"[\w.+-]{0,12}", re.ASCII)
 YES = {"1", "1.0", "true", "t", "yes", "y", "match", "same", "是", "对", "✓", "✔"}
 NO = {"0", "0.0", "false", "f", "no", "n", "no match", "mismatch", "different", "否", "不是"}
 ROLES = {
@@ -53,11 +57,18 @@ def _written_list(value: Any, where: str) -> Any:
 
 
 def as_text(value: Any, where: str) -> Text:
-    """A string, or a dialogue as `{"role", "content"}` turns."""
-    if isinstance(value, str) and re.match(r"\s*\[\s*\{", value):
+    """Return a string, or a dialogue as `{"role", "content"}` turns."""
+    if isinstance(value, str) and DIALOGUE.match(value):
         value = _written_list(value, where)
+        if not isinstance(value, list):
+            raise InputError(
+                f"{where}: the text begins as a dialogue in JSON, but is cut off or damaged. "
+                "Export it again in full, or correct it."
+            )
     if not isinstance(value, list):
-        return as_string(value, where, "text")
+        text = as_string(value, where, "text")
+        refuse_markup(text, f"{where}: the text")
+        return text
     turns = []
     for number, turn in enumerate(value, 1):
         fields = {str(k).casefold(): v for k, v in turn.items()} if isinstance(turn, dict) else {}
@@ -83,8 +94,13 @@ def as_list(value: Any, where: str, role: str, commas: bool = False) -> list[Any
     return [item for item in items if item]
 
 
+def quoted(cell: str) -> str:
+    """Return how a message may show a label. More than a word could be a patient's text."""
+    return repr(cell) if ONE_WORD.fullmatch(cell) else "other text"
+
+
 def as_boolean(value: Any, where: str) -> bool:
     spelling = as_string(value, where, "label").strip().casefold()
     if spelling not in YES | NO:
-        raise InputError(f"{where}: expected a label such as yes, no, 1 or 0, got {spelling[:40]!r}.")
+        raise InputError(f"{where}: expected a label such as yes, no, 1 or 0, got {quoted(spelling)}.")
     return spelling in YES

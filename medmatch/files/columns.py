@@ -44,7 +44,7 @@ def has_all(columns: Sequence[Column], names: Sequence[str]) -> bool:
 
 
 def resolve(columns: Sequence[Column], names: Sequence[str], where: str) -> dict[str, str]:
-    """The file's name for each role that it has."""
+    """Return the file's name for each role that it has."""
     found: dict[str, str] = {}
     for column in columns:
         matches = column.matches([name for name in names if name not in found.values()])
@@ -62,6 +62,24 @@ def resolve(columns: Sequence[Column], names: Sequence[str], where: str) -> dict
                 f"Choose one with {column.flag}, or rename it."
             )
     return found
+
+
+def distinct(cells: Sequence[str]) -> list[str]:
+    """Return names under which no column is lost: blank and repeated ones get their position.
+
+    >>> distinct(["a", "", "a", "a_3"])
+    ['a', 'column_2', 'a_3_3', 'a_3']
+    """
+    written = {cell.strip() for cell in cells}
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = cell.strip()
+        if not name or name in names:
+            name = f"{name or 'column'}_{number}"
+            while name in written or name in names:
+                name = f"{name}_{number}"
+        names[name] = None
+    return list(names)
 
 
 TEXT = Column(

@@ -34,7 +34,7 @@ class Delimited:
     @cached_property
     def spaced(self) -> bool:
         """Whether a space follows the separator, as in a typed file. Otherwise spaces are content."""
-        return f"{self.separator} " in next((line for line in self.source.lines() if line.strip()), "")
+        return f"{self.separator} " in self.source.first_line
 
     def _read(self, strict: bool, quoted: bool = True) -> Iterator[Cells]:
         csv.field_size_limit(LONGEST_LINE)
@@ -60,18 +60,35 @@ class Delimited:
     def preview(self) -> list[Cells]:
         return list(islice(self._read(strict=False), PREVIEW))
 
+    @cached_property
+    def _is_quoted(self) -> bool:
+        """Whether quotes enclose cells. Many programs write tab-separated text with no quoting at all."""
+        if self.separator != "\t":
+            return True
+        try:
+            deque(self._read(strict=True), maxlen=0)
+        except InputError:
+            return self._quotes_a_line_break()
+        return True
+
+    def _quotes_a_line_break(self) -> bool:
+        """Return whether a line's last cell opens a quote that a later line's first cell closes."""
+        is_open = False
+        for _, cells in self._read(strict=True, quoted=False):
+            if not cells:
+                continue
+            if is_open and cells[0].endswith('"') and cells[0].count('"') % 2:
+                return True
+            opens = cells[-1].startswith('"') and cells[-1].count('"') % 2 == 1
+            is_open = opens or (is_open and len(cells) == 1)
+        return False
+
     def rows(self) -> Iterator[Cells]:
-        if self.separator == "\t":
-            # Many programs write tab-separated text with no quoting at all.
-            try:
-                deque(self._read(strict=True), maxlen=0)
-            except InputError:
-                return self._read(strict=True, quoted=False)
-        return self._read(strict=True)
+        return self._read(strict=True, quoted=self._is_quoted)
 
 
 def readings(source: Source) -> list[Delimited]:
-    """The ways to split a file, the likeliest first."""
+    """Return the ways to split a file, the likeliest first."""
     declared = re.fullmatch(r'"?sep=(.)"?\s*', next(source.lines(), ""))
     separators = SEPARATORS if source.suffix not in (".tsv", ".tab") else "\t,;|"
     return [Delimited(source, separator) for separator in (declared[1] if declared else separators)]

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from medmatch.errors import InputError
 from medmatch.files import columns
 from medmatch.files.cells import as_string
+from medmatch.files.rows import Row
 from medmatch.files.source import Source
-from medmatch.files.table import Row, Table
+from medmatch.files.table import Table
 
 
 @dataclass(frozen=True, kw_only=True)

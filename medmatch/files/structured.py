@@ -1,12 +1,13 @@
-"""JSON, JSON Lines and Parquet, as records that each say where they are."""
+"""JSON and JSON Lines, as records that each say where they are."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from medmatch.errors import InputError
+from medmatch.files.columns import Column, distinct, has_all
 from medmatch.files.source import Source
 
 DEEPEST_NESTING = 64
@@ -30,17 +31,32 @@ class Number(float):
 
 
 def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [item for item in level if isinstance(item, list | dict)]:
-        level = [v for item in level for v in (item.values() if isinstance(item, dict) else item)]
+    depth = 0
+    level = [value]
+    while containers := [item for item in level if isinstance(item, list | dict)]:
         depth += 1
+        level = []
+        for container in containers:
+            level += container.values() if isinstance(container, dict) else container
     return depth
+
+
+def _object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Return a JSON object in which a repeated key does not replace the first."""
+    values = dict(fields)
+    if len(values) == len(fields):
+        return values
+    names = distinct([name for name, _ in fields])
+    return {name: value for name, (_, value) in zip(names, fields, strict=True)}
+
+
+DECODER = json.JSONDecoder(parse_float=Number, object_pairs_hook=_object, strict=False)
 
 
 def parse_json(text: str, name: str, line: int = 1) -> Any:
     too_deep = f"{name}, line {line}: nested deeper than the limit of {DEEPEST_NESTING}. Flatten it."
     try:
-        value = json.loads(text, parse_float=Number, parse_constant=lambda _: None, strict=False)
+        value = DECODER.decode(text)
     except RecursionError as error:
         raise InputError(too_deep) from error
     except ValueError as error:
@@ -53,7 +69,7 @@ def parse_json(text: str, name: str, line: int = 1) -> Any:
 
 
 def is_json_lines(source: Source) -> bool:
-    """Whether the first line is a whole value, and more follow."""
+    """Return whether the first line is a whole value, and more follow."""
     lines = (line for line in source.lines() if line.strip())
     try:
         json.loads(next(lines, ""), strict=False)
@@ -70,24 +86,31 @@ def json_lines(source: Source) -> Iterator[Record]:
             yield f"{source.name}, line {number}", parse_json(line.strip(), source.name, number)
 
 
-def json_document(source: Source) -> Any:
+def json_document(source: Source, columns: Sequence[Column]) -> list[Record]:
     if sum(map(len, source.chunks())) > LARGEST_JSON:
         raise InputError(f"{source.name} is over 512 MiB, the limit for JSON. Save it as JSON Lines.")
     text = "".join(source.lines())
-    return parse_json(text, source.name) if text.strip() else []
+    document = parse_json(text, source.name) if text.strip() else []
+    if isinstance(document, dict):
+        document = _unwrapped(document, columns)
+    items = document if isinstance(document, list) else [document]
+    return [(f"{source.name}, record {number}", item) for number, item in enumerate(items, 1)]
 
 
-def parquet_records(source: Source) -> Iterator[Record]:
-    import pyarrow
-    import pyarrow.parquet
-
-    try:
-        with source.binary() as file:
-            batches = pyarrow.parquet.ParquetFile(file).iter_batches(1024)
-            for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
-                yield (
-                    f"{source.name}, row {number}",
-                    {k: None if v != v else v for k, v in row.items()},
-                )  # NaN
-    except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"{source.name} is a damaged Parquet file ({error}). Copy it again.") from error
+def _unwrapped(document: dict[str, Any], columns: Sequence[Column]) -> list[Any]:
+    """Return the records of `{"data": [...]}`, a dictionary of columns, `{slot: [terms]}` or one record."""
+    lists = {name: value for name, value in document.items() if isinstance(value, list)}
+    of_objects = [items for items in lists.values() if items and isinstance(items[0], dict)]
+    of_records = [items for items in of_objects if "role" not in items[0]]  # the others are dialogues
+    if len(of_records) == 1 and has_all(columns, list(of_records[0][0])):
+        return of_records[0]
+    if of_objects or len(lists) < len(document):
+        return [document]
+    if has_all(columns, list(lists)) and len(set(map(len, lists.values()))) == 1:
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+    if not any(column.role == "slot" for column in columns):
+        return [document]
+    records = []
+    for slot, terms in lists.items():
+        records += [{"term": term, "slot": slot} for term in terms]
+    return records

@@ -43,7 +43,8 @@ def build(bench: Workbench) -> Any:
             terms = gr.Textbox("", label="Terms, one on each line (empty for the default)", lines=4)
         with gr.Tab("Detect"):
             message = gr.Textbox(EXAMPLE, label="Message")
-            button, marked = gr.Button("Find terms", variant="primary"), gr.HTML(elem_id="evidence")
+            button = gr.Button("Find terms", variant="primary")
+            marked = gr.HTML(elem_id="evidence")
             found = table("term", "id", "status", "score", "evidence")
             gr.on([button.click, message.submit], _explained(bench.detect), [message, terms], [marked, found])
         with gr.Tab("Match"):
@@ -68,15 +69,29 @@ def build(bench: Workbench) -> Any:
 
 
 def serve(bench: Workbench, port: int) -> None:
-    os.environ |= {"GRADIO_ANALYTICS_ENABLED": "False", "GRADIO_TEMP_DIR": bench.downloads.name}
+    """Serve the page until the process is stopped, then remove what was uploaded."""
+    with bench.folder as folder:
+        os.environ |= {
+            "GRADIO_ANALYTICS_ENABLED": "False",
+            "GRADIO_RUN_HISTORY": "False",  # it would keep each typed text in the browser's storage
+            "GRADIO_TEMP_DIR": folder,
+        }
+        bench.detector("")
+        page = build(bench)
+        try:
+            _launch(page, port)
+        finally:
+            page.close(verbose=False)
+
+
+def _launch(page: Any, port: int) -> None:
     import gradio
 
-    bench.detector("")
     # The default theme would fetch its fonts from Google.
     theme = gradio.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"])
     logger.info("Open http://127.0.0.1:%d in a browser. Ctrl-C stops it.", port)
     try:
-        build(bench).launch(
+        page.launch(
             server_name="127.0.0.1",
             server_port=port,
             share=False,

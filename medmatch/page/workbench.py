@@ -7,27 +7,34 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from medmatch import tasks
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.files.layout import Layout
-from medmatch.files.writing import write_records
 from medmatch.highlight import highlighted
-from medmatch.jobs import Team
+from medmatch.jobs.kinds import DetectJob, LinkJob
+from medmatch.jobs.protocol import Job
+from medmatch.jobs.runner import Runner, Workload
 from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
 
 Rows = list[list[Any]]
+CANDIDATES_IN_A_FILE = 3
 
 
 class Workbench:
-    """Loads each model on first use. An empty `vocabulary` stands for the default terms."""
+    """Loads each model on first use. An empty `vocabulary` stands for the default terms.
+
+    `folder` is private, and holds uploads and coded files until it is cleaned up.
+    """
 
     def __init__(self, model: str | None, matcher: str | None, linker: str | None, terms: Any) -> None:
-        self._model, self._matcher, self._linker, self._terms = model, matcher, linker, terms
+        self._model = model
+        self._matcher = matcher
+        self._linker = linker
+        self._terms = terms
         self.detector = lru_cache(2)(self._new_detector)
         self.linker = lru_cache(2)(self._new_linker)
-        self.downloads = tempfile.TemporaryDirectory(prefix="medmatch-")
+        self.folder = tempfile.TemporaryDirectory(prefix="medmatch-")
 
     def _vocabulary(self, vocabulary: str) -> Any:
         return [line.strip() for line in vocabulary.splitlines() if line.strip()] or self._terms
@@ -57,20 +64,23 @@ class Workbench:
     def link(self, phrase: str, vocabulary: str) -> tuple[str, Rows]:
         (link,) = self.linker(vocabulary).link([phrase], [""])
         answers = [f"{part.id}: {part.term}" for part in link.parts or (link,) if part.id]
-        return "; ".join(answers) or "Nothing fits", [
-            [c.id, c.term, round(c.score, 2)] for c in link.candidates
-        ]
+        candidates = [[c.id, c.term, round(c.score, 2)] for c in link.candidates]
+        return "; ".join(answers) or "Nothing fits", candidates
 
-    def code_file(self, path: str | None, job: str, column: str, vocabulary: str) -> str:
+    def code_file(self, path: str | None, task: str, column: str, vocabulary: str) -> str:
+        """Return the path of a workbook with the file's rows and their results."""
         if not path:
             raise InputError("Choose a file first.")
-        task = tasks.DETECT if job == "detect" else tasks.LINK
-        rows = Layout(text_column=column.strip() or None).rows(path, *task.inputs)
-        if job == "detect":
-            predict = tasks.detecting(self.detector(vocabulary))
+        job_class: type[Job[Any]] = DetectJob if task == "detect" else LinkJob
+        output = Path(tempfile.mkdtemp(dir=self.folder.name), f"{Path(path).stem}-coded.xlsx")
+        rows = Layout(text_column=column.strip() or None).open(path, *job_class.columns)
+        workload = Workload.checked(job_class, rows, output)
+        if not workload.count:
+            raise InputError(f"{Path(path).name} has no rows. Add some, under the column text.")
+        job: Job[Any]
+        if task == "detect":
+            job = DetectJob(self.detector(vocabulary))
         else:
-            predict = tasks.linking(self.linker(vocabulary), top_k=3)
-        records = [record for block in Team().map(predict, rows) for record in block]
-        output = Path(tempfile.mkdtemp(dir=self.downloads.name), f"{Path(path).stem}-coded.xlsx")
-        write_records(output, lambda: records)
+            job = LinkJob(self.linker(vocabulary), CANDIDATES_IN_A_FILE)
+        Runner(job).write(workload, output)
         return str(output)

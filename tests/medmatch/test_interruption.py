@@ -5,16 +5,18 @@ import multiprocessing
 import os
 import shutil
 import signal
+import subprocess
 import sys
 
 import pytest
 
-from medmatch import Detector, jobs
+from medmatch import Detector
 from medmatch.cli import main
+from medmatch.jobs import runner
 
 resource = pytest.importorskip("resource", reason="needs fork and limits on a file's size")
 
-STOPS = [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)]
+STOPS = [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -signal.SIGKILL)]
 
 
 def signal_at(number, event, ending, nth=1):
@@ -58,7 +60,7 @@ def status_with(mishap, *command):
 def test_a_stopped_prediction_keeps_the_earlier_output_and_resumes(
     cli, slot_model, slot_file, tmp_path, monkeypatch, mishap, status
 ):
-    monkeypatch.setattr(jobs, "ROWS_PER_BLOCK", 100)
+    monkeypatch.setattr(runner, "CHARACTERS_PER_BLOCK", 3000)
     output, command = tmp_path / "out.jsonl", ("detect", "--model", slot_model, "--input", slot_file)
     output.write_text("earlier")
     assert (status_with(mishap, *command, "--output", output), output.read_text()) == (status, "earlier")
@@ -118,3 +120,20 @@ def test_a_stopped_save_leaves_one_whole_model_and_the_next_run_finishes(
     assert cli(*command, "--output_dir", folder).status == 0
     assert set(answer(folder)) == {"ulcer", "cyst"}
     assert after_the_stop == answer(folder if saved else slot_model)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_the_private_copy_of_standard_input_goes_when_the_command_is_stopped(tmp_path, number):
+    with subprocess.Popen(
+        [sys.executable, "-m", "medmatch", "detect"],
+        stdin=subprocess.PIPE,
+        env={**os.environ, "TMPDIR": str(tmp_path)},
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
+        process.stdin.write(b"Ann coughs blood\n" * 50_000)  # more than a pipe holds, so it is being read
+        process.stdin.flush()
+        (copy,) = tmp_path.iterdir()
+        assert copy.stat().st_mode & 0o777 == 0o600
+        process.send_signal(number)
+        process.stdin.close()
+    assert (process.returncode, list(tmp_path.iterdir())) == (128 + number, [])

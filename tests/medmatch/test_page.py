@@ -1,5 +1,7 @@
 import os
+import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -17,13 +19,15 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 
 
 @pytest.fixture
-def page(slot_model, pair_model, link_model):
+def page(slot_model, pair_model, link_model, tmp_path):
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("no Chromium on PATH")
     port = free_port()
     models = ["--model", slot_model, "--matcher", pair_model, "--linker", link_model]
     command = [sys.executable, "-m", "medmatch", "demo", *models, "--port", str(port)]
-    server = subprocess.Popen(command, env={**os.environ, "PYTHONPATH": str(ROOT)})
+    (tmp_path / "server").mkdir()
+    environment = {**os.environ, "PYTHONPATH": str(ROOT), "TMPDIR": str(tmp_path / "server")}
+    server = subprocess.Popen(command, env=environment)
     try:
         for _ in range(240):
             with socket.socket() as probe:
@@ -32,6 +36,7 @@ def page(slot_model, pair_model, link_model):
             time.sleep(0.5)
         with playwright.sync_playwright() as driver:
             page = driver.chromium.launch(executable_path=chromium, args=QUIET).new_page()
+            page.server = server
             page.elsewhere = []
             page.route(
                 lambda url: not url.startswith(f"http://127.0.0.1:{port}/"),
@@ -44,7 +49,7 @@ def page(slot_model, pair_model, link_model):
         server.wait()
 
 
-def test_the_page_does_all_four_jobs_and_calls_no_other_host(page, tmp_path):
+def test_the_page_does_all_four_jobs_and_calls_no_other_host_and_keeps_no_text(page, tmp_path):
     def press(name):
         page.get_by_role("button", name=name).click()
 
@@ -56,9 +61,11 @@ def test_the_page_does_all_four_jobs_and_calls_no_other_host(page, tmp_path):
     expect(page.locator("#evidence")).to_contain_text("<i>hello</i>")
 
     page.get_by_role("tab", name="Match").click()
-    page.get_by_label("Second phrase").fill("Heart attack")
-    press("Compare")
-    expect(page.get_by_label("Verdict")).to_have_value("The same (score 1.00)")
+    page.get_by_label("First phrase").fill("liver cyst")
+    for phrase, verdict in (("cyst hepatic", "^The same"), ("ulcer renal", "^Different")):
+        page.get_by_label("Second phrase").fill(phrase)
+        press("Compare")
+        expect(page.get_by_label("Verdict")).to_have_value(re.compile(verdict))
 
     page.get_by_role("tab", name="Spreadsheet").click()
     (tmp_path / "ward.csv").write_text("bed,text\n01,so hot\n")
@@ -83,3 +90,9 @@ def test_the_page_does_all_four_jobs_and_calls_no_other_host(page, tmp_path):
     press("Find the code")
     expect(page.get_by_role("textbox", name="Code", exact=True)).to_have_value("lung cyst: lung cyst")
     assert page.elsewhere == []
+
+    assert "queasy" not in page.evaluate("JSON.stringify([{...localStorage}, {...sessionStorage}])")
+    assert list((tmp_path / "server").rglob("ward.csv"))
+    page.server.terminate()
+    assert page.server.wait(60) == 128 + signal.SIGTERM
+    assert not list((tmp_path / "server").rglob("ward*"))

@@ -1,5 +1,7 @@
 import struct
 
+import pandas
+import pyarrow
 import pytest
 
 from medmatch.errors import InputError
@@ -45,6 +47,10 @@ FILES = {
     "list.csv": ("fever\nPain, ear\n", [Term("fever", "fever"), Term("Pain, ear", "Pain, ear")]),
     "counts.txt": ("发烧\t9\n咳嗽\t9\n", [Term("发烧", "发烧"), Term("咳嗽", "咳嗽")]),
     "codes.csv": ("R50,fever\nR05,cough\n", [Term("R50", "fever"), Term("R05", "cough")]),
+    "titled.csv": ("Name,\ncode,title\nR21,rash\n", [Term("R21", "rash")]),
+    "births.csv": ("P1,early\nP2,term\n", [Term("P1", "early"), Term("P2", "term")]),
+    "births.txt": ("early\nterm\n", [Term("early", "early"), Term("term", "term")]),
+    "big5.csv": ("term\n喉嚨發炎\n沒有胃口\n".encode("big5"), [Term(t, t) for t in ("喉嚨發炎", "沒有胃口")]),
     "slots.json": ('{"Drug": ["aspirin"]}', [Term("aspirin", "aspirin", "Drug")]),
     "table.csv": (
         "Code,Name,Slot,Synonyms\n1,fever,Sign,hot | pyrexia\n1,temperature,,Fever\n",
@@ -82,14 +88,62 @@ def test_each_format_keeps_ids_slots_and_synonyms(tmp_path, name):
         ("a.csv", "id,term\n1,\n", "line 2: the term is empty"),
         ("a.csv", "key,wording\na,b\n", "no column 'term'.*--term-column"),
         ("a.scel", scel("发烧", "咳嗽")[:-20], "damaged"),
+        ("a.csv", "code,wording\nP1,Early\nP2,Term\nP3,Late\n", "Columns found: 'code', 'wording'"),
         ("a.scel", "发烧", "not a Sogou"),
         ("a.xml", "<a>", "not valid XML"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_terminology_is_refused(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         load(tmp_path, name, content)
+
+
+COLUMNS = {"Code": ["R50", "R05"], "Name": ["fever", "cough"], "synonyms": [["pyrexia", "hot"], None]}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pandas.DataFrame(COLUMNS),
+        pandas.DataFrame(COLUMNS | {"synonyms": ["pyrexia; hot", None]}).convert_dtypes(),
+        pyarrow.table(COLUMNS),
+        pyarrow.table(COLUMNS).to_pandas(),
+        {"id": COLUMNS["Code"], "term": COLUMNS["Name"], "synonyms": COLUMNS["synonyms"]},
+    ],
+)
+def test_a_table_in_memory_is_read_by_its_rows(table):
+    assert load_terminology(table).terms == [
+        Term("R50", "fever", None, ("pyrexia", "hot")),
+        Term("R05", "cough"),
+    ]
+
+
+def test_a_string_is_never_split_into_letters():
+    assert load_terminology({"Sign": "rash", "Drug": ["aspirin"]}).terms == [
+        Term("rash", "rash", "Sign"),
+        Term("aspirin", "aspirin", "Drug"),
+    ]
+    entry = {"term": "rash", "synonyms": "exanthem"}
+    for terms in ([entry], entry, {"Sign": entry}):
+        assert load_terminology(terms)[0].names == ("rash", "exanthem")
+
+
+@pytest.mark.parametrize(
+    ("terms", "message"),
+    [
+        (["rash", 7], r"terms\[1\]: expected a string"),
+        (["rash", None], r"terms\[1\]: the term is empty"),
+        ({"Sign": [{"id": "1"}]}, r"terms\['Sign'\]\[0\]: expected"),
+        ({"Sign": 7}, r"terms\['Sign'\]: expected a list"),
+        ({"term": ["a", "b"], "id": ["1"]}, "one length"),
+        (pandas.DataFrame({"wording": ["rash"]}), "no column 'term'"),
+        (7, "expected a list"),
+    ],
+)
+def test_a_wrong_type_is_refused_with_its_position(terms, message):
+    with pytest.raises(InputError, match=message):
+        load_terminology(terms)
 
 
 def test_the_packaged_terminologies():

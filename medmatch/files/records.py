@@ -1,0 +1,84 @@
+"""Records of results: as JSON, and flattened for a spreadsheet."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+Record = dict[str, Any]
+Records = Callable[[], Iterable[Record]]  # called twice: the columns are gathered first
+
+
+def to_json(value: Any) -> str:
+    """Return one line of valid JSON, which has no NaN or infinity.
+
+    >>> to_json([float("nan"), float("-inf")])
+    '[null, "-Infinity"]'
+    """
+    try:
+        text = json.dumps(value, ensure_ascii=False, default=str, allow_nan=False)
+    except ValueError:
+        text = json.dumps(finite(value), ensure_ascii=False, default=str)
+    # Escaped, a lone surrogate can be encoded and a Unicode line break splits no line.
+    return re.sub("[\ud800-\udfff\x85\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04x}", text)
+
+
+def finite(value: Any) -> Any:
+    """Return the value with None for each NaN, and text for each infinity."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else json.dumps(value)
+    if isinstance(value, dict):
+        return {name: finite(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [finite(item) for item in value]
+    return value
+
+
+def encodable(text: str) -> str:
+    """Return the text with any lone surrogate escaped."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def summary(terms: Iterable[Record]) -> str:
+    """Return terms as a person reads them: `R50.9 Fever (absent); Cough`."""
+    parts = []
+    for term in terms:
+        name = term["term"] if term["id"] == term["term"] else f"{term['id']} {term['term']}"
+        notes = [term["status"]] if term.get("status", "present") != "present" else []
+        notes += ["review"] if term.get("review") else []
+        parts.append(f"{name} ({', '.join(notes)})" if notes else name)
+    return "; ".join(parts)
+
+
+def _is_term(value: Any) -> bool:
+    return isinstance(value, dict) and {"id", "term", "score"} <= set(value)
+
+
+class Listing(str):
+    """Text that we made of a list or an object, rather than a user's own cell."""
+
+
+def flattened(record: Record) -> Record:
+    """Return a record whose lists and objects are JSON. Found terms get a readable column beside that."""
+    flat: Record = {}
+    for name, value in record.items():
+        if name in ("terms", "parts") and isinstance(value, list) and all(map(_is_term, value)):
+            flat[f"{name}_summary"] = Listing(summary(term for term in value if term["id"] is not None))
+        flat[name] = Listing(to_json(value)) if isinstance(value, list | dict) else finite(value)
+    return flat
+
+
+def grid_of(
+    records: Records, header: Sequence[str], flatten: Callable[[Record], Record]
+) -> Iterator[list[Any]]:
+    """Yield the names of all columns, then each record's cells."""
+    columns: Record = {}
+    for record in records():
+        columns |= flatten(record)
+    names = list(columns or header)
+    yield names
+    for record in map(flatten, records()):
+        yield [record.get(name) for name in names]

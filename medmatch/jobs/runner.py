@@ -1,0 +1,157 @@
+"""Runs a job over rows of any number: checked first, in blocks, in order, on every process, resumably."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, Generic
+
+from medmatch.errors import InputError
+from medmatch.files.columns import has_all, resolve
+from medmatch.files.excel_writing import check_fits
+from medmatch.files.parquet import KeptColumns
+from medmatch.files.records import Record
+from medmatch.files.rows import Rows
+from medmatch.files.table import Table
+from medmatch.files.writing import write_records
+from medmatch.jobs.journal import Journal
+from medmatch.jobs.processes import ProcessGroup
+from medmatch.jobs.protocol import Answer, Inputs, Job, output_names, record_of
+
+CHARACTERS_PER_BLOCK = 40_000  # for each process; a few seconds of work on one core
+
+
+def size_of(inputs: Inputs) -> int:
+    """Return the characters of a row's texts, and one for its end, so that empty rows count too."""
+    size = 1
+    for text in inputs.values():
+        size += len(text) if isinstance(text, str) else sum(len(turn["content"]) for turn in text)
+    return size
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Rows that are known to be readable, and to fit in the output."""
+
+    rows: Rows
+    count: int
+    characters: int
+
+    @classmethod
+    def checked(cls, job: type[Job[Any]], rows: Rows, output: Path | None = None) -> Workload:
+        """Read every row once, so that a bad one is found now and not after hours."""
+        to_excel = output is not None and output.suffix.lower() == ".xlsx"
+        room_for_result = dict.fromkeys(job.outputs)
+        count = 0
+        characters = 0
+        for count, row in enumerate(rows, 1):
+            characters += size_of(job.read(row))
+            if to_excel:
+                check_fits(record_of(job, row, room_for_result), count, row.where)
+        return cls(rows, count, characters)
+
+
+@dataclass(frozen=True)
+class Runner(Generic[Answer]):
+    """Every process of the group must make the same calls.
+
+    Args:
+        shows_progress: Whether work of more than one block gets a bar on standard error.
+    """
+
+    job: Job[Answer]
+    group: ProcessGroup = field(default_factory=ProcessGroup)
+    shows_progress: bool = True
+
+    def answers(self, inputs: Sequence[Inputs]) -> list[Answer]:
+        """Return the answer to each of the inputs."""
+        answers: list[Answer] = []
+        for block in self._answered(inputs, sum(map(size_of, inputs))):
+            answers += block
+        return answers
+
+    def records(self, workload: Workload) -> Iterator[list[Record]]:
+        """Yield a record for each row, a block at a time."""
+        rows = iter(workload.rows)
+        for results in self._results(workload, done=0):
+            yield [record_of(type(self.job), next(rows), result) for result in results]
+
+    def write(self, workload: Workload, output: Path, settings: object = None) -> None:
+        """Write a record for each row, going on from a stopped run of the same rows and `settings`."""
+        journal = Journal(output, (workload.rows.digest, settings))
+        is_main = self.group.is_main
+        with journal.claimed() if is_main else nullcontext():
+            done = self.group.gather(journal.recover() if is_main else 0)[0]
+            for results in self._results(workload, done):
+                if is_main:
+                    journal.append(results)
+            if is_main:
+                self._join(workload.rows, journal, output)
+                journal.clear()
+
+    def _join(self, rows: Rows, journal: Journal, output: Path) -> None:
+        """The user's columns are read again from the input, so they never lose their types."""
+        job = type(self.job)
+
+        def records() -> Iterator[Record]:
+            for row, result in zip(rows, journal.read(), strict=False):
+                yield record_of(job, row, result)
+            rows.check_unchanged()
+
+        names = _output_names(job, rows)
+        roles = [column.role for column in job.columns if column.required]
+        header = list(dict.fromkeys([*names.values(), *roles, job.outputs[0]]))
+        kept = None
+        if isinstance(rows, Table) and rows.is_parquet:
+            kept = KeptColumns(rows.source, {new: old for old, new in names.items()})
+        write_records(output, records, header, kept)
+
+    def _results(self, workload: Workload, done: int) -> Iterator[list[Record]]:
+        """Yield the results of the rows after the first `done`, a block at a time."""
+        inputs = (self.job.read(row) for row in workload.rows)
+        try:
+            finished = sum(map(size_of, islice(inputs, done)))
+            for answers in self._answered(inputs, workload.characters, finished):
+                workload.rows.check_unchanged()
+                yield [self.job.result(answer) for answer in answers]
+        except InputError:
+            workload.rows.check_unchanged()  # that would be the cause, as every row was sound
+            raise
+
+    def _answered(self, inputs: Iterable[Inputs], total: int, finished: int = 0) -> Iterator[list[Answer]]:
+        from tqdm import tqdm
+
+        limit = CHARACTERS_PER_BLOCK * self.group.size
+        is_shown = self.shows_progress and self.group.is_main and total > limit
+        with tqdm(
+            total=total, initial=finished, unit=" characters", unit_scale=True, disable=not is_shown
+        ) as progress:
+            for block in _blocks(inputs, limit):
+                yield self.group.map(self.job.answer, block)
+                progress.update(sum(map(size_of, block)))
+
+
+def _blocks(inputs: Iterable[Inputs], limit: int) -> Iterator[list[Inputs]]:
+    """Yield runs of inputs, each ending with the one that brings it to `limit` characters."""
+    block: list[Inputs] = []
+    size = 0
+    for given in inputs:
+        block.append(given)
+        size += size_of(given)
+        if size >= limit:
+            yield block
+            block = []
+            size = 0
+    if block:
+        yield block
+
+
+def _output_names(job: type[Job[Any]], rows: Rows) -> dict[str, str]:
+    """Return the output's name for each column that the input's header has."""
+    columns = rows.columns if isinstance(rows, Table) else job.columns
+    if not has_all(columns, rows.header):
+        return {}
+    return output_names(job, rows.header, resolve(columns, rows.header, "The header"))
