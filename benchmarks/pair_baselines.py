@@ -15,7 +15,7 @@ from transformers import set_seed
 
 from benchmarks.harness import train_briefly
 from medmatch.languages import ENGLISH_ENCODER
-from medmatch.models.checkpoints import locate
+from medmatch.models.downloads import locate
 from modeling_dabimpm.building import from_input_embeddings
 from modeling_dabimpm.negatives import Embed, Pair
 from modeling_dabimpm.sampling import PairCollator, PairStream

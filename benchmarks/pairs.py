@@ -22,8 +22,9 @@ from medmatch.data.pairs import Domain, own_domain, public_positives, public_tar
 from medmatch.languages import ENGLISH_ENCODER
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.training import running
+from medmatch.training.feeds import feeds_of
 from medmatch.training.options import PairOptions
-from medmatch.training.pairs import feeds_of, figures_of, fit
+from medmatch.training.pairs import figures_of, fit
 from modeling_dabimpm.sampling import PairStream
 from modeling_dabimpm.scoring_dabimpm import PairScorer
 
@@ -79,7 +80,7 @@ class Benchmark:
         steps = self.flags.steps * (1 if options.method in ("target", "source") else 2)
         arguments = {"output_dir": str(folder), "max_steps": steps, "eval_steps": 0.5, **arguments}
         trainer = fit(options, target, None if options.method == "target" else self.source(), arguments)
-        running.settle(trainer)
+        running.restore_calibration(trainer)
         return trainer
 
     def _source_only(self) -> Any:

@@ -104,7 +104,7 @@ def tuned(
     with tempfile.TemporaryDirectory() as folder:
         arguments |= {"output_dir": folder, "eval_strategy": "no", "save_strategy": "no"}
         trainer = fit(options, replace(data, test=[]), arguments)
-        return trainer, running.settle(trainer)["eval_micro_f1"]
+        return trainer, running.restore_calibration(trainer)["eval_micro_f1"]
 
 
 def weak_texts(flags: argparse.Namespace, seed: int) -> list[Text]:
@@ -126,12 +126,12 @@ def tspmn(flags: argparse.Namespace, layout: str, variant: str, column: str, see
     if variant.endswith("self-trained"):
         data = replace(data, train=with_soft_labels(trainer, data.train, weak_texts(flags, seed)))
         trainer, validation = tuned(flags, options, data, seed)
-    trainer.terms = [term.to_dict() for term in tested.terminology]
+    tested_terms = [term.to_dict() for term in tested.terminology]
     calibration = Calibration.from_dict(trainer.model.config.calibration)
 
     def figures(examples: list[SlotExample]) -> dict[str, float]:
-        found = calibration(margins_of(trainer.score(examples))) >= calibration.threshold
-        return decision_figures(found, truth_of(examples, len(trainer.terms)))
+        found = calibration(margins_of(trainer.score(examples, tested_terms))) >= calibration.threshold
+        return decision_figures(found, truth_of(examples, len(tested_terms)))
 
     if column == "unseen":  # for choosing among settings; the run itself never saw these labels
         validation = figures(tested.validation)["micro_f1"]

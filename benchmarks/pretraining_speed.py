@@ -10,7 +10,7 @@ import torch
 
 from benchmarks.harness import parser, print_table, rate
 from medmatch.files.layout import Layout
-from medmatch.training.corpus import Survey, load_dictionary, read_texts
+from medmatch.training.corpus import CorpusCounts, load_dictionary, read_texts
 from medmatch.training.options import EncoderOptions
 from medmatch.training.tspmn import starting_model
 from modeling_tspmn import TSPMNForPreTraining
@@ -35,7 +35,7 @@ def main() -> None:
 
     options = EncoderOptions(num_layers=given.layers, frozen_layers=0, window=112)
     model, processor = starting_model(TSPMNForPreTraining, options, texts)
-    sampler = TermSampler(processor, dictionary, Survey.of(texts, dictionary, 4, "corpus").frequencies)
+    sampler = TermSampler(processor, dictionary, CorpusCounts.of(texts, dictionary, 4, "corpus").frequencies)
     collate, stream = PreTrainingCollator(processor, sampler), iter(CorpusStream(read, dictionary, 4, 0))
     optimizer = torch.optim.AdamW(model.to(given.device).train().parameters(), fused=True)
 

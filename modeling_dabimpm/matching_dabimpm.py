@@ -29,6 +29,9 @@ class Phrases:
         states = self.states[:, :, :width].index_select(1, rows)
         return Phrases(states, mask[:, :width], self.final.index_select(1, rows))
 
+    def to(self, dtype: torch.dtype) -> Phrases:
+        return Phrases(self.states.to(dtype), self.mask, self.final.to(dtype))
+
 
 def _weighted_sums(products: Tensor, weights: Tensor) -> Tensor:
     """Scaling both vectors by a row of weights scales their elementwise product by its square."""
@@ -88,19 +91,25 @@ class Matcher(nn.Module):
         self.weights = nn.Parameter(torch.empty(STRATEGIES, 2, perspectives, size))
 
     def forward(self, p: Phrases, q: Phrases) -> tuple[Tensor, Tensor]:
-        """The matching vectors of each phrase: `[pairs, length, 2 * 4 * perspectives]`."""
-        attention = cosines(p, q)
-        pooled_p, pooled_q = max_pooling_matching(p, q, self.weights[1])
-        return (
-            self._vectors(p, q, attention, pooled_p),
-            self._vectors(q, p, attention.transpose(2, 3), pooled_q),
-        )
+        """The matching vectors of each phrase: `[pairs, length, 2 * 4 * perspectives]`.
 
-    def _vectors(self, p: Phrases, q: Phrases, attention: Tensor, pooled: Tensor) -> Tensor:
-        strategies = [
-            full_matching(p, q, self.weights[0]),
-            pooled,
-            attentive_matching(p, q, attention, self.weights[2]),
-            max_attentive_matching(p, q, attention, self.weights[3]),
-        ]
-        return torch.cat(strategies, dim=3).permute(1, 2, 0, 3).flatten(2)
+        They are computed in at least float32. In fp16 `EPSILON` is zero, and padding would give NaN.
+        """
+        dtype = torch.promote_types(self.weights.dtype, torch.float32)
+        p, q, weights = p.to(dtype), q.to(dtype), self.weights.to(dtype)
+        with torch.autocast(weights.device.type, enabled=False):
+            attention = cosines(p, q)
+            pooled_p, pooled_q = max_pooling_matching(p, q, weights[1])
+            for_p = _matching_vectors(p, q, attention, pooled_p, weights)
+            for_q = _matching_vectors(q, p, attention.transpose(2, 3), pooled_q, weights)
+        return for_p.to(self.weights.dtype), for_q.to(self.weights.dtype)
+
+
+def _matching_vectors(p: Phrases, q: Phrases, attention: Tensor, pooled: Tensor, weights: Tensor) -> Tensor:
+    strategies = [
+        full_matching(p, q, weights[0]),
+        pooled,
+        attentive_matching(p, q, attention, weights[2]),
+        max_attentive_matching(p, q, attention, weights[3]),
+    ]
+    return torch.cat(strategies, dim=3).permute(1, 2, 0, 3).flatten(2)

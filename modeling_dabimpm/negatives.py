@@ -4,21 +4,30 @@ from __future__ import annotations
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from .tokenization_dabimpm import words_of
 
+RANDOM_DRAWS = 8
+PAIRS_PER_CHUNK = 256
+
 Embed = Callable[[list[str]], np.ndarray]
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two phrases of a concept; or, with `label` false, of two. None is a label that is not known."""
+    """Two phrases, and whether they match.
+
+    Args:
+        label: None if it is not known.
+        concept: The concept that `text` names.
+    """
 
     text: str
     text_pair: str
@@ -27,7 +36,7 @@ class Pair:
 
 
 def spelling(phrase: str) -> str:
-    """Phrases with one spelling differ only in case, spacing or punctuation."""
+    """Return the phrase without the case, spacing and punctuation that do not change its meaning."""
     words = words_of(phrase)
     return " ".join([word for word in words if word.isalnum()] or words)
 
@@ -41,8 +50,8 @@ class Synonyms:
             for phrase in (pair.text, pair.text_pair):
                 self._concepts[spelling(phrase)].add(pair.concept)
 
-    def of(self, *phrases: str) -> set[str]:
-        return set().union(*(self._concepts.get(spelling(phrase), ()) for phrase in phrases))
+    def concepts_of(self, phrase: str) -> set[str]:
+        return self._concepts.get(spelling(phrase), set())
 
 
 class Negatives:
@@ -57,52 +66,65 @@ class Negatives:
 
     def __init__(self, positives: Sequence[Pair], synonyms: Synonyms, embed: Embed | None = None) -> None:
         self.phrases = list(dict.fromkeys(pair.text_pair for pair in positives))
-        self.synonyms, self.embed = synonyms, embed
-
-    def _allowed(self, pair: Pair, order: Iterable[int]) -> Iterable[Pair]:
-        own = self.synonyms.of(pair.text, pair.text_pair)
-        phrases = (self.phrases[index] for index in order)
-        return (
-            Pair(pair.text, p, False, pair.concept) for p in phrases if own.isdisjoint(self.synonyms.of(p))
-        )
+        self.synonyms = synonyms
+        self.embed = embed
 
     def random(self, pair: Pair, rng: random.Random) -> Pair | None:
-        """The paper's kind. None if every other phrase is a synonym."""
+        """Return a random negative, as in the paper, or None if every phrase is a synonym."""
         count = len(self.phrases)
-        order = (rng.randrange(count) if tries < 8 else tries - 8 for tries in range(count + 8))
-        return next(iter(self._allowed(pair, order)), None)
+        draws = (rng.randrange(count) for _ in range(RANDOM_DRAWS))
+        # If all the draws are synonyms, every phrase is tried in turn.
+        return next(self._negatives(pair, chain(draws, range(count))), None)
+
+    def hard(self, pairs: Sequence[Pair], ranks: Sequence[int]) -> list[Pair | None]:
+        """Return for each pair a negative whose second phrase resembles the first.
+
+        Args:
+            ranks: For each pair, 0 takes the most similar phrase, 1 the next, and so on. Where there
+                are too few, the last is taken; where there is none, the result is None.
+        """
+        negatives = []
+        for pair, rank, similarities in zip(pairs, ranks, self._similarities(pairs), strict=True):
+            closest = list(islice(self._negatives(pair, _highest_first(similarities)), rank + 1))
+            negatives.append(closest[-1] if closest else None)
+        return negatives
+
+    def _negatives(self, pair: Pair, order: Iterable[int]) -> Iterator[Pair]:
+        """Yield a negative for each phrase, in this order, that is no synonym of either side."""
+        concepts = self.synonyms.concepts_of(pair.text) | self.synonyms.concepts_of(pair.text_pair)
+        for index in order:
+            phrase = self.phrases[index]
+            if concepts.isdisjoint(self.synonyms.concepts_of(phrase)):
+                yield Pair(pair.text, phrase, label=False, concept=pair.concept)
+
+    def _similarities(self, pairs: Sequence[Pair]) -> Iterator[np.ndarray]:
+        """Yield, for each pair, how similar its first phrase is to each of `phrases`."""
+        for start in range(0, len(pairs), PAIRS_PER_CHUNK):
+            texts = [pair.text for pair in pairs[start : start + PAIRS_PER_CHUNK]]
+            vectorizer, phrase_ngrams = self._ngrams
+            similarities = (vectorizer.transform(texts) @ phrase_ngrams).toarray()  # [texts, phrases]
+            if self.embed is not None and len(texts) > 1:
+                similarities[1::2] = self.embed(texts[1::2]) @ self._embeddings.T
+            yield from similarities
 
     @cached_property
     def _ngrams(self) -> tuple[Any, Any]:
+        """A TF-IDF vectorizer of character n-grams, and its `[n-grams, phrases]` matrix."""
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 3), dtype=np.float32)
         return vectorizer, vectorizer.fit_transform(self.phrases).T.tocsr()
 
     @cached_property
-    def _vectors(self) -> np.ndarray:
+    def _embeddings(self) -> np.ndarray:
         assert self.embed is not None
         return self.embed(self.phrases)
 
-    def hard(self, pairs: Sequence[Pair], ranks: Sequence[int]) -> list[Pair | None]:
-        """For each pair, the other concept's phrase that is most like its first, or the next ones."""
-        result: list[Pair | None] = []
-        for start in range(0, len(pairs), 256):
-            chunk = pairs[start : start + 256]
-            texts = [pair.text for pair in chunk]
-            vectorizer, table = self._ngrams
-            similarities = (vectorizer.transform(texts) @ table).toarray()
-            if self.embed is not None and len(texts) > 1:
-                similarities[1::2] = self.embed(texts[1::2]) @ self._vectors.T
-            for pair, row, rank in zip(chunk, similarities, ranks[start:], strict=False):
-                result.append(self._at_rank(pair, row, rank))
-        return result
 
-    def _at_rank(self, pair: Pair, similarities: np.ndarray, rank: int) -> Pair | None:
-        found, left = None, similarities.copy()
-        while rank >= 0 and left.max() > -np.inf:
-            best = int(left.argmax())
-            left[best] = -np.inf
-            for found in self._allowed(pair, [best]):  # noqa: B007
-                rank -= 1
-        return found
+def _highest_first(scores: np.ndarray) -> Iterator[int]:
+    """Yield indices by falling score. Only the first few are ever wanted, so this beats sorting."""
+    remaining = scores.copy()
+    for _ in range(len(remaining)):
+        best = int(remaining.argmax())
+        remaining[best] = -np.inf
+        yield best

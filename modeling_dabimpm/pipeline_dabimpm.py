@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers import Pipeline
 
-from .scoring_dabimpm import PairScorer
+from .scoring_dabimpm import Compare, Encode, PairScorer
 from .tokenization_dabimpm import words_of
 
 
@@ -40,9 +40,22 @@ class PhraseMatchingPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_feature_extractor = False
     _load_video_processor = False
 
-    def __init__(self, model: Any, tokenizer: Any, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        encode: Encode | None = None,
+        compare: Compare | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """`encode` and `compare` take the place of the model's own, as exported graphs do."""
+        # Among several processes, as under `accelerate launch`, Pipeline leaves the model where it is.
+        device = kwargs.get("device")
+        is_accelerator = isinstance(device, int) and device >= 0 and torch.accelerator.is_available()
+        if (is_accelerator or isinstance(device, str | torch.device)) and not hasattr(model, "hf_device_map"):
+            model.to(device)
         super().__init__(model, tokenizer, **kwargs)
-        self.scorer = PairScorer(self.model, tokenizer)
+        self.scorer = PairScorer(self.model, tokenizer, encode, compare)
 
     def push_to_hub(self, repo_id: str, **settings: Any) -> Any:
         return self.model.push_to_hub(repo_id, **settings)

@@ -15,6 +15,9 @@ from .tokenization_dabimpm import DABiMPMTokenizer
 PAIRS_PER_BLOCK = 8192
 UNITS_PER_BATCH = 1024
 
+Encode = Callable[..., Phrases]
+Compare = Callable[[Phrases, Phrases], Tensor]
+
 
 def length_batches(lengths: Sequence[int], most: int | None) -> Iterator[list[int]]:
     """Indices, shortest first, in batches whose padded size is bounded."""
@@ -48,12 +51,19 @@ class Encoded:
 
 
 class PairScorer:
-    """Runs a `DABiMPMForPhraseMatching`. `encode` and `compare` may be replaced by exported graphs."""
+    """Runs a `DABiMPMForPhraseMatching`, or for its two stages `encode` and `compare`, if given."""
 
-    def __init__(self, model: Any, tokenizer: DABiMPMTokenizer) -> None:
-        self.model, self.tokenizer = model, tokenizer
-        self.encode: Callable[..., Phrases] = model.bimpm.encoder
-        self.compare: Callable[[Phrases, Phrases], Tensor] = model.bimpm.compare
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: DABiMPMTokenizer,
+        encode: Encode | None = None,
+        compare: Compare | None = None,
+    ) -> None:
+        self.model = model
+        self.tokenizer = tokenizer
+        self.encode = encode or model.bimpm.encoder
+        self.compare = compare or model.bimpm.compare
 
     @torch.inference_mode()
     def features(self, pairs: Sequence[tuple[str, str]], batch_size: int | None = None) -> Tensor:

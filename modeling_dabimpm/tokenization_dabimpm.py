@@ -18,6 +18,10 @@ HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f"
 WORD = re.compile(f"[^\\W_{HAN}]{{1,30}}|\\S")
 
 
+class PhraseTooLongError(ValueError):
+    """A phrase has more words or tokens than the encoder can hold."""
+
+
 def words_of(phrase: str) -> list[str]:
     """
     >>> words_of("Type-2 糖尿病")
@@ -80,7 +84,7 @@ class DABiMPMTokenizer(PreTrainedTokenizerFast):
             encodable = [phrase.encode(errors="replace").decode() for phrase in phrases]
             units, limit = self._pieces(encodable, True), min(self.model_max_length, LONGEST_PHRASE)
         if (longest := max(map(len, units), default=0)) > limit:
-            raise ValueError(
+            raise PhraseTooLongError(
                 f"Expected a phrase of at most {limit} {self.unit}s, got one of {longest}. To find "
                 "terms in a long text, use `medmatch detect`."
             )

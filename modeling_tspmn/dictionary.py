@@ -20,6 +20,10 @@ def fold(text: str) -> str:
     return lowered if len(lowered) == len(text) else "".join(c.lower()[0] for c in text)
 
 
+class EmptyDictionaryError(ValueError):
+    """No name is long enough to look for."""
+
+
 class Dictionary:
     """Names, numbered, and which of them are synonyms.
 
@@ -36,7 +40,7 @@ class Dictionary:
             for number in group if len(group) > 1 else ():
                 self._synonyms[number] |= group - {number}
         if not numbers:
-            raise ValueError(f"The dictionary has no term of {SHORTEST_NAME} or more characters.")
+            raise EmptyDictionaryError(f"The dictionary has no term of {SHORTEST_NAME} or more characters.")
         self.names = list(numbers)
         self._automaton = ahocorasick.Automaton()
         for name, number in numbers.items():

@@ -16,6 +16,9 @@ from torch.nn import functional
 
 Map = Callable[[Tensor], Tensor]
 
+# Their fused attention refuses dropout where no gradient is needed, as in frozen layers.
+DEVICES_WITHOUT_FUSED_DROPOUT = ("mps",)
+
 
 class Packing:
     """Moves values between packed form and right-padded rows of the given lengths."""
@@ -86,13 +89,15 @@ class Layer:
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor) -> Tensor:
         """Attention over padded rows. `visible` is `[rows, queries or 1, keys]`."""
-        context = functional.scaled_dot_product_attention(
-            self._by_head(queries),
-            self._by_head(keys),
-            self._by_head(values),
-            attn_mask=visible[:, None],
-            dropout_p=self.attention_dropout,
-        )
+        queries, keys, values = map(self._by_head, (queries, keys, values))  # [rows, heads, width, size]
+        if self.attention_dropout and queries.device.type in DEVICES_WITHOUT_FUSED_DROPOUT:
+            scores = queries @ keys.transpose(2, 3) / queries.shape[3] ** 0.5  # [rows, heads, queries, keys]
+            weights = scores.masked_fill(visible[:, None] == 0, torch.finfo(scores.dtype).min).softmax(3)
+            context = functional.dropout(weights, self.attention_dropout) @ values
+        else:
+            context = functional.scaled_dot_product_attention(
+                queries, keys, values, attn_mask=visible[:, None], dropout_p=self.attention_dropout
+            )
         return context.transpose(1, 2).flatten(2)  # [rows, queries, hidden]
 
     def finish(self, context: Tensor, states: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -39,9 +39,17 @@ class SlotFillingPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_feature_extractor = False
     _load_video_processor = False
 
-    def __init__(self, model: Any, tokenizer: Any, **kwargs: Any) -> None:
+    def __init__(
+        self, model: Any, tokenizer: Any, run: Callable[..., Any] | None = None, **kwargs: Any
+    ) -> None:
+        """`run` takes the place of the model's forward pass, as an exported graph does."""
+        # Among several processes, as under `accelerate launch`, Pipeline leaves the model where it is.
+        device = kwargs.get("device")
+        is_accelerator = isinstance(device, int) and device >= 0 and torch.accelerator.is_available()
+        if (is_accelerator or isinstance(device, str | torch.device)) and not hasattr(model, "hf_device_map"):
+            model.to(device)
         super().__init__(model, tokenizer, **kwargs)
-        self.scorer = Scorer(self.model, TSPMNProcessor.from_config(tokenizer, model.config))
+        self.scorer = Scorer(self.model, TSPMNProcessor.from_config(tokenizer, model.config), run)
 
     def push_to_hub(self, repo_id: str, **settings: Any) -> Any:
         return self.model.push_to_hub(repo_id, **settings)

@@ -21,6 +21,10 @@ TermIds = tuple[int, ...]
 Place = tuple[int, int, int]  # turn, first character, end
 
 
+class TermTooLongError(ValueError):
+    """A term does not fit beside a window of text in the joint layout."""
+
+
 @dataclass(frozen=True, eq=False)
 class Window:
     """A stretch of one text. `places` says where each token came from; role tokens have none."""
@@ -143,7 +147,7 @@ class TSPMNProcessor(ProcessorMixin):
         start = used = 0
         for index, term in enumerate(terms):
             if len(term) > room and self.layout == "joint":
-                raise ValueError(
+                raise TermTooLongError(
                     f"The joint layout has room for terms of {room - 1} tokens, got one of "
                     f"{len(term) - 1}: {self.tokenizer.decode(term[:12])}... Use the late layout."
                 )

@@ -89,11 +89,12 @@ class TermCache:
 
 
 class Scorer:
-    """Runs a `TSPMNForTermMatching` in evaluation mode. `run` may be replaced by an exported graph."""
+    """Runs a `TSPMNForTermMatching` in evaluation mode, or else `run`, such as its exported graph."""
 
-    def __init__(self, model: Any, processor: TSPMNProcessor) -> None:
-        self.model, self.processor = model, processor
-        self.run: Callable[..., Any] = model
+    def __init__(self, model: Any, processor: TSPMNProcessor, run: Callable[..., Any] | None = None) -> None:
+        self.model = model
+        self.processor = processor
+        self.run = run or model
         self.cache = TermCache(model.tspmn)
 
     @torch.inference_mode()

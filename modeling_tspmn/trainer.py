@@ -8,10 +8,12 @@ from typing import Any
 
 import torch
 from accelerate.utils import gather_object
+from accelerate.utils.deepspeed import DummyOptim
 from torch import Tensor
 from transformers import Trainer
 
 from .collators import SlotExample
+from .onebit_adam import MomentumMask, freeze_step_of, with_a_group_for_each_weight
 from .scoring_tspmn import Scorer, Scores
 from .texts_tspmn import Term
 
@@ -52,7 +54,15 @@ class TSPMNTrainer(Trainer):
                 for (head, decay), weights in groups.items()
             ]
             self.optimizer = optimizer(parameters, **settings)
+        elif isinstance(self.optimizer, DummyOptim):  # DeepSpeed is about to make the one in its config
+            self._mask_momentum()
         return self.optimizer
+
+    def _mask_momentum(self) -> None:
+        freeze_step = freeze_step_of(self.accelerator.state.deepspeed_plugin.deepspeed_config)
+        if freeze_step is not None:
+            self.optimizer = with_a_group_for_each_weight(self.optimizer)
+            self.add_callback(MomentumMask(freeze_step))
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -89,14 +99,18 @@ class TermMatchingTrainer(TSPMNTrainer):
         super().__init__(*args, **kwargs)
         self.terms, self.measure = terms, measure
 
-    def score(self, examples: Sequence[SlotExample]) -> list[Scores]:
-        """Every example's scores, in order, with the work shared among the processes."""
+    def score(self, examples: Sequence[SlotExample], terms: Sequence[Term] | None = None) -> list[Scores]:
+        """Every example's scores, in order, with the work shared among the processes.
+
+        Args:
+            terms: Another vocabulary than the one trained on.
+        """
         processor: Any = self.processing_class
         with self.accelerator.split_between_processes(list(examples)) as share:
             texts = [example.text for example in share]
         with self.accelerator.autocast():
             scorer = Scorer(self.accelerator.unwrap_model(self.model), processor)
-            scores = scorer(texts, [processor.encode_names(self.terms)] * len(texts))
+            scores = scorer(texts, [processor.encode_names(terms or self.terms)] * len(texts))
         return list(gather_object(scores))[: len(examples)]
 
     def evaluate(

@@ -88,7 +88,7 @@ print(json.dumps(datasets.load_dataset("me/phrases")["test"][0]))
 """
     with fake_hub.serving() as (repositories, environment):
         (row,) = run("-c", program, environment=environment).records
-    assert (row["text"], row["ids"], repositories["me/phrases"]["private"]) == ("test hurts", ["01"], True)
+    assert (row["text"], row["ids"], repositories["me/phrases"].private) == ("test hurts", ["01"], True)
 
 
 def test_a_stranger_can_use_what_was_pushed(slot_model, pair_model, encoder, slot_file, tmp_path):
@@ -113,9 +113,9 @@ assert main(["detect", "queasy", "--model", "me/slots"]) == 0
         assert "holds its vocabulary" in pushed.err and "exists and is public" in pushed.err
         records = stranger(tmp_path, "me/slots", "me/pairs", "me/model", "me/pipeline", **environment).records
         assert records == [expected(slot_model), expected(pair_model)] * 2
-    assert [name for name, own in repositories.items() if not own["private"]] == ["me/pairs"]
-    assert all("README.md" in repositories[name]["files"] for name in ("me/new", "me/model", "me/pipeline"))
-    files = repositories["me/slots"]["files"]
+    assert [name for name in repositories if not repositories[name].private] == ["me/pairs"]
+    assert all("README.md" in repositories[name].files for name in ("me/new", "me/model", "me/pipeline"))
+    files = repositories["me/slots"].files
     assert "README.md" in files and not any("checkpoint" in name or "patients" in name for name in files)
     # The stand-in has gone, so this is a cached model with no network.
     assert run("-m", "medmatch", "detect", "queasy", "--model", "me/slots", environment=environment).records[

@@ -1,4 +1,5 @@
-# The paper's 1-bit Adam. Needs `pip install deepspeed cupy`, and NVIDIA GPUs with NCCL.
+# The paper's 1-bit Adam. Needs `pip install deepspeed==0.19.6 cupy`, and NVIDIA GPUs with NCCL.
+# DeepSpeed 0.19.9 and later no longer have it.
 # Pass --deepspeed examples/accelerate/onebit_adam.json --fp16 to the script too.
 compute_environment: LOCAL_MACHINE
 distributed_type: DEEPSPEED

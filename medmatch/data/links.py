@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from medmatch.data.labelled import LabelledPhrase, read_mentions
 from medmatch.data.splits import load_public
@@ -29,27 +29,30 @@ class LinkData:
 
 
 def public_mentions(name: str, data_dir: str | None) -> LinkData:
+    """Return a public data set's terminology, and its mentions by split."""
     terms = load_public(name, PUBLIC, data_dir, "terms")["train"].to_list()
-    splits = {
-        split: [
+    splits = {}
+    for split, rows in load_public(name, PUBLIC, data_dir).items():
+        splits[split] = [
             LabelledPhrase(row["text"], tuple(row["ids"]), row["context"] or "") for row in rows.to_list()
         ]
-        for split, rows in load_public(name, PUBLIC, data_dir).items()
-    }
-    return LinkData(
-        Terminology(map(Term.from_dict, terms)), splits["train"], splits["validation"], splits["test"]
-    )
+    terminology = Terminology(map(Term.from_dict, terms))
+    return LinkData(terminology, splits["train"], splits["validation"], splits["test"])
 
 
 def own_mentions(path: str, layout: Layout, terminology: Terminology) -> list[LabelledPhrase]:
+    """Return the mentions in a user's file, with each id spelt as the terminology spells it."""
     mentions = []
     for mention in read_mentions(path, layout, terminology):
-        places = [terminology.find(id) for id in mention.ids]
-        if None in places:
-            raise InputError(
-                f"{mention.where}: the id {mention.ids[places.index(None)]!r} is not in the "
-                "terminology. Correct it, or add it to the --terms file."
-            )
-        ids = tuple(terminology[place].id for place in places if place is not None)
-        mentions.append(LabelledPhrase(mention.text, ids, mention.context, mention.where))
+        ids = tuple(_known_id(id, terminology, mention.where) for id in mention.ids)
+        mentions.append(replace(mention, ids=ids))
     return mentions
+
+
+def _known_id(id: str, terminology: Terminology, where: str) -> str:
+    position = terminology.find(id)
+    if position is None:
+        raise InputError(
+            f"{where}: the id {id!r} is not in the terminology. Correct it, or add it to the --terms file."
+        )
+    return terminology[position].id

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
@@ -33,13 +34,14 @@ class Domain:
 def public_positives(name: str, data_dir: str | None) -> list[Pair]:
     """Each distinct phrase with the name of its one concept, unless it is just that name."""
     config = "tabular" if name == "icd10cm" and data_dir is None else None
+    splits = load_public(name, PUBLIC, data_dir, config).values()
     pairs: dict[tuple[str, str], Pair] = {}
-    for rows in load_public(name, PUBLIC, data_dir, config).values():
-        for row in rows.select_columns(["text", "ids", "term"]).to_list():
-            if len(row["ids"]) == 1 and row["term"]:
-                phrase, concept = spelling(row["text"]), spelling(row["term"])
-                if phrase and phrase != concept:
-                    pairs.setdefault((phrase, concept), Pair(row["text"], row["term"], True, concept))
+    for row in chain.from_iterable(rows.select_columns(["text", "ids", "term"]).to_list() for rows in splits):
+        if len(row["ids"]) != 1 or not row["term"]:
+            continue
+        phrase, concept = spelling(row["text"]), spelling(row["term"])
+        if phrase and phrase != concept:
+            pairs.setdefault((phrase, concept), Pair(row["text"], row["term"], label=True, concept=concept))
     return list(pairs.values())
 
 
@@ -50,36 +52,46 @@ def split_fold(positives: Sequence[Pair], fold: int) -> tuple[list[Pair], list[P
     concepts = sorted({pair.concept for pair in positives})
     random.Random(0).shuffle(concepts)
     fifth = {concept: (place - fold) % FOLDS for place, concept in enumerate(concepts)}
-    train, validation, test = (
-        [pair for pair in positives if fifth[pair.concept] in wanted] for wanted in ((2, 3, 4), (1,), (0,))
-    )
+    test = [pair for pair in positives if fifth[pair.concept] == 0]
+    validation = [pair for pair in positives if fifth[pair.concept] == 1]
+    train = [pair for pair in positives if fifth[pair.concept] > 1]
     return train, validation, test
 
 
 def with_negatives(positives: Sequence[Pair], negatives: Negatives, kind: str) -> list[Pair]:
-    """A fixed set to evaluate on: the positives, then one negative for each."""
+    """Return a fixed set to evaluate on: the positives, then one negative for each."""
     rng = random.Random(0)
-    order = rng.sample(positives, len(positives))
-    cut = round(len(order) * HARD_SHARES[kind])
-    made = negatives.hard(order[:cut], [0] * cut) + [negatives.random(p, rng) for p in order[cut:]]
+    shuffled = rng.sample(positives, len(positives))
+    hard = round(len(shuffled) * HARD_SHARES[kind])
+    made = negatives.hard(shuffled[:hard], ranks=[0] * hard)
+    made += [negatives.random(pair, rng) for pair in shuffled[hard:]]
     return [*positives, *filter(None, made)]
 
 
 def public_target(positives: Sequence[Pair], fold: int, kind: str, embed: Embed | None = None) -> Domain:
+    """Return one fold of a public data set. Each split draws its negatives from its own phrases."""
     synonyms = Synonyms(positives)
     train, validation, test = split_fold(positives, fold)
-    validation, test = (with_negatives(p, Negatives(p, synonyms, embed), kind) for p in (validation, test))
-    return Domain(train, Negatives(train, synonyms, embed), validation, test)
+    return Domain(
+        train=train,
+        negatives=Negatives(train, synonyms, embed),
+        validation=with_negatives(validation, Negatives(validation, synonyms, embed), kind),
+        test=with_negatives(test, Negatives(test, synonyms, embed), kind),
+    )
 
 
 def with_concepts(pairs: Sequence[Pair]) -> list[Pair]:
-    """Phrases that a chain of positive pairs connects are one concept."""
+    """Give each pair its concept. Phrases that a chain of positive pairs connects are one concept."""
     nodes: dict[str, int] = {}
-    edges = [[nodes.setdefault(spelling(p), len(nodes)) for p in (x.text, x.text_pair)] for x in pairs]
-    same = [edge for edge, pair in zip(edges, pairs, strict=True) if pair.label is not False]
-    graph = coo_matrix(([1] * len(same), ([a for a, _ in same], [b for _, b in same])), [len(nodes)] * 2)
-    concepts = connected_components(graph, directed=False)[1]
-    return [replace(p, concept=str(concepts[a])) for p, (a, _) in zip(pairs, edges, strict=True)]
+    starts, ends = [], []
+    for pair in pairs:
+        start = nodes.setdefault(spelling(pair.text), len(nodes))
+        end = nodes.setdefault(spelling(pair.text_pair), len(nodes))
+        starts.append(start)
+        ends.append(start if pair.label is False else end)  # a negative connects nothing
+    graph = coo_matrix(([1] * len(pairs), (starts, ends)), shape=(len(nodes), len(nodes)))
+    _, concepts = connected_components(graph, directed=False)
+    return [replace(pair, concept=str(concepts[start])) for pair, start in zip(pairs, starts, strict=True)]
 
 
 def file_pairs(path: str, layout: Layout) -> list[Pair]:
@@ -94,7 +106,8 @@ def own_domain(
     if not any(pair.label for pair in train):
         raise InputError(f"{name}: every pair is labelled as different. Add pairs that match.")
     positives = [pair for pair in [*train, *(validation or []), *test] if pair.label]
-    synonyms, needs_negatives = Synonyms(positives), all(pair.label for pair in train)
+    synonyms = Synonyms(positives)
+    needs_negatives = all(pair.label for pair in train)
     if needs_negatives and len({pair.concept for pair in train}) < 3:
         raise InputError(
             f"{name}: every pair matches, and they name fewer than three concepts, so no negatives "
@@ -102,9 +115,14 @@ def own_domain(
         )
     if validation is None:
         train, validation = hold_out(train, lambda pair: pair.concept, seed, name)
-    anywhere = Negatives(positives, synonyms)
-    validation, test = (
-        with_negatives(pairs, anywhere, kind) if all(pair.label for pair in pairs) else pairs
-        for pairs in (validation, test)
+    from_any_split = Negatives(positives, synonyms)
+
+    def for_evaluation(pairs: list[Pair]) -> list[Pair]:
+        return with_negatives(pairs, from_any_split, kind) if all(pair.label for pair in pairs) else pairs
+
+    return Domain(
+        train=train,
+        negatives=Negatives(train, synonyms) if needs_negatives else None,
+        validation=for_evaluation(validation),
+        test=for_evaluation(test),
     )
-    return Domain(train, Negatives(train, synonyms) if needs_negatives else None, validation, test)

@@ -15,6 +15,7 @@ MOST_HELD_OUT = 2000
 
 
 def load_public(name: str, suitable: Sequence[str], data_dir: str | None, config: str | None = None) -> Any:
+    """Return a public data set's splits. Its loading script refuses missing or malformed files."""
     if name not in suitable:
         raise InputError(f"Expected a data set among {', '.join(suitable)}; got {name!r}.")
     with blamed_on(name):
@@ -31,5 +32,7 @@ def hold_out(
             f"{source} has too few different rows to set some aside. Add rows, or pass --validation_file."
         )
     count = min(MOST_HELD_OUT, max(1, round(len(keys) * VALIDATION_SHARE)))
-    held = set(random.Random(seed).sample(keys, count))
-    return [e for e in examples if key(e) not in held], [e for e in examples if key(e) in held]
+    held_out = set(random.Random(seed).sample(keys, count))
+    train = [example for example in examples if key(example) not in held_out]
+    validation = [example for example in examples if key(example) in held_out]
+    return train, validation

@@ -6,6 +6,7 @@ import inspect
 from pathlib import Path
 
 import dataset_scripts
+from medmatch.data.splits import load_public
 from medmatch.errors import InputError, blamed_on
 from medmatch.files.atomic import atomic_folder
 
@@ -17,10 +18,10 @@ def export_dataset(name: str, data_dir: str | None, output: str | Path) -> None:
     output = Path(output)
     if output.is_file() or ((output / "README.md").exists() and not any(output.glob("*/*.parquet"))):
         raise InputError(f"{output} is a file or holds other work. Choose a new folder.")
-    with blamed_on(name):
+    with blamed_on(name):  # an unknown name
         builder = dataset_scripts.builder(name)
-        names = [config.name for config in builder.BUILDER_CONFIGS] or [None]
-        loaded = {config or "default": dataset_scripts.load(name, config, data_dir) for config in names}
+    names = [config.name for config in builder.BUILDER_CONFIGS] or [None]
+    loaded = {config or "default": load_public(name, [name], data_dir, config) for config in names}
     with atomic_folder(output) as folder:
         configs = []
         for config, splits in loaded.items():

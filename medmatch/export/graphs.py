@@ -17,7 +17,7 @@ from modeling_tspmn.processing_tspmn import TermSequence
 def trace_tspmn(pipeline: Any, folder: Path, int8: bool) -> None:
     model, processor = pipeline.model, pipeline.scorer.processor
     terms = processor.encode_terms(EXAMPLES)
-    windows = [own[0] for own in processor.split(EXAMPLES)]
+    windows = [of_text[0] for of_text in processor.split(EXAMPLES)]
     inputs = processor.pack([TermSequence(window, terms[n:]) for n, window in enumerate(windows)])
     if (term_ids := inputs.pop("term_ids", None)) is not None:
         inputs["lower_term_states"] = model.tspmn.encode_terms(term_ids, inputs["term_mask"]).detach()
@@ -30,19 +30,17 @@ def trace_tspmn(pipeline: Any, folder: Path, int8: bool) -> None:
 
 
 def trace_dabimpm(pipeline: Any, folder: Path, int8: bool) -> None:
-    model, inputs = pipeline.model.bimpm, dict(pipeline.tokenizer(EXAMPLES))
+    model = pipeline.model.bimpm
+    inputs = dict(pipeline.tokenizer(EXAMPLES))
+
+    def encode(**inputs: Tensor) -> tuple[Tensor, ...]:
+        return tuple(vars(model.encoder(**inputs)).values())
 
     def compare(**inputs: Tensor) -> Tensor:
         values = list(inputs.values())
         return model.compare(Phrases(*values[:3]), Phrases(*values[3:]))
 
-    trace(
-        folder / "encode.onnx",
-        model.encoder,
-        lambda **i: tuple(vars(model.encoder(**i)).values()),
-        inputs,
-        int8,
-    )
+    trace(folder / "encode.onnx", model.encoder, encode, inputs, int8)
     with torch.no_grad():
         phrases = model.encoder(**inputs)
     sides = pair_inputs(phrases.select(torch.tensor([0, 1, 2])), phrases.select(torch.tensor([1, 2, 1])))

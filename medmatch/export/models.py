@@ -53,7 +53,7 @@ def export_model(
     with atomic_folder(output, files_of(output)) as copy:
         checkpoint.copy_to(copy)
         export = {"tspmn": _tspmn, "dabimpm": _dabimpm}.get(checkpoint.kind, _encoder)
-        agreement = export(checkpoint.folder, copy, int8, prune, list(texts[:MOST_TEXTS]))
+        agreement = export(checkpoint, copy, int8, prune, list(texts[:MOST_TEXTS]))
         if not agreement >= LEAST_AGREEMENT[int8 or prune]:
             raise InputError(
                 f"The export agrees with the original only to {agreement:.3f}, under "
@@ -67,17 +67,21 @@ def overlap(original: np.ndarray, exported: np.ndarray) -> float:
     return float(2 * np.minimum(original, exported).sum() / max((original + exported).sum(), 1e-12))
 
 
-def _tspmn(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
-    original = slot_filling(source, "cpu")
+def _tspmn(source: Checkpoint, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
+    original = slot_filling(source.folder, "cpu")
     terms = [term["term"] for term in original.model.config.terms[:MOST_TERMS]] or list(PHRASES)
     rng = random.Random(0)
     sample = texts or [", ".join(rng.choices(terms, k=1 + n % 3)) for n in range(48)]
 
     def scores(pipeline: Any) -> np.ndarray:
-        found = ({f["term"]: f["score"] for f in own} for own in pipeline(sample, terms=terms, threshold=0))
-        return np.array([[own.get(term, 0.0) for term in terms] for own in found])
+        rows = []
+        for findings in pipeline(sample, terms=terms, threshold=0):
+            by_term = {finding["term"]: finding["score"] for finding in findings}
+            rows.append([by_term.get(term, 0.0) for term in terms])
+        return np.array(rows)
 
-    expected, config = scores(original), original.model.config
+    expected = scores(original)
+    config = original.model.config
     if prune:
         config.min_similarity = _least_similarity(original, texts, terms, expected)
         stored = json.loads((copy / "config.json").read_bytes()) | {"min_similarity": config.min_similarity}
@@ -96,9 +100,9 @@ def _least_similarity(pipeline: Any, texts: list[Any], terms: list[str], scores:
         raise InputError(f"--prune needs an --input of real texts with {FEWEST_FINDINGS} or more findings.")
     similarities = []
     for text, row in zip(texts, found, strict=True):
-        if own := [terms[index] for index in np.flatnonzero(row)]:
-            by_window = pipeline.model.tspmn(**pipeline.scorer.processor(text, own)).similarity
-            similarities += by_window.reshape(-1, len(own)).amax(0).tolist()
+        if expressed := [terms[index] for index in np.flatnonzero(row)]:
+            by_window = pipeline.model.tspmn(**pipeline.scorer.processor(text, expressed)).similarity
+            similarities += by_window.reshape(-1, len(expressed)).amax(0).tolist()
     return float(np.quantile(similarities, FINDINGS_PRUNED))
 
 
@@ -106,20 +110,28 @@ def _phrases(texts: list[Any]) -> list[str]:
     return [text for text in texts if isinstance(text, str) and text.strip()] or list(PHRASES)
 
 
-def _dabimpm(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
-    original, phrases = phrase_matching(source, "cpu"), _phrases(texts)
-    pairs = [(a, b) for n, a in enumerate(phrases) for b in (phrases[n - 1], f"{a} {phrases[0]}", a[:-1])]
+def _dabimpm(source: Checkpoint, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
+    original = phrase_matching(source.folder, "cpu")
+    phrases = _phrases(texts)
+    pairs = []
+    for place, phrase in enumerate(phrases):  # with another phrase, a longer one and a misspelt one
+        pairs += [(phrase, phrases[place - 1]), (phrase, f"{phrase} {phrases[0]}"), (phrase, phrase[:-1])]
+
+    def scores(pipeline: Any) -> np.ndarray:
+        return np.array([answer["score"] for answer in pipeline(pairs)])
+
     graphs.trace_dabimpm(original, copy / GRAPHS, int8)
-    return overlap(
-        *(np.array([m["score"] for m in same(pairs)]) for same in (original, phrase_matching(copy)))
-    )
+    return overlap(scores(original), scores(phrase_matching(copy)))
 
 
-def _encoder(source: Path, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
-    original, phrases = SentenceEncoder(source, "cpu", traced=False), _phrases(texts)
+def _encoder(source: Checkpoint, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
+    original = SentenceEncoder(source.name, "cpu", traced=False)
+    phrases = _phrases(texts)
     expected = original(phrases)
+    original.modules.write(source, copy)
     trace_encoder(original, copy / GRAPHS / "embed.onnx", int8)
     agreement = float((expected * SentenceEncoder(copy)(phrases)).sum(1).mean())
-    if (source / RERANKER).is_dir():
-        return min(agreement, _dabimpm(source / RERANKER, copy / RERANKER, int8, prune, texts))
+    if source.kind == "linker" and (source.folder / RERANKER).is_dir():
+        reranker = Checkpoint.open(source.folder / RERANKER)
+        return min(agreement, _dabimpm(reranker, copy / RERANKER, int8, prune, texts))
     return agreement

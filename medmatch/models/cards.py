@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-import dataset_scripts
+from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.kinds import MENTIONS_FILE
 
 PIPELINE_TAGS = {
     "tspmn": "zero-shot-classification",
@@ -15,6 +16,19 @@ PIPELINE_TAGS = {
     "dabimpm": "text-classification",
     "linker": "sentence-similarity",
 }
+
+
+def kept_text(folder: Path) -> list[str]:
+    """Return what a model's files hold that may have come from the user's own text."""
+    checkpoint = Checkpoint.open(folder)
+    kept = []
+    if checkpoint.kind == "linker" or checkpoint.config.get("terms"):
+        kept.append("its vocabulary of terms")
+    if checkpoint.kind == "dabimpm" and not checkpoint.config["base_model"]:
+        kept.append("the word list of its word vectors, which may be patients' words")
+    if checkpoint.kind == "linker" and (folder / MENTIONS_FILE).is_file():
+        kept.append(f"its training mentions, word for word, in {MENTIONS_FILE}")
+    return kept
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,8 @@ class Provenance:
     def of(cls, dataset_name: str | None) -> Provenance:
         if dataset_name is None:
             return cls()
+        import dataset_scripts
+
         info = dataset_scripts.builder(dataset_name).info
         return cls(dataset_name, info.homepage, info.license)
 
@@ -45,8 +61,6 @@ class Card:
     def write(self, folder: Path, results: Mapping[str, float], repository: str | None = None) -> None:
         import jinja2
         from huggingface_hub import ModelCardData
-
-        from medmatch.models.hub import kept_text
 
         metadata = ModelCardData(
             base_model=self.base_model or None,

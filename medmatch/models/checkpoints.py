@@ -1,62 +1,21 @@
-"""Finds and opens checkpoints with the installed classes, so no code in them is run."""
+"""Opens checkpoints with the installed classes, so no code in them is run."""
 
 from __future__ import annotations
 
-import logging
 import shutil
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from medmatch.errors import InputError, blamed_on
-from medmatch.files.atomic import finish_saving
-from medmatch.languages import DEFAULT_ENCODERS
-from medmatch.models.kinds import TRAINED_BY, Kind, files_of, kind_of, read_config
-
-logger = logging.getLogger(__name__)
-
-# Other formats of the same weights are left on the Hub.
-WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors", "graphs/*", "reranker/*"]
-ESSENTIAL = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
-
-
-def _download(name: str, offline: bool) -> Path:
-    from huggingface_hub import snapshot_download
-
-    copy = Path(snapshot_download(name, allow_patterns=WANTED, local_files_only=offline))
-    if not any(copy.glob("*.safetensors")):
-        snapshot_download(name, allow_patterns=["pytorch_model*.bin"], local_files_only=offline)
-    return copy
-
-
-def locate(name_or_path: str | Path) -> Path:
-    """A local folder, or a Hub repository's copy in the cache; without a network, the last copy."""
-    folder, name = Path(name_or_path).expanduser(), str(name_or_path)
-    if folder.is_dir():
-        finish_saving(folder)
-        return folder
-    if folder.exists():
-        raise InputError(f"{name} is a file, not a checkpoint. Pass the folder that holds the model.")
-    if name in DEFAULT_ENCODERS:  # these never change, so they are worth no request
-        with suppress(OSError):
-            copy = _download(name, offline=True)
-            if all((copy / part).is_file() for part in ESSENTIAL):
-                return copy
-        logger.info("Downloading %s, once.", name)
-    try:
-        return _download(name, offline=False)
-    except Exception as error:  # each HTTP client under the Hub's has errors of its own
-        with suppress(OSError, ValueError):
-            return _download(name, offline=True)
-        raise InputError(
-            f"{name} is neither a folder nor a Hub repository that is cached or within reach "
-            f"({type(error).__name__}). Check the path, the network and `hf auth login`."
-        ) from error
+from medmatch.models.downloads import TOKENIZER_FILES, locate, split_revision
+from medmatch.models.kinds import TRAINED_BY, Kind, files_of, kind_of, matching_files, read_config
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A model on disk. `name` is what the user called it, and `config` its config.json."""
+
     name: str
     folder: Path
     config: dict[str, Any]
@@ -82,13 +41,17 @@ class Checkpoint:
 
     @property
     def hub_name(self) -> str | None:
-        return None if Path(self.name).expanduser().exists() else self.name
+        """Its repository, without the revision. None for a local folder."""
+        return None if Path(self.name).expanduser().exists() else split_revision(self.name)[0]
 
     @property
     def stamp(self) -> list[tuple[str, int, int]]:
         """Changes whenever one of the model's files does."""
-        files = ((path, (self.folder / path).stat()) for path in files_of(self.folder))
-        return [(path.name, status.st_size, status.st_mtime_ns) for path, status in files]
+        stamp = []
+        for path in files_of(self.folder):
+            status = (self.folder / path).stat()
+            stamp.append((path.name, status.st_size, status.st_mtime_ns))
+        return stamp
 
     def copy_to(self, folder: Path) -> None:
         for name in files_of(self.folder):
@@ -98,23 +61,58 @@ class Checkpoint:
     def load(self, model_class: Any, **settings: Any) -> Any:
         from safetensors import SafetensorError
 
-        with blamed_on(self.name):
-            try:
+        try:
+            with blamed_on(self.name):
                 return model_class.from_pretrained(self.folder, **settings)
-            except SafetensorError as error:
-                raise ValueError(f"its weights are damaged ({error}). Copy them again.") from error
+        except SafetensorError as error:
+            raise InputError(f"{self.name}: its weights are damaged ({error}). Copy them again.") from error
+
+    def unsupported(self, feature: str) -> InputError:
+        """Return the error for an encoder that medmatch would run wrongly."""
+        return InputError(
+            f"{self.name} uses {feature}, which medmatch does not support. Pass another encoder, "
+            "such as sentence-transformers/all-MiniLM-L6-v2."
+        )
+
+    def check_architecture(self) -> None:
+        """Refuse a transformer that is not one of transformers' own encoders."""
+        if "AutoModel" in (self.config.get("auto_map") or {}):
+            raise self.unsupported(f"its own code ({self.config['auto_map']['AutoModel']})")
+        is_causal = any(name.endswith("ForCausalLM") for name in self.config.get("architectures") or ())
+        if is_causal or self.config.get("is_decoder") or self.config.get("is_encoder_decoder"):
+            raise self.unsupported(f"a decoder ({self.config['model_type']})")
+
+    def transformer(self) -> Any:
+        """Load an encoder's transformer, unless some of its weights would be left random."""
+        import torch
+        from transformers import AutoModel
+
+        self.check_architecture()
+        model, report = self.load(
+            AutoModel,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+        )
+        unloaded = [*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])]
+        if needed := sorted(name for name in unloaded if not name.startswith("pooler.")):
+            raise InputError(
+                f"{self.name} lacks {len(needed)} of the weights that its config.json describes, such as "
+                f"{needed[0]}, so they would be random. Copy it again, or pass another encoder."
+            )
+        return model
 
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer, PreTrainedConfig
 
-        if not any(self.folder.glob("tokenizer*.json")) and not any(self.folder.glob("vocab*")):
+        if not matching_files(self.folder, TOKENIZER_FILES):
             raise InputError(f"{self.name} has no tokenizer files. Copy the whole checkpoint folder.")
         if self.kind == "dabimpm":
             from modeling_dabimpm import DABiMPMTokenizer
 
-            with blamed_on(self.name):
-                return DABiMPMTokenizer.from_pretrained(self.folder)
-        # Given our config, AutoTokenizer would ask whether it may run the checkpoint's code.
-        settings = {"config": PreTrainedConfig()} if self.kind == "tspmn" else {}
-        with blamed_on(self.name):
-            return AutoTokenizer.from_pretrained(self.folder, **settings)
+            return self.load(DABiMPMTokenizer)
+        if self.kind == "tspmn":
+            # Given our config, AutoTokenizer would ask whether it may run the checkpoint's code.
+            return self.load(AutoTokenizer, config=PreTrainedConfig())
+        return self.load(AutoTokenizer, trust_remote_code=False)

@@ -18,7 +18,7 @@ RERANKER = "reranker"
 # Each is a tuple of glob patterns, relative to the checkpoint's folder.
 REPORTS = ("README.md", "all_results.json")
 SAFETENSORS = ("model*.safetensors", "model.safetensors.index.json")
-PICKLES = ("pytorch_model*.bin", "pytorch_model.bin.index.json", "*_Dense/pytorch_model.bin")
+PICKLES = ("pytorch_model*.bin", "pytorch_model.bin.index.json")
 TOKENIZER = (
     "tokenizer.json",
     "tokenizer_config.json",
@@ -27,7 +27,10 @@ TOKENIZER = (
     "vocab.txt",
     "vocab.json",
     "merges.txt",
-    "*.model",
+    "spiece.model",
+    "spm.model",
+    "sentencepiece.bpe.model",
+    "tokenizer.model",
 )
 # What sentence-transformers keeps beside a transformer, to make one vector of its token states.
 SENTENCE_MODULES = (
@@ -37,6 +40,7 @@ SENTENCE_MODULES = (
     "*_Pooling/config.json",
     "*_Dense/config.json",
     "*_Dense/model.safetensors",
+    "*_Dense/pytorch_model.bin",
 )
 _COMMON = (CONFIG_FILE, *REPORTS, *SAFETENSORS, *PICKLES, *TOKENIZER, f"{GRAPHS}/*.onnx")
 _DABIMPM = (*_COMMON, "*_dabimpm.py")

@@ -46,21 +46,13 @@ class LinkerFiles:
         if not (folder / SETTINGS_FILE).is_file():
             return cls()
         try:
-            stored = json.loads((folder / SETTINGS_FILE).read_bytes())
-            if stored["format_version"] > FORMAT_VERSION:
-                raise InputError(
-                    f"The linker {folder} has format version {stored['format_version']}, and this "
-                    f"medmatch reads up to {FORMAT_VERSION}. Upgrade medmatch."
-                )
-            calibration = stored["calibration"] and Calibration.from_dict(stored["calibration"])
-            most_lead = stored["most_lead"] if stored["format_version"] > 1 else 0.0
-            weights = stored["ngram_weight"], stored["reranker_weight"]
-            settings = LinkerSettings(*weights, calibration, most_lead)
+            settings = _read_settings(folder)
             terms = map(Term.from_dict, json.loads((folder / TERMS_FILE).read_bytes()))
-            kept = folder / MENTIONS_FILE
-            rows = json.loads(kept.read_bytes()) if kept.is_file() else []
-            return cls(settings, Terminology.of_distinct(terms), {(t, id): n for t, id, n in rows})
-        except (OSError, json.JSONDecodeError, KeyError, TypeError) as error:
+            mentions_file = folder / MENTIONS_FILE
+            rows = json.loads(mentions_file.read_bytes()) if mentions_file.is_file() else []
+            mentions = {(text, id): count for text, id, count in rows}
+            return cls(settings, Terminology.of_distinct(terms), mentions)
+        except (OSError, json.JSONDecodeError, UnicodeError, KeyError, TypeError) as error:
             raise InputError(f"The linker {folder} is damaged ({error}). Copy it again.") from error
 
     def write(self, folder: Path) -> None:
@@ -76,3 +68,19 @@ class LinkerFiles:
         """Those whose id this terminology has."""
         positions = {term.id: position for position, term in enumerate(terminology)}
         return {(text, positions[id]): n for (text, id), n in self.mentions.items() if id in positions}
+
+
+def _read_settings(folder: Path) -> LinkerSettings:
+    stored = json.loads((folder / SETTINGS_FILE).read_bytes())
+    version = stored["format_version"]
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"The linker {folder} has format version {version}, and this medmatch reads up to "
+            f"{FORMAT_VERSION}. Upgrade medmatch."
+        )
+    return LinkerSettings(
+        ngram_weight=stored["ngram_weight"],
+        reranker_weight=stored["reranker_weight"],
+        calibration=Calibration.from_dict(stored["calibration"]) if stored["calibration"] else None,
+        most_lead=stored["most_lead"] if version > 1 else 0.0,
+    )

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
+from torch import Tensor
 
+from medmatch.errors import InputError
 from medmatch.models.checkpoints import Checkpoint
-from medmatch.models.kinds import GRAPHS
+from medmatch.models.kinds import GRAPHS, TRAINED_BY
 from medmatch.models.runtime import Graph
 from modeling_dabimpm import DABiMPMForPhraseMatching, PhraseMatchingPipeline
 from modeling_dabimpm.matching_dabimpm import Phrases
@@ -16,41 +18,64 @@ from modeling_tspmn import SlotFillingPipeline, TSPMNForTermMatching
 from modeling_tspmn.modeling_tspmn import TermMatchingOutput
 
 
-def _placement(checkpoint: Checkpoint, device: str | None) -> tuple[str, torch.dtype]:
-    """Graphs run on the CPU. On CUDA, bf16 is used where the card has it."""
-    if (checkpoint.folder / GRAPHS).is_dir():
-        return "cpu", torch.float32
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    half = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
-    return device, torch.bfloat16 if half and checkpoint.kind == "tspmn" else torch.float32
-
-
 def slot_filling(name_or_path: str | Path, device: str | None = None) -> SlotFillingPipeline:
+    """Open a TSPMN. On CUDA it runs in bf16, where the card has that."""
     checkpoint = Checkpoint.open(name_or_path, "tspmn")
-    device, dtype = _placement(checkpoint, device)
-    model = checkpoint.load(TSPMNForTermMatching, dtype=dtype)
-    pipeline = SlotFillingPipeline(model, checkpoint.tokenizer(), device=device)
-    if graph := Graph.of(checkpoint.folder, "matching"):
-
-        def run(**inputs: Any) -> TermMatchingOutput:
-            logits, support, *status = map(torch.from_numpy, graph(**inputs))
-            return TermMatchingOutput(None, logits, status[0] if status else None, support)
-
-        pipeline.scorer.run = run
-    return pipeline
+    device = _device(checkpoint, device)
+    has_bf16 = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
+    model = checkpoint.load(TSPMNForTermMatching, dtype=torch.bfloat16 if has_bf16 else torch.float32)
+    _check_trained(checkpoint, model.matching_head)
+    graph = Graph.of(checkpoint.folder, "matching")
+    run = partial(_match_terms, graph) if graph else None
+    return SlotFillingPipeline(model, checkpoint.tokenizer(), run=run, device=device)
 
 
 def phrase_matching(name_or_path: str | Path, device: str | None = None) -> PhraseMatchingPipeline:
+    """Open a DA-BiMPM."""
     checkpoint = Checkpoint.open(name_or_path, "dabimpm")
-    model, device = checkpoint.load(DABiMPMForPhraseMatching), _placement(checkpoint, device)[0]
-    pipeline = PhraseMatchingPipeline(model, checkpoint.tokenizer(), device=device)
-    encode, compare = (Graph.of(checkpoint.folder, name) for name in ("encode", "compare"))
-    if encode and compare:
-        pipeline.scorer.encode = lambda **inputs: Phrases(*map(torch.from_numpy, encode(**inputs)))
-        pipeline.scorer.compare = lambda p, q: torch.from_numpy(compare(**pair_inputs(p, q))[0])
-    return pipeline
+    model = checkpoint.load(DABiMPMForPhraseMatching)
+    _check_trained(checkpoint, model.predictor)
+    encode = Graph.of(checkpoint.folder, "encode")
+    compare = Graph.of(checkpoint.folder, "compare")
+    return PhraseMatchingPipeline(
+        model,
+        checkpoint.tokenizer(),
+        encode=partial(_encode_phrases, encode) if encode else None,
+        compare=partial(_compare_phrases, compare) if compare else None,
+        device=_device(checkpoint, device),
+    )
 
 
-def pair_inputs(p: Phrases, q: Phrases) -> dict[str, torch.Tensor]:
-    sides = {"p": p, "q": q}
-    return {f"{side}_{name}": value for side, own in sides.items() for name, value in vars(own).items()}
+def pair_inputs(p: Phrases, q: Phrases) -> dict[str, Tensor]:
+    """Name the tensors of both sides, as the `compare` graph does."""
+    inputs = {}
+    for side, phrases in (("p", p), ("q", q)):
+        inputs |= {f"{side}_{name}": tensor for name, tensor in vars(phrases).items()}
+    return inputs
+
+
+def _check_trained(checkpoint: Checkpoint, head: torch.nn.Module) -> None:
+    if not head.trained:
+        raise InputError(
+            f"{checkpoint.name} has an untrained head, so its scores would be random. Train it with "
+            f"`medmatch train {TRAINED_BY[checkpoint.kind]} --model_name_or_path {checkpoint.name}`."
+        )
+
+
+def _device(checkpoint: Checkpoint, wanted: str | None) -> str:
+    if (checkpoint.folder / GRAPHS).is_dir():
+        return "cpu"  # where graphs run
+    return wanted or ("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def _match_terms(graph: Graph, **inputs: Tensor) -> TermMatchingOutput:
+    logits, support, *status = map(torch.from_numpy, graph(**inputs))
+    return TermMatchingOutput(logits=logits, support=support, status_logits=status[0] if status else None)
+
+
+def _encode_phrases(graph: Graph, **inputs: Tensor) -> Phrases:
+    return Phrases(*map(torch.from_numpy, graph(**inputs)))
+
+
+def _compare_phrases(graph: Graph, p: Phrases, q: Phrases) -> Tensor:
+    return torch.from_numpy(graph(**pair_inputs(p, q))[0])

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial, reduce
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -16,20 +16,20 @@ from tqdm import tqdm
 
 from medmatch.errors import InputError
 from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.kinds import CONFIG_FILE, GRAPHS, PICKLES, SAFETENSORS, TOKENIZER, matching_files
 from medmatch.models.runtime import Graph, cores
+from medmatch.models.sentence_modules import SentenceModules
+from medmatch.retrieval.checksums import checksum
 from medmatch.retrieval.encoder_graph import cached_graph
 
-TOKENS_PER_BATCH, TOKENS_PER_THREAD = 1536, 256
-LONGEST = 256
-WEIGHTS_AND_SETTINGS = ("*.safetensors", "*.bin", "config.json", "tokenizer.json", "1_Pooling/*", "graphs/*")
+if TYPE_CHECKING:
+    from medmatch.retrieval.pooling import Pooling
+
+TOKENS_PER_BATCH = 1536
+TOKENS_PER_THREAD = 256
+LONGEST_PIECE = 256  # tokens
 
 Rows = Sequence[Sequence[int]]
-
-
-def pool(states: Any, mask: Any, first_token: bool) -> Any:
-    """One vector for each row of token states: the first token's, or the mean."""
-    weights = mask[..., None].to(states.dtype)
-    return states[:, 0] if first_token else (states * weights).sum(1) / weights.sum(1)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -37,65 +37,69 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 class SentenceEncoder:
-    """Unit vectors for phrases. A phrase too long for the model is read in pieces, and averaged.
+    """Unit vectors for phrases, as sentence-transformers gives them.
+
+    A phrase too long for the model is not cut off, but read in pieces and averaged.
 
     Args:
         traced: On a CPU, run an ONNX graph of the same weights, which is faster.
     """
 
     def __init__(self, name_or_path: str | Path, device: str | None = None, traced: bool = True) -> None:
-        self.checkpoint, self.device, self.traced = Checkpoint.open(name_or_path), device, traced
-        if self.checkpoint.kind in ("tspmn", "dabimpm"):
-            raise InputError(
-                f"{name_or_path} is a {self.checkpoint.kind} checkpoint, not a sentence encoder. Pass "
-                "one such as all-MiniLM-L6-v2, or train one with `medmatch train linker`."
-            )
-        pooling = self.checkpoint.folder / "1_Pooling" / "config.json"
-        modes = json.loads(pooling.read_bytes()) if pooling.is_file() else {}
-        self.first_token = bool(modes.get("pooling_mode_cls_token") or modes.get("pooling_mode") == "cls")
+        self.checkpoint = Checkpoint.open(name_or_path)
+        self.modules = SentenceModules.read(self.checkpoint)
+        self.device = device
+        self.traced = traced
+
+    def copy_to(self, folder: Path) -> None:
+        """Save a copy that has the same vectors and digest, whatever its folder is called."""
+        self.checkpoint.copy_to(folder)
+        self.modules.write(self.checkpoint, folder)
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256()
-        for path in (
-            p for pattern in WEIGHTS_AND_SETTINGS for p in sorted(self.checkpoint.folder.glob(pattern))
-        ):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+        """Changes with anything that the vectors depend on."""
+        folder = self.checkpoint.folder
+        weights = SAFETENSORS if matching_files(folder, SAFETENSORS) else PICKLES
+        dense = [layer.weights for layer in self.modules.dense]
+        digest = hashlib.sha256(repr(self.modules).encode())
+        for path in matching_files(folder, (CONFIG_FILE, *TOKENIZER, *weights, *dense, f"{GRAPHS}/*.onnx")):
+            digest.update(checksum(folder / path))
         return digest.hexdigest()
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        path = self.checkpoint.folder / "tokenizer.json"  # reading it directly spares importing PyTorch
-        tokenizer = (
-            Tokenizer.from_file(str(path))
-            if path.is_file()
-            else self.checkpoint.tokenizer().backend_tokenizer
-        )
+        tokenizer = _stored_tokenizer(self.checkpoint.folder) or self.checkpoint.tokenizer().backend_tokenizer
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True
+        is_special = tokenizer.encode("a").special_tokens_mask
+        if sum(is_special) != 2 or not (is_special[0] and is_special[-1]):
+            raise self.checkpoint.unsupported("a tokenizer with no opening or no closing token")
         return tokenizer
 
     @cached_property
     def model(self) -> Any:
         import torch
-        from transformers import AutoModel
 
-        model = self.checkpoint.load(AutoModel, dtype=torch.float32, trust_remote_code=False)
-        return model.to(self.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        return self.checkpoint.transformer().to(
+            self.device or ("cuda" if torch.cuda.is_available() else "cpu")
+        )
 
-    def pool(self, states: Any, mask: Any) -> Any:
-        return pool(states, mask, self.first_token)
+    @cached_property
+    def pooling(self) -> Pooling:
+        from medmatch.retrieval.pooling import Pooling
+
+        return Pooling(self.modules, self.checkpoint.folder).to(self.model.device)
 
     def run_model(self, rows: Rows) -> np.ndarray:
         import torch
 
-        device = self.model.device  # loads it outside inference mode, or it could never be trained
+        model, pooling = self.model, self.pooling  # loaded in inference mode, they could never be trained
         with torch.inference_mode():
-            ids, mask = (torch.from_numpy(array).to(device) for array in self.pad(rows))
-            states = self.model(input_ids=ids, attention_mask=mask).last_hidden_state
-            return self.pool(states, mask).cpu().numpy()
+            ids, mask = (torch.from_numpy(array).to(model.device) for array in self.pad(rows))
+            states = model(input_ids=ids, attention_mask=mask).last_hidden_state
+            return pooling(states, mask).cpu().numpy()
 
     def run_graph(self, graph: Graph, rows: Rows) -> np.ndarray:
         ids, mask = self.pad(rows)
@@ -120,15 +124,12 @@ class SentenceEncoder:
 
     def tokenize(self, phrases: Sequence[str]) -> list[list[list[int]]]:
         """Each phrase's pieces, all with the model's opening and closing token."""
-        room = min(LONGEST, self.checkpoint.config.get("max_position_embeddings", LONGEST) - 2) - 2
-        strings = [phrase.lower().encode(errors="replace").decode() for phrase in phrases]
-        return [
-            [
-                [ids[0], *ids[1:-1][start : start + room], ids[-1]]
-                for start in range(0, max(len(ids) - 2, 1), room)
-            ]
-            for ids in (encoding.ids for encoding in self.tokenizer.encode_batch(strings))
-        ]
+        positions = self.checkpoint.config.get("max_position_embeddings", LONGEST_PIECE)
+        room = min(LONGEST_PIECE, positions - 2) - 2  # RoBERTa's positions start at 2
+        strings = [(self.modules.prompt + phrase).encode(errors="replace").decode() for phrase in phrases]
+        if self.modules.lower_case:
+            strings = [string.lower() for string in strings]
+        return [_pieces(encoding.ids, room) for encoding in self.tokenizer.encode_batch(strings)]
 
     def pad(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         lengths = np.array([len(row) for row in rows])
@@ -139,8 +140,10 @@ class SentenceEncoder:
 
     def __call__(self, phrases: Sequence[str], progress: tqdm[Any] | None = None) -> np.ndarray:
         """`[phrases, size]`, for at least one phrase. A repeated phrase is encoded once."""
-        rows: dict[tuple[int, ...], int] = {}
-        pieces = [[rows.setdefault(tuple(p), len(rows)) for p in own] for own in self.tokenize(phrases)]
+        rows: dict[tuple[int, ...], int] = {}  # each distinct piece, and its number
+        rows_of_phrases = []
+        for pieces in self.tokenize(phrases):
+            rows_of_phrases.append([rows.setdefault(tuple(piece), len(rows)) for piece in pieces])
         order = sorted(rows, key=len)
         vectors: dict[int, np.ndarray] = {}
         for batch in self._vectors(order):
@@ -148,7 +151,30 @@ class SentenceEncoder:
             vectors.update(zip((rows[row] for row in order[start:end]), batch, strict=True))
             if progress is not None:
                 progress.update(len(phrases) * end // len(order) - len(phrases) * start // len(order))
-        return unit(np.stack([reduce(np.add, (vectors[row] for row in own)) for own in pieces]))
+        sums = [reduce(np.add, map(vectors.__getitem__, numbers)) for numbers in rows_of_phrases]
+        return unit(np.stack(sums))
+
+
+def _stored_tokenizer(folder: Path) -> Tokenizer | None:
+    """Read tokenizer.json directly, which spares importing PyTorch.
+
+    Return None if there is none, or if transformers would overrule its casing.
+    """
+    path, settings = folder / "tokenizer.json", folder / "tokenizer_config.json"
+    if not path.is_file():
+        return None
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+        stated = json.loads(settings.read_bytes()).get("do_lower_case") if settings.is_file() else None
+    except Exception as error:  # tokenizers raises nothing narrower
+        raise InputError(f"The tokenizer in {folder} is damaged ({error}). Copy it again.") from error
+    stored = getattr(tokenizer.normalizer, "lowercase", None)
+    return tokenizer if None in (stated, stored) or stated == stored else None
+
+
+def _pieces(ids: list[int], room: int) -> list[list[int]]:
+    opening, *words, closing = ids
+    return [[opening, *words[start : start + room], closing] for start in range(0, len(words) or 1, room)]
 
 
 def _batches(rows: Rows, tokens: int) -> Iterator[Rows]:

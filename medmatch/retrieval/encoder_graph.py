@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from medmatch.errors import InputError
-from medmatch.files.atomic import atomic_file
 from medmatch.files.cache import made_once
 from medmatch.models.runtime import Graph
+from medmatch.retrieval.checksums import checksummed_file, is_intact
 
 if TYPE_CHECKING:
     from medmatch.retrieval.encoder import SentenceEncoder
 
 logger = logging.getLogger(__name__)
 
-CHECKED_ON = ("a", "one phrase that is much longer than those")
+# The last is longer than a local attention window, which a traced mask would lose.
+CHECKED_ON = ("a", "one phrase that is much longer than those", "pain in the chest " * 50)
+TRACED_BY = ("torch", "transformers", "onnxruntime")
 
 
 def trace_encoder(encoder: SentenceEncoder, path: Path, int8: bool = False) -> None:
@@ -28,48 +30,63 @@ def trace_encoder(encoder: SentenceEncoder, path: Path, int8: bool = False) -> N
 
     from medmatch.models.tracing import EXAMPLES, trace
 
-    model = encoder.model
+    model, pooling = encoder.model, encoder.pooling
 
     def embed(input_ids: Any, attention_mask: Any) -> Any:
         bias = (1.0 - attention_mask[:, None, None].float()) * -1e9
-        return encoder.pool(model(input_ids=input_ids, attention_mask=bias)[0], attention_mask)
+        return pooling(model(input_ids=input_ids, attention_mask=bias)[0], attention_mask)
 
-    ids, mask = map(torch.from_numpy, encoder.pad([own[0] for own in encoder.tokenize(EXAMPLES)]))
+    ids, mask = map(torch.from_numpy, encoder.pad(_first_pieces(encoder, EXAMPLES)))
     attention = model.config._attn_implementation
     model.set_attn_implementation("eager")
     try:
-        trace(path, model, embed, {"input_ids": ids, "attention_mask": mask}, int8)
+        trace(
+            path,
+            torch.nn.ModuleList([model, pooling]),
+            embed,
+            {"input_ids": ids, "attention_mask": mask},
+            int8,
+        )
     finally:
         model.set_attn_implementation(attention)
 
 
 def cached_graph(encoder: SentenceEncoder) -> Graph | None:
     """None where there is a GPU, or for an architecture that does not trace faithfully."""
-    return made_once(f"graphs/{encoder.digest[:32]}.onnx", _whole_graph, partial(_checked_graph, encoder))
+    return made_once(f"graphs/{encoder.digest[:32]}.onnx", _intact_graph, partial(_new_graph, encoder))
 
 
-def _whole_graph(path: Path) -> Graph | None:
-    try:
-        return Graph(path, threads=1)
-    except InputError:
-        return None
+def _first_pieces(encoder: SentenceEncoder, phrases: Sequence[str]) -> list[list[int]]:
+    return [pieces[0] for pieces in encoder.tokenize(phrases)]
 
 
-def _checked_graph(encoder: SentenceEncoder, path: Path) -> Graph | None:
+def _intact_graph(path: Path) -> Graph | None:
+    return Graph(path, threads=1) if is_intact(path) else None
+
+
+def _new_graph(encoder: SentenceEncoder, path: Path) -> Graph | None:
+    """Trace the encoder and check the result. A failure is remembered until a library changes."""
+    from importlib.metadata import version
+
     import torch
 
-    if torch.cuda.is_available():
+    failure = path.with_suffix(".failed")
+    versions = " ".join(map(version, TRACED_BY)).encode()
+    if torch.cuda.is_available() or (failure.is_file() and failure.read_bytes() == versions):
         return None
-    rows = [own[0] for own in encoder.tokenize(CHECKED_ON)]
+    if path.exists():
+        logger.warning("The graph %s is damaged, and will be traced again.", path)
+    rows = _first_pieces(encoder, CHECKED_ON)
     expected = encoder.run_model(rows)
     try:
-        with atomic_file(path) as scratch:
+        with checksummed_file(path) as scratch:
             trace_encoder(encoder, scratch)
             graph = Graph(scratch, threads=1)
             np.testing.assert_allclose(encoder.run_graph(graph, rows), expected, atol=1e-3)
-    except OSError:
+    except (OSError, MemoryError):
         raise
     except Exception as error:  # the exporter's and the runtime's errors share no base class
         logger.debug("%s stays with PyTorch: %s", encoder.checkpoint.name, error)
+        failure.write_bytes(versions)
         return None
     return graph

@@ -8,13 +8,13 @@ import logging
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.numpy import save
 from scipy import sparse
 
 from medmatch.errors import InputError
-from medmatch.files.atomic import atomic_file
 from medmatch.files.cache import made_once
+from medmatch.retrieval.checksums import checksummed_file, is_intact
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.index import Index, Mentions
 from medmatch.retrieval.ngrams import FEATURES
@@ -37,7 +37,7 @@ def save_index(index: Index, path: Path) -> None:
         "ngrams": index.counts.indices,
         "starts": index.counts.indptr,
     }
-    with atomic_file(path) as scratch:
+    with checksummed_file(path) as scratch:
         scratch.write_bytes(save(arrays, {"format_version": str(FORMAT_VERSION)}))
 
 
@@ -51,19 +51,14 @@ def load_index(path: Path) -> Index:
         get = file.get_tensor
         terms, names = json.loads(get("strings").tobytes())
         terminology = Terminology.of_distinct(
-            Term(id, name, slot, tuple(own)) for id, name, slot, own in terms
+            Term(id, name, slot, tuple(synonyms)) for id, name, slot, synonyms in terms
         )
         counts = sparse.csr_matrix((get("counts"), get("ngrams"), get("starts")), (len(names), FEATURES))
         return Index(terminology, names, get("owners"), get("bonuses"), get("vectors"), counts)
 
 
-def _cached(path: Path) -> Index | None:
-    try:
-        return load_index(path)
-    except (SafetensorError, json.JSONDecodeError, UnicodeError, KeyError, TypeError):
-        logger.warning("The index %s is damaged, and will be built again.", path)
-        path.unlink(missing_ok=True)
-        return None
+def _intact_index(path: Path) -> Index | None:
+    return load_index(path) if is_intact(path) else None
 
 
 def open_index(
@@ -73,11 +68,12 @@ def open_index(
     content = repr((BUILD, terms.digest, encoder.digest, sorted((mentions or {}).items())))
 
     def build(path: Path) -> Index:
+        if path.exists():
+            logger.warning("The index %s is damaged, and will be built again.", path)
         index = Index.build(load_terminology(terms), encoder)
         index = index.with_mentions(mentions, encoder) if mentions else index
         save_index(index, path)
         return index
 
-    return made_once(
-        f"indexes/{hashlib.sha256(content.encode()).hexdigest()[:32]}.safetensors", _cached, build
-    )
+    digest = hashlib.sha256(content.encode()).hexdigest()
+    return made_once(f"indexes/{digest[:32]}.safetensors", _intact_index, build)

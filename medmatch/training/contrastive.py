@@ -12,8 +12,9 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import Trainer
 
-from medmatch.retrieval.encoder import SentenceEncoder, pool
+from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.ngrams import spelling
+from medmatch.retrieval.pooling import Pooling
 from medmatch.retrieval.retriever import Retriever
 
 SHARPNESS = 25.0
@@ -69,9 +70,10 @@ class TripletCollator:
 class ContrastiveTrainer(Trainer):
     loss_is_scaled_for_ga = False
 
-    def __init__(self, *args: Any, first_token: bool, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, pooling: Pooling, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.model_accepts_loss_kwargs, self.first_token = False, first_token
+        self.model_accepts_loss_kwargs = False
+        self.pooling = pooling.to(self.args.device)
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -84,7 +86,7 @@ class ContrastiveTrainer(Trainer):
         ):
             width = int(mask.sum(1).max())
             states = model(input_ids=ids[:, :width], attention_mask=mask[:, :width])[0]
-            pooled.append(pool(states, mask[:, :width], self.first_token))
+            pooled.append(self.pooling(states, mask[:, :width]))
         rows, count = torch.cat(pooled).float(), len(inputs["terms"]) // 2
         vectors = rows.new_zeros(3 * count, rows.shape[1]).index_add(0, inputs["owners"], rows)
         return contrastive_loss(vectors[:count], vectors[count:], inputs["terms"])

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from medmatch.errors import InputError, blamed_on
+from medmatch.errors import InputError
 from medmatch.files import columns
 from medmatch.files.cells import as_text
 from medmatch.files.layout import Layout
-from medmatch.terminology import load_terminology
+from medmatch.terminology import load_terminology, normalise
 from medmatch.training.options import SlotOptions
 from modeling_tspmn import TSPMNProcessor
-from modeling_tspmn.dictionary import Dictionary
+from modeling_tspmn.dictionary import Dictionary, EmptyDictionaryError
 from modeling_tspmn.sampling import MaskedText, TermSampler, names_in, visits
-from modeling_tspmn.texts_tspmn import Text
+from modeling_tspmn.texts_tspmn import Text, turns_of
 
 REHEARSED_TEXTS = 20_000
 LABELLED_PER_REHEARSED = 4
@@ -27,22 +27,32 @@ def read_texts(path: str, layout: Layout) -> Iterator[Text]:
     return (as_text(row.get("text"), row.where) for row in layout.open(path, columns.TEXT))
 
 
+def wording(text: Text) -> str:
+    """Return what two copies of a text share, whatever their case, spacing and speakers."""
+    return normalise("".join(content for _, content in turns_of(text))).replace(" ", "")
+
+
 def load_dictionary(names: Sequence[str]) -> Dictionary:
     if not names:
         raise InputError("Pass --dictionary: one or more term lists or terminologies, such as hpo.")
-    with blamed_on(", ".join(names)):
-        return Dictionary(term.names for name in names for term in load_terminology(name))
+    concepts = []
+    for name in names:
+        concepts += [term.names for term in load_terminology(name)]
+    try:
+        return Dictionary(concepts)
+    except EmptyDictionaryError as error:
+        raise InputError(f"{', '.join(names)}: {error}") from error
 
 
 @dataclass(frozen=True)
-class Survey:
+class CorpusCounts:
     """In how many texts each name occurs, and how many examples one pass gives."""
 
     frequencies: Counter[int]
     examples: int
 
     @classmethod
-    def of(cls, texts: Iterable[Text], dictionary: Dictionary, max_positives: int, name: str) -> Survey:
+    def of(cls, texts: Iterable[Text], dictionary: Dictionary, max_positives: int, name: str) -> CorpusCounts:
         frequencies: Counter[int] = Counter()
         examples = 0
         for text in texts:
@@ -58,17 +68,21 @@ class Survey:
 
 
 def rehearsal(
-    options: SlotOptions, processor: TSPMNProcessor
+    options: SlotOptions, processor: TSPMNProcessor, held_out: Container[str]
 ) -> Callable[[int, random.Random], list[MaskedText]] | None:
-    """CTD examples for fine-tuning batches, so that other terms than the labels' are not forgotten."""
+    """CTD examples for fine-tuning batches, so that other terms than the labels' are not forgotten.
+
+    Args:
+        held_out: The `wording` of each validation and test text. None of them is used.
+    """
     if options.ctd_file is None:
         if options.dictionary:
             raise InputError("--dictionary goes with --ctd_file. For the vocabulary, pass --terms.")
         return None
     dictionary = load_dictionary(options.dictionary)
     corpus = read_texts(options.ctd_file, Layout(encoding=options.encoding))
-    texts = list(islice((text for text in corpus if names_in(dictionary, text)), REHEARSED_TEXTS))
-    sampler = TermSampler(
-        processor, dictionary, Survey.of(texts, dictionary, 1, options.ctd_file).frequencies
-    )
+    usable = (text for text in corpus if wording(text) not in held_out and names_in(dictionary, text))
+    texts = list(islice(usable, REHEARSED_TEXTS))
+    source = f"{options.ctd_file}, without any validation and test texts"
+    sampler = TermSampler(processor, dictionary, CorpusCounts.of(texts, dictionary, 1, source).frequencies)
     return lambda size, rng: sampler(rng.choices(texts, k=max(1, size // LABELLED_PER_REHEARSED)), rng)

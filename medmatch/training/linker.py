@@ -16,7 +16,8 @@ from medmatch.languages import is_chinese
 from medmatch.linking.linker import Linker
 from medmatch.models.cards import Card, Provenance
 from medmatch.models.checkpoints import Checkpoint
-from medmatch.models.linker_folder import RERANKER, LinkerFiles
+from medmatch.models.kinds import RERANKER
+from medmatch.models.linker_folder import LinkerFiles
 from medmatch.retrieval.retriever import Retriever
 from medmatch.training import running
 from medmatch.training.contrastive import ContrastiveTrainer, Triplet, TripletCollator, mine_triplets
@@ -54,14 +55,13 @@ def train_linker(options: LinkerOptions, **arguments: Any) -> dict[str, float]:
         TripletCollator(encoder),
         triplets,
         processing_class=encoder.checkpoint.tokenizer(),
-        first_token=encoder.first_token,
+        pooling=encoder.pooling,
     )
     running.train(trainer, options, arguments, triplets)
     results: dict[str, float] = {}
 
     def calibrate(folder: Path) -> None:
-        if encoder.first_token:
-            shutil.copytree(encoder.checkpoint.folder / "1_Pooling", folder / "1_Pooling")
+        encoder.modules.write(encoder.checkpoint, folder)
         if reranker:
             reranker.copy_to(folder / RERANKER)
         results.update(_make_linker(folder, data, options.keep_mentions))

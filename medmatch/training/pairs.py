@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-import random
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,29 +12,26 @@ import torch
 from transformers import TrainingArguments, set_seed
 
 from medmatch.calibration import Calibration
-from medmatch.data.pairs import HARD_SHARES, Domain
-from medmatch.errors import InputError, blamed_on
+from medmatch.data.pairs import Domain
+from medmatch.errors import InputError
 from medmatch.languages import default_encoder, is_chinese
 from medmatch.metrics.pairs import pair_figures
 from medmatch.models.cards import Card, Provenance
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.training import running
+from medmatch.training.feeds import adaptation_of, feeds_of, uses_target_labels
 from medmatch.training.options import PairOptions
 from medmatch.training.pair_data import load_source, load_target
 from medmatch.training.word_vectors import read_word_vectors
-from modeling_dabimpm import DABiMPMForPhraseMatching, building
-from modeling_dabimpm.losses_dabimpm import SOURCE, TARGET
-from modeling_dabimpm.negatives import Negatives, Pair
+from modeling_dabimpm import DABiMPMForPhraseMatching, DABiMPMTokenizer, building
+from modeling_dabimpm.negatives import Pair
 from modeling_dabimpm.sampling import Feed, PairCollator, PairStream
-from modeling_dabimpm.trainer import Adaptation, PhraseMatchingTrainer
+from modeling_dabimpm.tokenization_dabimpm import PhraseTooLongError
+from modeling_dabimpm.trainer import PhraseMatchingTrainer
 
-ADAPTATIONS = {
-    "adversarial": ("adversarial", 0.5),
-    "unsupervised": ("adversarial", 0.5),
-    "ddc": ("mmd", 0.25),
-}
-WITHOUT_TARGET_LABELS = ("source", "unsupervised", "ddc")
-PASSES, FEWEST_STEPS, MOST_STEPS = 8, 150, 1500
+PASSES = 8
+FEWEST_STEPS, MOST_STEPS = 150, 1500
+NEVER_TOO_LONG = 100  # characters
 
 
 def train_pairs(options: PairOptions, **arguments: Any) -> dict[str, float]:
@@ -48,17 +44,13 @@ def train_pairs(options: PairOptions, **arguments: Any) -> dict[str, float]:
     target = load_target(options, seed, uses_target_labels(options))
     source = None if options.method == "target" else load_source(options, seed)
     trainer = fit(options, target, source, arguments)
-    results = running.settle(trainer)
+    results = running.restore_calibration(trainer)
     if target.test:
         figures = figures_of(trainer, target.test)
         results |= {f"test_{name}": value for name, value in figures.items()}
     chinese = is_chinese(pair.text for pair in target.train)
     card = Card("dabimpm", trainer.model.config.base_model, Provenance.of(options.dataset_name), chinese)
     return running.finish(trainer, arguments, results, card)
-
-
-def uses_target_labels(options: PairOptions) -> bool:
-    return options.method not in WITHOUT_TARGET_LABELS and options.target_labels != 0
 
 
 def figures_of(trainer: PhraseMatchingTrainer, pairs: Sequence[Pair]) -> dict[str, float]:
@@ -86,9 +78,8 @@ def fit(
     on_target = uses_target_labels(options) or options.validation_file
     validation = target.validation if on_target or source is None else source.validation
     model, tokenizer = starting_model(options, target.train)
-    with blamed_on("The pairs"):
-        everything = [*(pair for feed in feeds for pair in feed.pairs), *validation, *target.test]
-        tokenizer.split([p for pair in everything for p in (pair.text, pair.text_pair) if len(p) > 100])
+    all_pairs = [*chain.from_iterable(feed.pairs for feed in feeds), *validation, *target.test]
+    _check_lengths(all_pairs, tokenizer)
 
     def measure(pairs: Sequence[Pair], margins: list[float]) -> dict[str, float]:
         truth = np.array([pair.label for pair in pairs])
@@ -96,9 +87,6 @@ def fit(
         model.config.calibration = calibration.to_dict()
         return pair_figures(calibration(np.array(margins)), truth, calibration.threshold)
 
-    kind, weight = ADAPTATIONS.get(str(options.method), (None, 0.0))
-    if options.adaptation_weight is not None:
-        weight = options.adaptation_weight
     trainer = PhraseMatchingTrainer(
         model,
         args,
@@ -106,37 +94,20 @@ def fit(
         _stream(feeds, args, arguments),
         validation,
         processing_class=tokenizer,
-        adaptation=Adaptation(kind, weight, options.ramp),
+        adaptation=adaptation_of(options),
         measure=measure,
     )
-    running.train(trainer, options, arguments, everything)
+    running.train(trainer, options, arguments, all_pairs)
     return trainer
 
 
-def feeds_of(options: PairOptions, target: Domain, source: Domain | None, seed: int) -> list[Feed]:
-    """What each batch is made of, in equal shares."""
-    method, hard = (options.method or ("both" if source else "target"), HARD_SHARES[options.negatives])
-    everything = Feed(target.train, TARGET, target.negatives, hard)
-    labelled = [everything] if uses_target_labels(options) else []
-    if labelled and options.target_labels is not None:
-        labelled = [_few_labels(everything, options.target_labels, seed)]
-    unlabelled = [replace(everything, labelled=False)] if method in ADAPTATIONS else []
-    if method == "target" and labelled:
-        return labelled
-    if source is None:
-        raise InputError(f"--method {method} needs labelled pairs of another domain: pass --source_file.")
-    theirs = Feed(source.train, SOURCE, source.negatives, hard)
-    ours = labelled if labelled == [everything] else labelled + unlabelled
-    return [feed for own in ours for feed in (theirs, own)] or [theirs]
-
-
-def _few_labels(feed: Feed, labels: int, seed: int) -> Feed:
-    """A made negative counts as a label, and is made from the chosen pairs alone."""
-    if labels < 4:
-        raise InputError(f"Expected --target_labels of 0, or 4 or more; got {labels}.")
-    count = min(len(feed.pairs), labels // 2 if feed.negatives else labels)
-    pairs = random.Random(seed).sample(feed.pairs, count)
-    return replace(feed, pairs=pairs, negatives=feed.negatives and Negatives(pairs, feed.negatives.synonyms))
+def _check_lengths(pairs: Sequence[Pair], tokenizer: DABiMPMTokenizer) -> None:
+    """Refuse an overlong phrase now, and not when training reaches it."""
+    phrases = [pair.text for pair in pairs] + [pair.text_pair for pair in pairs]
+    try:
+        tokenizer.split([phrase for phrase in phrases if len(phrase) > NEVER_TOO_LONG])
+    except PhraseTooLongError as error:
+        raise InputError(f"The pairs: {error}") from error
 
 
 def _stream(feeds: list[Feed], args: TrainingArguments, given: Mapping[str, Any]) -> PairStream:
@@ -168,6 +139,10 @@ def starting_model(options: PairOptions, pairs: Sequence[Pair]) -> building.Buil
     if checkpoint.kind == "dabimpm":
         model = checkpoint.load(DABiMPMForPhraseMatching, ignore_mismatched_sizes=True, **settings)
         return model, checkpoint.tokenizer()
+    if checkpoint.kind == "tspmn":
+        raise InputError(f"{checkpoint.name} is a TSPMN. Pass a plain encoder or a DA-BiMPM checkpoint.")
+    # Both refuse files that do not load, which building would report as a fault of ours.
+    checkpoint.transformer()
+    checkpoint.tokenizer()
     build = building.from_input_embeddings if options.encoder == "lstm" else building.from_transformer
-    with blamed_on(checkpoint.name):
-        return build(str(checkpoint.folder), base_model=checkpoint.hub_name, **settings)
+    return build(str(checkpoint.folder), base_model=checkpoint.hub_name, **settings)

@@ -11,13 +11,13 @@ from typing import Any
 from tqdm import tqdm
 from transformers import set_seed
 
-import dataset_scripts
-from medmatch.errors import InputError, blamed_on
+from medmatch.data.splits import load_public
+from medmatch.errors import InputError
 from medmatch.files.layout import Layout
 from medmatch.languages import is_chinese
 from medmatch.models.cards import Card, Provenance
 from medmatch.training import running
-from medmatch.training.corpus import Survey, load_dictionary, read_texts
+from medmatch.training.corpus import CorpusCounts, load_dictionary, read_texts
 from medmatch.training.options import PretrainOptions, check_source
 from medmatch.training.tspmn import starting_model
 from modeling_tspmn import TSPMNForPreTraining
@@ -34,11 +34,7 @@ def _reader(options: PretrainOptions) -> Callable[[], Iterable[Text]]:
     check_source(options)
     if options.train_file:
         return lambda: read_texts(str(options.train_file), Layout.of(options))
-    name = str(options.dataset_name)
-    if name not in PUBLIC:
-        raise InputError(f"Expected a corpus among {', '.join(PUBLIC)}; got {name!r}.")
-    with blamed_on(name):
-        rows = dataset_scripts.load(name, data_dir=options.data_dir)["train"]
+    rows = load_public(str(options.dataset_name), PUBLIC, options.data_dir)["train"]
     return lambda: (row["text"] for row in rows)
 
 
@@ -74,19 +70,19 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
     )
     read, dictionary = _reader(options), load_dictionary(options.dictionary)
     texts = tqdm(read(), "Reading the corpus", unit=" texts", disable=None if args.should_log else True)
-    survey = Survey.of(
+    counts = CorpusCounts.of(
         texts, dictionary, options.max_positives, str(options.train_file or options.dataset_name)
     )
     if args.max_steps < 0:
         batch = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
-        args.max_steps = math.ceil(survey.examples * args.num_train_epochs / batch)
+        args.max_steps = math.ceil(counts.examples * args.num_train_epochs / batch)
 
     set_seed(args.seed)
     sample = list(islice(read(), 1000))
     options = replace(options, frozen_layers=options.frozen_layers or 0)
     model, processor = starting_model(TSPMNForPreTraining, options, sample, predicts_status=False)
     shares = options.max_positives, options.visible_share, options.synonym_share
-    terms = TermSampler(processor, dictionary, survey.frequencies, *shares)
+    terms = TermSampler(processor, dictionary, counts.frequencies, *shares)
     trainer = PreTrainingTrainer(
         model,
         args,
@@ -97,7 +93,7 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
         processing_class=processor,
         ctd_weight=1.0 if options.objective == "ctd" else options.ctd_weight,
     )
-    running.train(trainer, options, arguments, survey, dictionary.names)
+    running.train(trainer, options, arguments, counts, dictionary.names)
     logs = {name: value for entry in trainer.state.log_history for name, value in entry.items()}
     results = {name: value for name, value in logs.items() if name.endswith(("_loss", "_runtime"))}
     base = model.config.encoder_config.name_or_path

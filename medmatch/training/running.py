@@ -33,7 +33,7 @@ def training_arguments(given: Mapping[str, Any], **defaults: Any) -> TrainingArg
     on_cpu = not torch.accelerator.is_available()
     settings = {
         "use_cpu": on_cpu,  # without it, the processes of a CPU launch would each train alone
-        "dataloader_pin_memory": not on_cpu,
+        "dataloader_pin_memory": torch.cuda.is_available(),
         "warmup_steps": 0.1,
         "weight_decay": 0.01,
         "logging_steps": 0.05,
@@ -130,7 +130,7 @@ def train(trainer: Trainer, *identity: Any) -> None:
     trainer.train(resume_from_checkpoint=checkpoint)
 
 
-def settle(trainer: Any) -> dict[str, float]:
+def restore_calibration(trainer: Any) -> dict[str, float]:
     """Give the model the calibration of the weights it ended with; return their validation figures."""
     state = trainer.state
     best = state.best_model_checkpoint if trainer.args.load_best_model_at_end else None
@@ -138,8 +138,10 @@ def settle(trainer: Any) -> dict[str, float]:
         config = json.loads(Path(best, "config.json").read_text(encoding="utf-8"))
         trainer.model.config.calibration = config["calibration"]
     step = state.best_global_step if best else state.global_step
-    logs = [entry for entry in state.log_history if entry["step"] == step]
-    figures = {k: v for entry in logs for k, v in entry.items() if k.startswith("eval_")}
+    figures = {}
+    for entry in state.log_history:
+        if entry["step"] == step:
+            figures |= {name: value for name, value in entry.items() if name.startswith("eval_")}
     figures = figures or trainer.evaluate()
     runtime = next(e["train_runtime"] for e in reversed(state.log_history) if "train_runtime" in e)
     return {**figures, "train_runtime": runtime}

@@ -9,27 +9,22 @@ import numpy as np
 from medmatch.calibration import Calibration
 from medmatch.errors import InputError
 from medmatch.files.layout import Layout
-from medmatch.terminology import normalise
-from medmatch.training.corpus import read_texts
+from medmatch.training.corpus import read_texts, wording
 from medmatch.training.options import SlotOptions
 from medmatch.training.slot_data import SlotData
 from modeling_tspmn.collators import SlotExample
-from modeling_tspmn.texts_tspmn import Text, turns_of
+from modeling_tspmn.texts_tspmn import Text
 from modeling_tspmn.trainer import TermMatchingTrainer
 
 LEAST_SCORE = 0.01
 UNLABELLED_PER_LABELLED = 4
 
 
-def _wording(text: Text) -> str:
-    return normalise("".join(content for _, content in turns_of(text))).replace(" ", "")
-
-
 def unlabelled_texts(options: SlotOptions, data: SlotData) -> list[Text]:
     """The file's distinct texts, without those that have labels, in validation and test least of all."""
-    labelled = {_wording(example.text) for example in [*data.train, *data.validation, *data.test]}
-    texts = {_wording(text): text for text in read_texts(str(options.unlabelled_file), Layout.of(options))}
-    fresh: list[Text] = [text for wording, text in texts.items() if wording and wording not in labelled]
+    labelled = {wording(example.text) for example in [*data.train, *data.validation, *data.test]}
+    texts = {wording(text): text for text in read_texts(str(options.unlabelled_file), Layout.of(options))}
+    fresh: list[Text] = [text for key, text in texts.items() if key and key not in labelled]
     if not fresh:
         raise InputError(f"{options.unlabelled_file} has no text that is not labelled already. Add some.")
     return fresh

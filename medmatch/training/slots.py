@@ -10,18 +10,19 @@ from typing import Any
 from transformers import set_seed
 
 from medmatch.calibration import Calibration
-from medmatch.errors import blamed_on
+from medmatch.errors import InputError
 from medmatch.languages import is_chinese
 from medmatch.metrics.slots import margins_of, score_figures, truth_of
 from medmatch.models.cards import Card
 from medmatch.training import running
-from medmatch.training.corpus import rehearsal
+from medmatch.training.corpus import rehearsal, wording
 from medmatch.training.options import SlotOptions
 from medmatch.training.self_training import unlabelled_texts, with_soft_labels
 from medmatch.training.slot_data import SlotData, load_slot_data
 from medmatch.training.tspmn import group_size, starting_model
 from modeling_tspmn import TSPMNForTermMatching
 from modeling_tspmn.collators import SlotExample, TermMatchingCollator
+from modeling_tspmn.processing_tspmn import TermTooLongError
 from modeling_tspmn.scoring_tspmn import Scores
 from modeling_tspmn.trainer import TermMatchingTrainer
 
@@ -41,11 +42,11 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
         teacher = fit(
             options, data, {**arguments, "output_dir": Path(arguments["output_dir"], "teacher").as_posix()}
         )
-        running.settle(teacher)
+        running.restore_calibration(teacher)
         data = replace(data, train=with_soft_labels(teacher, data.train, texts))
     trainer = fit(options, data, arguments)
     config: Any = trainer.model.config
-    results = running.settle(trainer)
+    results = running.restore_calibration(trainer)
     if data.test:
         calibration = Calibration.from_dict(config.calibration)
         figures = score_figures(data.test, trainer.score(data.test), calibration)
@@ -87,11 +88,14 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
         model.config.calibration = calibration.to_dict()
         return score_figures(examples, scores, calibration)
 
+    held_out = {wording(example.text) for example in [*data.validation, *data.test]}
     collator = TermMatchingCollator(
-        processor, terms, options.max_terms, args.seed, rehearsal(options, processor)
+        processor, terms, options.max_terms, args.seed, rehearsal(options, processor, held_out)
     )
-    with blamed_on("The vocabulary"):
+    try:
         list(processor.group(collator.terms))
+    except TermTooLongError as error:
+        raise InputError(f"The vocabulary: {error}") from error
     trainer = TermMatchingTrainer(
         model,
         args,

@@ -6,12 +6,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from medmatch.errors import InputError, blamed_on
+from medmatch.errors import InputError
 from medmatch.languages import default_encoder
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.training.options import EncoderOptions
 from modeling_tspmn import TSPMNProcessor
 from modeling_tspmn.building import Model, from_encoder
+from modeling_tspmn.configuration_tspmn import ENCODERS, LAYOUTS
 from modeling_tspmn.texts_tspmn import Text
 
 SHORTEST_WINDOW = 40
@@ -23,6 +24,8 @@ def starting_model(
 ) -> tuple[Model, TSPMNProcessor]:
     """The model and its processor. `texts` decide the default encoder and the window."""
     checkpoint = Checkpoint.open(options.model_name_or_path or default_encoder(texts))
+    if options.layout not in (None, *LAYOUTS):
+        raise InputError(f"Expected --layout {' or '.join(LAYOUTS)}, got {options.layout!r}.")
     chosen = {name: getattr(options, name) for name in ("layout", "similarity", "terms_per_sequence")}
     settings |= {name: value for name, value in chosen.items() if value is not None}
     if checkpoint.kind == "tspmn":
@@ -31,16 +34,12 @@ def starting_model(
         model, tokenizer = checkpoint.load(model_class, **settings), checkpoint.tokenizer()
     else:
         settings.setdefault("similarity", settings.get("layout") != "joint")
-        with blamed_on(checkpoint.name):
-            model, tokenizer = from_encoder(
-                model_class, str(checkpoint.folder), options.num_layers, **settings
-            )
+        _check_encoder(checkpoint, options.num_layers)
+        model, tokenizer = from_encoder(model_class, str(checkpoint.folder), options.num_layers, **settings)
         # A local path would say where the user keeps their files, in every pushed copy.
         model.config.encoder_config.name_or_path = checkpoint.hub_name or ""
     config = model.config
-    config.window = options.window or _fitting_window(
-        texts, TSPMNProcessor.from_config(tokenizer, config), config.longest_window
-    )
+    config.window = options.window or _fitting_window(texts, tokenizer, config.longest_window)
     if not 8 <= config.window <= config.longest_window:
         raise InputError(f"Expected --window from 8 to {config.longest_window}, got {config.window}.")
     if config.terms_per_sequence < 1:
@@ -53,10 +52,25 @@ def starting_model(
     return model, TSPMNProcessor.from_config(tokenizer, config)
 
 
-def _fitting_window(texts: Sequence[Text], processor: TSPMNProcessor, longest: int) -> int:
+def _check_encoder(checkpoint: Checkpoint, num_layers: int | None) -> None:
+    """Refuse an encoder that a TSPMN cannot be built around, or whose files do not load."""
+    model_type = checkpoint.config["model_type"]
+    if model_type not in ENCODERS:
+        raise InputError(
+            f"{checkpoint.name}: Expected a BERT-family encoder ({', '.join(ENCODERS)}), got {model_type}."
+        )
+    checkpoint.tokenizer()
+    depth = checkpoint.transformer().config.num_hidden_layers
+    if num_layers is not None and not 0 < num_layers <= depth:
+        raise InputError(f"Expected --num_layers from 1 to {depth}, got {num_layers}.")
+
+
+def _fitting_window(texts: Sequence[Text], tokenizer: Any, longest: int) -> int:
     """Long texts are best read in pieces of the length that the model was trained on."""
-    processor.window = longest
-    lengths = sorted(len(w.ids) + 2 for windows in processor.split(texts[:5000]) for w in windows)
+    lengths = []
+    for windows in TSPMNProcessor(tokenizer, window=longest).split(texts[:5000]):
+        lengths += [len(window.ids) + 2 for window in windows]
+    lengths.sort()
     usual = lengths[len(lengths) * 99 // 100] if lengths else 0
     return min(longest, max(SHORTEST_WINDOW, usual))
 

@@ -5,6 +5,8 @@ import pytest
 from medmatch.errors import InputError
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import files_of
+from medmatch.models.pipelines import phrase_matching
+from modeling_dabimpm import building
 from tests.conftest import ROOT
 
 STORED = ROOT / "tests" / "stored" / "v1"
@@ -24,3 +26,10 @@ def test_a_model_is_made_of_its_own_kinds_files_and_no_others(name, tmp_path):
     for stranger in ("patients.json", "notes.txt", "mentions.json", "terms.json"):
         (tmp_path / stranger).touch()
     assert {path.name for path in files_of(tmp_path)} == expected
+
+
+def test_an_untrained_matcher_is_refused_when_it_is_opened(encoder, tmp_path):
+    for part in building.from_input_embeddings(encoder):
+        part.save_pretrained(tmp_path)
+    with pytest.raises(InputError, match=r"untrained.*medmatch train pairs"):
+        phrase_matching(tmp_path)

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import load_file, save_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from medmatch.errors import InputError
+from medmatch.retrieval import encoder_graph, store
 from medmatch.retrieval import index as indexing
-from medmatch.retrieval import store
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.retriever import Retriever
 from medmatch.terminology import Term
@@ -29,6 +30,16 @@ def builds(monkeypatch):
     build, calls = indexing.Index.build, []
     monkeypatch.setattr(indexing.Index, "build", lambda *given: calls.append(1) or build(*given))
     return calls
+
+
+def flipped(content):
+    """With a run of bytes in the middle changed, which in a graph or an index are numbers."""
+    middle = len(content) // 2
+    return (
+        content[:middle]
+        + bytes(byte ^ 0x40 for byte in content[middle : middle + 64])
+        + content[middle + 64 :]
+    )
 
 
 @given(st.lists(st.sampled_from([*tiny.ORGANS, *tiny.TROUBLES]), min_size=1, max_size=3).map(" ".join))
@@ -79,13 +90,22 @@ def test_the_traced_encoder_gives_pytorchs_vectors_and_is_traced_again_if_damage
         assert np.allclose(SentenceEncoder(folder)(phrases), expected, atol=1e-5)
         (graph,) = cache.parent.glob("graphs/*.onnx")
         assert graph.stat().st_size > 100
-        graph.write_bytes(b"cut short")
+        graph.write_bytes(flipped(graph.read_bytes()))
 
 
-def test_an_encoder_that_traces_wrongly_stays_with_pytorch(encoder, cache, monkeypatch):
-    monkeypatch.setattr(SentenceEncoder, "run_graph", lambda self, graph, rows: np.ones((len(rows), 32)))
-    assert np.allclose(SentenceEncoder(encoder)(NAMES), SentenceEncoder(encoder, traced=False)(NAMES))
-    assert not list(cache.parent.glob("graphs/*.onnx"))
+def test_an_encoder_that_traces_wrongly_stays_with_pytorch_until_a_library_changes(
+    encoder, cache, monkeypatch
+):
+    traces = []
+    monkeypatch.setattr(
+        SentenceEncoder, "run_graph", lambda self, graph, rows: traces.append(1) or np.ones(32)
+    )
+    for _ in range(2):
+        assert np.allclose(SentenceEncoder(encoder)(NAMES), SentenceEncoder(encoder, traced=False)(NAMES))
+    assert len(traces) == 1 and not list(cache.parent.glob("graphs/*.onnx"))
+    monkeypatch.setattr(encoder_graph, "TRACED_BY", ("numpy",))
+    SentenceEncoder(encoder)(NAMES)
+    assert len(traces) == 2
 
 
 @pytest.mark.parametrize("job", ["link", "detect"])
@@ -125,11 +145,35 @@ def test_of_two_that_need_an_index_one_builds_it(encoder, builds):
     assert (len(builds), [retriever.index.names for retriever in opened]) == (1, [NAMES] * 2)
 
 
-def test_a_damaged_index_is_rebuilt_and_a_newer_one_refused(encoder, cache, builds, monkeypatch):
+def with_other_shapes(path):
+    arrays = {
+        name: array[:-1].copy() if name == "vectors" else array for name, array in load_file(path).items()
+    }
+    save_file(arrays, path, {"format_version": "1"})
+
+
+DAMAGE = {
+    "emptied": lambda path: path.write_bytes(b""),
+    "cut short": lambda path: path.write_bytes(path.read_bytes()[:-100]),
+    "flipped bytes": lambda path: path.write_bytes(flipped(path.read_bytes())),
+    "a flipped version": lambda path: path.write_bytes(
+        path.read_bytes().replace(b'version":"1', b'version":"3')
+    ),
+    "other shapes": with_other_shapes,
+    "no checksum": lambda path: path.with_suffix(".xxh3").unlink(),
+    "a damaged checksum": lambda path: path.with_suffix(".xxh3").write_bytes(b"\xff"),
+}
+
+
+def test_a_damaged_index_is_rebuilt_once_and_a_newer_one_refused(encoder, cache, builds, monkeypatch):
     index = Retriever(NAMES, encoder).index
     (path,) = cache.glob("*.safetensors")
-    path.write_bytes(path.read_bytes()[:-100])
-    assert (Retriever(NAMES, encoder).index.names, len(builds)) == (NAMES, 2)
+    for name, damage in DAMAGE.items():
+        builds.clear()
+        damage(path)
+        for _ in range(2):
+            assert np.array_equal(Retriever(NAMES, encoder).index.vectors, index.vectors), name
+        assert len(builds) == 1, name
     with monkeypatch.context() as future:
         future.setattr(store, "FORMAT_VERSION", 2)
         store.save_index(index, path)

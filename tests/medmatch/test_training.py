@@ -19,6 +19,7 @@ from medmatch.training.slots import train_slots
 from medmatch.training.word_vectors import read_word_vectors
 from modeling_dabimpm.negatives import Pair
 from modeling_tspmn.collators import SlotExample
+from modeling_tspmn.sampling import TermSampler
 from tests import tiny
 
 
@@ -66,10 +67,14 @@ def test_bad_slot_data_is_refused_before_training(cli, encoder, tmp_path):
     assert train(good, "--terms", tmp_path / "terms.txt").refusal(
         "a.csv, line 3", "'fevre'", "Did you mean 'fever'"
     )
-    assert train("text,notes\na,b\n").refusal("a.csv, line 1", "'labels'", "'notes'")
+    assert train("text,notes\na,b\n").refusal("a.csv, line 1", "'labels'")
     assert train("text,labels\na,\nb,\n").refusal("vocabulary is empty")
     assert train(good, "--validation_file", "gone.csv").refusal("gone.csv")
     assert train(good, "--model_name_or_path", tmp_path).refusal("not a checkpoint")
+    assert train(good, "--num_layers", 9).refusal("--num_layers from 1 to 3")
+    assert train(good + "".join(f"d{n},{'a ' * 99}\n" for n in range(9)), "--layout", "joint").refusal(
+        "room for terms"
+    )
     assert train(good, "--lerning_rate", 1).refusal("--lerning_rate")
     assert train(good, "--dataset_name", "msl").refusal("either")
     assert cli(
@@ -86,24 +91,69 @@ def test_shots_take_so_many_texts_for_each_term():
     assert sample_shots(examples, 2, 0) == sample_shots(examples, 2, 0) != sample_shots(examples, 2, 1)
 
 
-def test_self_training_and_ctd_join_in_but_never_see_held_out_texts(encoder, slot_file, tmp_path):
-    (tmp_path / "terms.txt").write_text("hello doctor\nmonday\nnight\n")
-    unlabelled = tiny.write_lines(
-        tmp_path / "u.jsonl", tiny.messages(400, seed=0) + tiny.messages(99, seed=9)
-    )
+def test_self_training_joins_in_but_never_sees_held_out_texts(encoder, slot_file, tmp_path):
+    rows = tiny.messages(400, seed=0) + tiny.messages(99, seed=9)
+    unlabelled = tiny.write_lines(tmp_path / "u.jsonl", rows)
     options = SlotOptions(
-        train_file=slot_file,
-        model_name_or_path=encoder,
-        shots=2,
-        unlabelled_file=unlabelled,
-        ctd_file=unlabelled,
-        dictionary=(str(tmp_path / "terms.txt"),),
+        train_file=slot_file, model_name_or_path=encoder, shots=2, unlabelled_file=unlabelled
     )
     data = load_slot_data(options, 42)
     texts = unlabelled_texts(options, data)
     assert len(texts) > 100 and not set(texts) & {example.text for example in data.validation}
     train_slots(options, output_dir=str(tmp_path / "out"), num_train_epochs=1)
     assert history(tmp_path / "out")[-1]["step"] > len(texts) / 16
+
+
+def test_ctd_joins_in_but_never_sees_held_out_texts(encoder, slot_file, tmp_path, monkeypatch):
+    def written(name, *texts):
+        return tiny.write_lines(tmp_path / name, [{"text": text, "labels": ["fever"]} for text in texts])
+
+    (tmp_path / "terms.txt").write_text("hello doctor\nmonday\nnight\n")
+    options = SlotOptions(
+        train_file=slot_file,
+        validation_file=written("validation.jsonl", "so hot since monday"),
+        test_file=written("test.jsonl", "burning up at night"),
+        ctd_file=written("corpus.jsonl", "So hot  since Monday", "burning up at night", "hello doctor"),
+        dictionary=(str(tmp_path / "terms.txt"),),
+        model_name_or_path=encoder,
+    )
+    sample, sampled = TermSampler.__call__, set()
+    monkeypatch.setattr(
+        TermSampler, "__call__", lambda self, texts, rng: sampled.update(texts) or sample(self, texts, rng)
+    )
+    train_slots(options, output_dir=str(tmp_path / "out"), max_steps=4)
+    assert sampled == {"hello doctor"}
+
+
+def test_a_matcher_records_the_public_fold_that_it_was_trained_on(encoder, pair_file, tmp_path):
+    rows = [f"{n}\t{pair['text_pair']}\t{pair['text']}\n" for n, pair in enumerate(tiny.positive_pairs())]
+    for split in ("train", "validation", "test"):
+        (tmp_path / f"AskAPatient.fold-0.{split}.txt").write_text("".join(rows))
+    public = {"dataset_name": "askapatient", "data_dir": str(tmp_path), "fold": 3}
+    for name, start, data, expected in (
+        ("own", encoder, {"train_file": pair_file}, (None, None)),
+        ("public", tmp_path / "own", public, ("askapatient", 3)),
+        ("tuned", tmp_path / "public", {"train_file": pair_file}, ("askapatient", 3)),
+    ):
+        options = PairOptions(**data, model_name_or_path=str(start), method="target")
+        train_pairs(options, output_dir=str(tmp_path / name), max_steps=1)
+        config = json.loads((tmp_path / name / "config.json").read_text())
+        assert (config["dataset_name"], config["fold"], config["format_version"]) == (*expected, 1)
+
+
+def test_a_fault_of_ours_while_building_a_model_is_not_blamed_on_the_user(
+    cli, encoder, slot_file, pair_file, tmp_path, monkeypatch
+):
+    def faulty(*arguments, **settings):
+        raise ValueError("our bug")
+
+    monkeypatch.setattr("medmatch.training.tspmn.from_encoder", faulty)
+    monkeypatch.setattr("modeling_dabimpm.building.from_input_embeddings", faulty)
+    for kind, file in (("slots", slot_file), ("pairs", pair_file)):
+        with pytest.raises(ValueError, match="our bug"):
+            cli(
+                "train", kind, "--train_file", file, "--model_name_or_path", encoder, "--output_dir", tmp_path
+            )
 
 
 def test_folds_are_three_one_one_by_concept_and_negatives_stay_inside():
