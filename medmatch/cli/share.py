@@ -46,7 +46,7 @@ def add_commands(commands: Any) -> None:
 
 def _add_hub_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--hub_model_id", metavar="OWNER/NAME", help="default: the folder's name")
-    parser.add_argument("--public", action="store_true", help="a repository is private unless you say so")
+    parser.add_argument("--public", action="store_true", help="publish it, even if it was private")
 
 
 def _push(flags: argparse.Namespace) -> None:
