@@ -1,6 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+# On Linux, PyPI's torch brings gigabytes of CUDA. With no NVIDIA driver, the CPU build is installed
+# first, unless PIP_FIND_LINKS offers one already. `make TORCH_INDEX=` keeps to PyPI.
+CPU_WHEELS := $(wildcard $(addsuffix /torch-*+cpu-*.whl,$(PIP_FIND_LINKS)))
+ifeq ($(shell uname -s)$(shell command -v nvidia-smi; true)$(CPU_WHEELS),Linux)
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+endif
+INSTALL_TORCH := $(if $(TORCH_INDEX),$(PIP) --no-deps --index-url $(TORCH_INDEX) torch)
 
 .PHONY: demo test lint
 
@@ -24,9 +32,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.package: setup.cfg constraints.txt | $(BIN)/python
-	$(INSTALL) .
+	$(INSTALL_TORCH)
+	$(PIP) --editable .
 	touch $@
 
 .venv/.development: setup.cfg constraints.txt | $(BIN)/python
-	$(INSTALL) ".[dev,demo,benchmarks]"
+	$(INSTALL_TORCH)
+	$(PIP) --editable ".[dev,demo,benchmarks]"
 	touch $@ .venv/.package
