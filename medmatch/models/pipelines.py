@@ -48,7 +48,7 @@ def phrase_matching(name_or_path: str | Path, device: str | None = None) -> Phra
 
 def pair_inputs(p: Phrases, q: Phrases) -> dict[str, Tensor]:
     """Name the tensors of both sides, as the `compare` graph does."""
-    inputs = {}
+    inputs: dict[str, Tensor] = {}
     for side, phrases in (("p", p), ("q", q)):
         inputs |= {f"{side}_{name}": tensor for name, tensor in vars(phrases).items()}
     return inputs

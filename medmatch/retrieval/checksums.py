@@ -15,7 +15,7 @@ from medmatch.files.atomic import atomic_file
 def checksum(path: Path) -> bytes:
     """XXH3, which reads gigabytes a second, so that a warm start can afford it."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest().encode()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest().encode()
 
 
 def is_intact(path: Path) -> bool:

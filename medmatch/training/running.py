@@ -138,7 +138,7 @@ def restore_calibration(trainer: Any) -> dict[str, float]:
         config = json.loads(Path(best, "config.json").read_text(encoding="utf-8"))
         trainer.model.config.calibration = config["calibration"]
     step = state.best_global_step if best else state.global_step
-    figures = {}
+    figures: dict[str, float] = {}
     for entry in state.log_history:
         if entry["step"] == step:
             figures |= {name: value for name, value in entry.items() if name.startswith("eval_")}
