@@ -4,6 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+# Each field's values, the default first. Subjects and times are in the order in which they matter.
+FIELDS = {
+    "status": ("present", "absent", "uncertain"),
+    "subject": ("patient", "family", "other"),
+    "time": ("current", "past", "hypothetical"),
+}
+
 
 @dataclass(frozen=True)
 class Context:
@@ -15,7 +22,7 @@ class Context:
         section: The kind of section that the mention stands in, such as `family_history`.
         cue: The text's own words that decided, if any did.
         retracts: Whether it takes earlier mentions back, as "ruled out" and "has resolved" do.
-        passing: Whether it names the term without stating anything, as a title or an open question does.
+        passing: Whether it names the term without stating anything, as an unanswered question does.
     """
 
     status: str = "present"

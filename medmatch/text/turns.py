@@ -2,7 +2,117 @@
 
 from __future__ import annotations
 
+import re
+import tomllib
+from collections import Counter
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from medmatch import resources
+from medmatch.languages import HAN
+from medmatch.text.tokens import folded
+
+LONGEST_ROLE = 4  # in Chinese characters
+TIME = r"[\[(]?\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?:[ ]?[AaPp][Mm])?[\])]?"
+NAME = r"[^\W\d][\w.'’-]{0,24}(?:[ ][\w.'’-]{1,24}){0,2}"
+# "Dr. Lee:", "[00:12] **Nurse**:", "Mother (Ann):" or "[doctor]" opens a line. One word may stand within it.
+LABEL = re.compile(
+    rf"""
+      (?<![^\r\n])[ \t>*_-]{{0,8}}(?:{TIME}[ \t-]{{0,3}})?[*_]{{0,2}}
+      (?: (?P<line>{NAME})[*_]{{0,2}}(?:[ ]?(?:{TIME}|[(（][^()（）\n]{{1,30}}[)）]))?
+          (?:[ ]?[:：]|(?P<dash>[ ][-–—][ ]))
+        | [\[【<](?P<bracket>{NAME})[\]】>][:：]? ) [*_]{{0,2}}
+    | (?<![\w/])(?P<inner>[^\W\d]\w{{0,24}}(?:[ ]\d)?)[:：]
+    """,
+    re.VERBOSE,
+)
+ROLE_WORD = re.compile(f"[a-z]+|[{HAN}]+")
+QUESTION = re.compile(r"[?？吗嗎呢]|有[没沒]有|是否|\b(?:any|do you|have you|are you)\b", re.IGNORECASE)
+
+
+class Utterance(NamedTuple):
+    """One speaker's words in a string. Their label lies between `label_start` and `start`."""
+
+    role: str
+    label_start: int
+    start: int
+
+
+@cache
+def _kinds() -> dict[str, str]:
+    kinds = {}
+    for language in resources.LANGUAGES:
+        content = (resources.FOLDER / language / "speakers.toml").read_text(encoding="utf-8")
+        for kind, roles in tomllib.loads(content).items():
+            kinds |= dict.fromkeys(roles.split(), kind)
+    return kinds
+
+
+@lru_cache(1024)
+def speaker_kind(role: str) -> str | None:
+    """Return `clinician`, `patient`, `parent`, `companion`, `unknown` ("Speaker 1"), or None for a name.
+
+    >>> [speaker_kind(role) for role in ("Dr. Lee", "Guest_family_2", "患儿母亲", "Ann")]
+    ['clinician', 'companion', 'parent', None]
+    """
+    words = ROLE_WORD.findall("".join(map(folded, role)))
+    kinds = set()
+    for word in words:
+        if not word.isascii():  # Chinese puts the role last, after a name or a qualifier.
+            endings = (word[-length:] for length in range(LONGEST_ROLE, 1, -1))
+            kinds.add(next((_kinds()[end] for end in (word, *endings) if end in _kinds()), None))
+        elif len(word) > 1 or len(words) == 1:
+            kinds.add(_kinds().get(word))
+    by_priority = ("clinician", "parent", "companion", "patient", "unknown")
+    return next((kind for kind in by_priority if kind in kinds), None)
+
 
 def is_clinician(role: str) -> bool:
-    """Return whether a speaker's role or label is that of a doctor, a nurse or the like."""
-    return role.casefold() in ("doctor", "dr", "nurse", "clinician", "医生")
+    """Return whether a speaker's role or label is that of a doctor, a nurse or the like.
+
+    >>> [is_clinician(role) for role in ("Nurse", "王医生", "Mother")]
+    [True, True, False]
+    """
+    return speaker_kind(role) == "clinician"
+
+
+def utterances(content: str) -> list[Utterance]:
+    """Return the utterances of a transcript, or nothing if the string is not one.
+
+    A letterhead's "Doctor:" and a family history's "Mother:" make no transcript: someone has to ask or answer.
+
+    >>> [utterance.role for utterance in utterances("GP: Any pain? Pt: No.")]
+    ['GP', 'Pt']
+    """
+    if content.count(":") + content.count("：") < 2 and not any(mark in content for mark in "[【<"):
+        if " - " not in content:
+            return []
+    labels = []
+    for label in LABEL.finditer(content):
+        role = label["line"] or label["bracket"] or label["inner"]
+        if speaker_kind(role) or (label["line"] and not label["dash"]):
+            labels.append(Utterance(role, label.start(), label.end()))
+    spoken = _speakers_among(labels, content)
+    return spoken if _is_conversation(spoken, content) else []
+
+
+def _asks(utterance: Utterance, following: Utterance, content: str) -> bool:
+    return bool(QUESTION.search(content, utterance.start, following.label_start))
+
+
+def _speakers_among(labels: list[Utterance], content: str) -> list[Utterance]:
+    """Keep the usual labels, and the names of those who answer a clinician or who ask more than once."""
+    asking = Counter(first.role for first, second in pairwise(labels) if _asks(first, second, content))
+    askers = {role for role, count in asking.items() if count > 1 or is_clinician(role)}
+    names = {second.role for first, second in pairwise(labels) if first.role in askers} if askers else set()
+    return [
+        label for label in labels if speaker_kind(label.role) or label.role in askers or label.role in names
+    ]
+
+
+def _is_conversation(spoken: list[Utterance], content: str) -> bool:
+    changes = [(first, second) for first, second in pairwise(spoken) if first.role != second.role]
+    if any(_asks(first, second, content) for first, second in changes):
+        return True
+    return len(changes) > 1 and any(is_clinician(utterance.role) for utterance in spoken)

@@ -1,0 +1,155 @@
+"""Reads what forms and shorthand say: `Fever: no`, check boxes, (+) and (-)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from medmatch.context.marks import Masked, ends_clause, phrase_at
+from medmatch.context.passages import Mark, Passage
+from medmatch.context.rules import CUE, GRAMMAR, Rule, Rules
+
+FORM_MARKS = frozenset(":=|[(+-?☐☑☒□■✓✔✗✘√×")
+STATUSES = {
+    "yes": "present",
+    "no": "absent",
+    "unsure": "uncertain",
+    "ticked": "present",
+    "unticked": "absent",
+}
+AFTER = {kind: Rule(CUE, (("status", status),), "backward", within=6) for kind, status in STATUSES.items()}
+BEFORE = {kind: Rule(CUE, (("status", status),), "forward") for kind, status in STATUSES.items()}
+LONGEST_LABEL = 4
+
+
+class Item(NamedTuple):
+    """A separator, a value or a box, between two tokens."""
+
+    start: int
+    end: int
+    kind: str
+
+
+def form_marks(passage: Passage, words: Masked, rules: Rules) -> list[Mark]:
+    """Return a cue for each value or box, and a stop on the side that it does not govern."""
+    if FORM_MARKS.isdisjoint(words) and not _is_table_row(passage):
+        return []
+    items = list(_items(passage, words, rules))
+    marks: list[Mark] = []
+    boxes = []
+    index = 0
+    while index < len(items):
+        item = items[index]
+        choices = _choices(items, index)
+        if choices:
+            end = choices[-1][0].end if choices[-1][0].end > choices[-1][1].end else choices[-1][1].end
+            ticked = [value.kind for box, value in choices if box.kind == "ticked"]
+            marks += _after(_separator_start(items, index), end, ticked[0] if len(ticked) == 1 else "unsure")
+            index += 2 * len(choices)
+            continue
+        if item.kind in ("ticked", "unticked"):
+            boxes.append(item)
+        elif item.kind != "separator" and _is_value(passage, words, items, index, rules):
+            marks += _after(_separator_start(items, index), item.end, item.kind)
+        index += 1
+    return marks + _box_marks(passage, words, boxes, rules)
+
+
+def _is_table_row(passage: Passage) -> bool:
+    """Return whether a tab or a run of spaces sets the last word apart."""
+    return len(passage.tokens) > 1 and _is_set_apart(passage, len(passage.tokens) - 1)
+
+
+def _is_set_apart(passage: Passage, index: int) -> bool:
+    gap = passage.content[passage.tokens[index - 1].end : passage.tokens[index].start]
+    return index > 0 and ("\t" in gap or "  " in gap)
+
+
+def _items(passage: Passage, words: Masked, rules: Rules) -> Iterator[Item]:
+    table = rules.tables["forms"]
+    has_signs = "+" in words
+    reached = 0
+    for start in [index for index, word in enumerate(words) if word in table.root or word == "+"]:
+        if start < reached:
+            continue
+        reached, kinds = phrase_at(table, passage, words, start, rules)
+        if reached <= start + 1 and words[start] in ("+", "-") and _is_sign(passage, words, start, has_signs):
+            yield Item(start, start + 1, "ticked" if words[start] == "+" else "unticked")
+        elif kinds and not (words[start] == "-" and reached == start + 1 and _is_hyphen(passage, start)):
+            yield Item(start, reached, min(kinds))
+
+
+def _is_hyphen(passage: Passage, index: int) -> bool:
+    """Return whether a dash joins two words, as in "x-ray". In "Fever-no" the second word ends the line."""
+    tokens = passage.tokens
+    return 0 < index < len(tokens) - 2 and tokens[index - 1].end + 1 == tokens[index + 1].start
+
+
+def _is_sign(passage: Passage, words: Masked, index: int, has_signs: bool) -> bool:
+    """Return whether a bare + or - is a sign, as in "+cough -fever", and no bullet, dash or sum."""
+    before = words[index - 1] if index else ","
+    after = words[index + 1] if index + 1 < len(words) else ","
+    if "<number>" in (before, after) or "/" in (before, after):
+        return False
+    if before in (",", ";", ":") and index and after is None:
+        return has_signs or passage.tokens[index].end == passage.tokens[index + 1].start
+    if before in (",", ";", ":") or after in (",", ";", "."):
+        return has_signs or before == ":"
+    token = passage.tokens[index]
+    touches_left = passage.tokens[index - 1].end == token.start
+    touches_right = passage.tokens[index + 1].start == token.end
+    return has_signs and touches_left != touches_right
+
+
+def _choices(items: list[Item], index: int) -> list[tuple[Item, Item]]:
+    """Return the boxes and values of "[ ] Yes [x] No" or "Yes [ ] No [x]", if that starts here."""
+    pairs = []
+    for offset in range(index, min(index + 6, len(items) - 1), 2):
+        first, second = items[offset : offset + 2]
+        box, value = (first, second) if first.kind.endswith("ticked") else (second, first)
+        is_pair = box.kind.endswith("ticked") and value.kind in ("yes", "no", "unsure")
+        if not is_pair or first.end != second.start or (pairs and first.start > items[offset - 1].end + 1):
+            break
+        pairs.append((box, value))
+    return pairs if len(pairs) > 1 else []
+
+
+def _separator_start(items: list[Item], index: int) -> int:
+    before = items[index - 1]
+    is_adjacent = index > 0 and before.kind == "separator" and before.end == items[index].start
+    return before.start if is_adjacent else items[index].start
+
+
+def _is_value(passage: Passage, words: Masked, items: list[Item], index: int, rules: Rules) -> bool:
+    """Return whether a word answers the label before it: "Cough: no" does, "Cough: no sputum" does not."""
+    item = items[index]
+    start = _separator_start(items, index)
+    if start == 0 or (start == item.start and not _is_set_apart(passage, start)):
+        return False
+    if (
+        ends_clause(passage, words, item.end, rules)
+        or words[item.end] == "-"
+        or _is_set_apart(passage, item.end)
+    ):
+        return True
+    return words[start - 1] is None and ":" in words[item.end + 1 : item.end + 1 + LONGEST_LABEL]
+
+
+def _box_marks(passage: Passage, words: Masked, boxes: list[Item], rules: Rules) -> list[Mark]:
+    """Boxes and signs stand before their labels, unless the last of a run has no label after it."""
+    marks = []
+    follows_label = False
+    for box in reversed(boxes):
+        if box.end == len(words) or words[box.end] in (",", ";", ".", "、"):
+            follows_label = True
+        elif box.start == 0 or words[box.start - 1] in (",", ";"):
+            follows_label = False
+        if follows_label:
+            marks += _after(box.start - (words[box.start - 1] == ":" and box.start > 0), box.end, box.kind)
+        else:
+            marks += [Mark(box.start, box.start, GRAMMAR["stop"]), Mark(box.start, box.end, BEFORE[box.kind])]
+    return marks
+
+
+def _after(start: int, end: int, kind: str) -> list[Mark]:
+    return [Mark(start, end, AFTER[kind]), Mark(end, end, GRAMMAR["stop"])]

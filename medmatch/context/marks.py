@@ -1,0 +1,114 @@
+"""Finds the cues and the words of grammar in a passage."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+
+from medmatch.context.passages import Mark, Mention, Passage
+from medmatch.context.phrases import Phrases
+from medmatch.context.rules import GRAMMAR, JOINTS, Rules
+from medmatch.languages import HAN_CHARACTER
+
+OPENERS = JOINTS | {"stop", "colon", "opening"}
+
+# A passage's words, with None for each that spells a term.
+Masked = Sequence[str | None]
+
+
+def masked(words: Sequence[str], mentions: Sequence[Mention]) -> list[str | None]:
+    """Hide the words that spell a term, so that no cue is found in "migraine without aura"."""
+    shown: list[str | None] = list(words)
+    for mention in mentions:
+        for start, end in mention.pieces:
+            shown[start:end] = [None] * (end - start)
+    return shown
+
+
+def cue_marks(passage: Passage, words: Masked, rules: Rules, voices: Container[str]) -> list[Mark]:
+    """Return the longest phrase at each place, from left to right. A phrase has a mark for each meaning."""
+    marks = []
+    first_words, phrases_at = rules.cues.root, rules.cues.at
+    reached = clause_start = 0
+    for start in [index for index, word in enumerate(words) if word in first_words]:
+        if start < reached:
+            continue
+        for end, entries in phrases_at(words, start):
+            for rule, opens, closes in entries:
+                if opens and start != clause_start and not _follows_mark(words, start):
+                    continue
+                if (closes and not ends_clause(passage, words, end, rules)) or (
+                    rule.when and rule.when not in voices
+                ):
+                    continue
+                marks.append(Mark(start, end, rule))
+                reached = end
+                if rule.role in OPENERS:
+                    clause_start = end
+            if reached > start:
+                break
+    return marks
+
+
+def hidden_verbs(words: Sequence[str], mentions: Sequence[Mention], rules: Rules) -> list[Mark]:
+    """Mark the mentions that are statements in themselves, as "my head hurts" and "no appetite" are."""
+    return [
+        Mark(mention.start, mention.start, GRAMMAR["verb"])
+        for mention in mentions
+        if words[mention.start] in rules.words["lacking"]
+        or not rules.verbs.isdisjoint(words[mention.pieces[-1][0] : mention.end])
+    ]
+
+
+def spaces_as_commas(passage: Passage) -> list[Mark]:
+    """Mark the spaces between Chinese characters, which people type for commas."""
+    if passage.content.isascii():
+        return []
+    tokens = passage.tokens
+    return [
+        Mark(index, index, GRAMMAR["comma"])
+        for index in range(1, len(tokens))
+        if tokens[index - 1].text >= "\u3400" and _is_pause(passage, index)
+    ]
+
+
+def ends_clause(passage: Passage, words: Masked, end: int, rules: Rules) -> bool:
+    """Return whether nothing follows in the clause but words such as "today" and "too"."""
+    for index in range(end, min(end + 4, len(words))):
+        word = words[index]
+        if word is not None and (word in rules.edges or _is_mark(word)) and word not in ":-":
+            return True
+        if _is_pause(passage, index):
+            return True
+        if word not in rules.words["trailing"]:
+            return False
+    return True
+
+
+def phrase_at(
+    table: Phrases[str], passage: Passage, words: Masked, start: int, rules: Rules
+) -> tuple[int, set[str]]:
+    """Return the end and the kinds of a table's longest phrase here. It has no kinds if there is none."""
+    for end, entries in table.at(words, start) if start < len(words) else ():
+        kinds = {
+            kind
+            for kind, opens, closes in entries
+            if (not opens or start == 0 or _follows_mark(words, start) or words[start - 1] in rules.edges)
+            and (not closes or ends_clause(passage, words, end, rules))
+        }
+        if kinds:
+            return end, kinds
+    return start, set()
+
+
+def _is_mark(word: str) -> bool:
+    return len(word) == 1 and not word.isalnum()
+
+
+def _follows_mark(words: Masked, start: int) -> bool:
+    word = words[start - 1]
+    return word is not None and _is_mark(word) and (word != "-" or start == 1)
+
+
+def _is_pause(passage: Passage, index: int) -> bool:
+    before, after = passage.tokens[index - 1], passage.tokens[index]
+    return before.end < after.start and all(HAN_CHARACTER.match(token.text) for token in (before, after))

@@ -1,0 +1,122 @@
+"""Phrases as rule files write them, and a trie that finds them among a sentence's words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Container, Mapping, Sequence
+from itertools import product
+from math import prod
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from medmatch.errors import InputError
+from medmatch.text.tokens import tokenize
+
+START, END = "^", "$"
+NUMBER, YEAR = "<number>", "<year>"
+MOST_WORDINGS = 50_000
+MOST_SKIPPED = 3
+SYNTAX = re.compile(r"\\.|\{\w+\}|<number>|<year>|[()\[\]|^$]|[^\\{<()\[\]|^$]+|.", re.DOTALL)
+WORDLESS = {(), (START,), (END,), (START, END)}
+CLOSING = {"(": ")", "[": "]"}
+
+Words = tuple[str, ...]
+Lists = Mapping[str, Sequence[Words]]
+Value = TypeVar("Value")
+
+
+def wordings(pattern: str, lists: Lists, spelling: Callable[[str], str] = str) -> list[Words]:
+    """Return each wording of a pattern: `(a|b)` is a choice, `[a]` is optional and `{name}` is a list.
+
+    >>> wordings("no [{kind}] (sign|trace)", {"kind": [("new",)]})
+    [('no', 'new', 'sign'), ('no', 'new', 'trace'), ('no', 'sign'), ('no', 'trace')]
+    """
+    symbols = iter(SYNTAX.findall(pattern))
+
+    def choice(closing: str) -> list[Words]:
+        found: list[Words] = []
+        steps: list[Sequence[Words]] = []
+        while (symbol := next(symbols, "")) != closing:
+            if symbol in ("", ")", "]"):
+                raise InputError("its brackets do not pair. Put a backslash before one that is text.")
+            if symbol == "|":
+                found += _joined(steps)
+                steps = []
+            elif symbol in CLOSING:
+                steps.append(choice(CLOSING[symbol]) + [()] * (symbol == "["))
+            else:
+                steps.append(_plain(symbol, lists, spelling))
+        return found + _joined(steps)
+
+    found = choice("")
+    if not WORDLESS.isdisjoint(found):
+        raise InputError("expected at least one word that is not optional.")
+    return found
+
+
+def _plain(symbol: str, lists: Lists, spelling: Callable[[str], str]) -> Sequence[Words]:
+    if symbol in (START, END, NUMBER, YEAR):
+        return [(symbol,)]
+    if symbol.startswith("{"):
+        if symbol[1:-1] not in lists:
+            raise InputError(f"expected the name of a list in braces, one of {', '.join(sorted(lists))}.")
+        return lists[symbol[1:-1]]
+    return [tuple(spelling(token.form) for token in tokenize(symbol.removeprefix("\\")))]
+
+
+def _joined(steps: Sequence[Sequence[Words]]) -> list[Words]:
+    if prod(map(len, steps)) > MOST_WORDINGS:
+        raise InputError(f"it has more than {MOST_WORDINGS:,} wordings. Give it fewer choices.")
+    return [sum(choices, ()) for choices in product(*steps)]
+
+
+class Entry(NamedTuple, Generic[Value]):
+    """What a phrase means, and whether it must open or close a clause to mean that."""
+
+    value: Value
+    opens: bool
+    closes: bool
+
+
+class Phrases(Generic[Value]):
+    """A trie of words.
+
+    Args:
+        skipped: Words that may stand inside any phrase, as "entirely" does in "cannot be entirely excluded".
+    """
+
+    def __init__(self, skipped: Container[str] = ()) -> None:
+        self.root: dict[str, Any] = {}
+        self.skipped = skipped
+
+    def entries(self, wording: Words) -> list[Entry[Value]]:
+        """Return the list that holds a phrase's meanings, making it if need be."""
+        node = self.root
+        for word in wording:
+            if word != START and word != END:
+                node = node.setdefault(word, {})
+        return node.setdefault("", [])
+
+    def add(self, wording: Words, value: Value) -> None:
+        entries = self.entries(wording)
+        entry = Entry(value, wording[0] == START, wording[-1] == END)
+        if entry not in entries:
+            entries.append(entry)
+
+    def at(self, words: Sequence[str | None], start: int) -> list[tuple[int, list[Entry[Value]]]]:
+        """Return the end and the meanings of each phrase that starts here, longest first."""
+        node = self.root.get(words[start])  # type: ignore[arg-type]
+        if node is None:
+            return []
+        found = [(start + 1, node[""])] if "" in node else []
+        skips = 0
+        for index in range(start + 1, len(words)):
+            word = words[index]
+            if word in node:
+                node = node[word]
+                if "" in node:
+                    found.insert(0, (index + 1, node[""]))
+            elif skips < MOST_SKIPPED and word in self.skipped:
+                skips += 1
+            else:
+                break
+        return found

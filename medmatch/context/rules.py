@@ -1,0 +1,211 @@
+"""Reads rule files, the built-in ones and a user's, into the tables that the engine looks words up in."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from medmatch import resources
+from medmatch.context.model import FIELDS
+from medmatch.context.phrases import NUMBER, YEAR, Phrases, Words, wordings
+from medmatch.errors import InputError
+from medmatch.text.tokens import Token
+
+CUE = "cue"
+JOINTS = frozenset({"comma", "and", "or", "series"})
+# The tables of a file that hold lists of phrases, with the keys that each may have.
+TABLES = {
+    "grammar": (
+        *("stop", "close", "comma", "and", "or", "series", "colon", "opening", "closing", "aside"),
+        *("verb", "pronoun", "modifier", "detail", "filler", "ignore"),
+    ),
+    "answers": ("yes", "no", "agree", "unsure", "only", "hesitation"),
+    "questions": ("asking", "open", "ending", "follow_up", "known_before", "known_after"),
+    "forms": ("separator", "yes", "no", "unsure", "ticked", "unticked"),
+    "words": ("skipped", "trailing", "male", "female", "plural", "speaking", "lacking"),
+}
+OPTIONS = {
+    **FIELDS,
+    "status": (*FIELDS["status"], "ended"),
+    "direction": ("forward", "backward", "both"),
+    "reach": ("phrase", "list", "statement", "sentence"),
+    "retracts": (True, False),
+    "when": ("clinician", "parent", "companion", "accompanied"),
+}
+
+
+class RuleFile(NamedTuple):
+    name: str
+    content: str
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Rule:
+    """What a phrase does. docs/context.md describes the options.
+
+    Args:
+        role: `cue`, or the phrase's part in the grammar, such as `comma` or `verb`.
+        sets: The fields that a cue sets, with their values.
+    """
+
+    role: str
+    sets: tuple[tuple[str, str], ...] = ()
+    direction: str = "forward"
+    reach: str = "list"
+    within: int | None = None
+    retracts: bool = False
+    when: str | None = None
+
+
+GRAMMAR = {role: Rule(role) for role in TABLES["grammar"]}
+
+
+class Rules:
+    """The rules of several files. A phrase in a user's file loses the meanings that it had before."""
+
+    def __init__(self, built_in: Sequence[RuleFile], users: Sequence[RuleFile]) -> None:
+        self.lists: dict[str, list[Words]] = {}
+        self.spellings: dict[str, str] = {}
+        self.words: dict[str, set[str]] = {name: set() for name in TABLES["words"]}
+        self.cues: Phrases[Rule] = Phrases(self.words["skipped"])
+        self.tables: dict[str, Phrases[str]] = {name: Phrases() for name in ("answers", "questions", "forms")}
+        self.headings: dict[Words, str] = {}
+        self.sections: dict[str, dict[str, str]] = {}
+        self.edges: set[str] = set()
+        self.verbs: set[str] = set()
+        files = [(file.name, _parsed(file)) for file in (*built_in, *users)]
+        for name, tables in files:  # First, so that a user's additions to a list reach the built-in rules.
+            with _within(name):
+                self._add_lists(tables)
+        for number, (name, tables) in enumerate(files):
+            with _within(name):
+                self._add_rules(tables, replacing=number >= len(built_in))
+
+    def words_of(self, tokens: Sequence[Token]) -> list[str]:
+        """Return tokens as rules spell them: "didn't" is `not`, and "12" is `<number>`."""
+        spelt = self.spellings.get
+        return [_numeral(form) if form.isdecimal() else spelt(form, form) for _, _, _, form in tokens]
+
+    def _add_lists(self, tables: Mapping[str, Any]) -> None:
+        for word, others in _table(tables, "spellings").items():
+            self.spellings |= {wording[0]: word for wording in self._wordings(others, word, spelt=False)}
+        for name, patterns in _table(tables, "lists").items():
+            self.lists[name] = self.lists.get(name, []) + self._wordings(patterns, name)
+
+    def _add_rules(self, tables: Mapping[str, Any], replacing: bool) -> None:
+        _add(self.cues, list(self._cues(tables)), replacing)
+        for name, phrases in self.tables.items():
+            _add(phrases, list(self._classes(tables, name)), replacing)
+        for wording, name in self._classes(tables, "words"):
+            self.words[name].add("".join(wording))
+        for name, section in _table(tables, "sections").items():
+            _check(section, f"sections.{name}", {**FIELDS, "headings": None})
+            self.sections.setdefault(name, {}).update({key: section[key] for key in FIELDS if key in section})
+            headings = self._wordings(section.get("headings", []), "headings", spelt=False)
+            self.headings |= dict.fromkeys(headings, name)
+
+    def _cues(self, tables: Mapping[str, Any]) -> Iterator[tuple[Words, Rule]]:
+        for wording, role in self._classes(tables, "grammar"):
+            if len(wording) == 1 and (role in JOINTS or role == "stop"):
+                self.edges.add(wording[0])
+            elif len(wording) == 1 and role == "verb":
+                self.verbs.add(wording[0])
+            yield wording, GRAMMAR[role]
+        cues = tables.get("cues", [])
+        if not isinstance(cues, list):
+            raise InputError("expected each cue to start with [[cues]], in double brackets.")
+        for number, cue in enumerate(cues, 1):
+            rule = _rule(cue, f"cue {number}")
+            for wording in self._wordings(cue.get("phrases"), f"the phrases of cue {number}"):
+                yield wording, rule
+
+    def _classes(self, tables: Mapping[str, Any], name: str) -> Iterator[tuple[Words, str]]:
+        table = _table(tables, name)
+        _check(table, f"[{name}]", dict.fromkeys(TABLES[name]))
+        for key, patterns in table.items():
+            for wording in self._wordings(patterns, key):
+                yield wording, key
+
+    def _wordings(self, patterns: Any, where: str, spelt: bool = True) -> list[Words]:
+        if not (isinstance(patterns, list) and all(isinstance(pattern, str) for pattern in patterns)):
+            raise InputError(f"expected {where} to be a list of strings.")
+        found = []
+        for pattern in patterns:
+            with _within(repr(pattern)):
+                found += wordings(pattern, self.lists, self._spelling if spelt else str)
+        return found
+
+    def _spelling(self, form: str) -> str:
+        return _numeral(form) if form.isdecimal() else self.spellings.get(form, form)
+
+
+@lru_cache(8)
+def rules_with(users: tuple[RuleFile, ...]) -> Rules:
+    """Return the built-in rules with a user's files laid over them."""
+    paths = sorted(resources.FOLDER.glob("*/context/*.toml"))
+    return Rules([RuleFile(path.name, path.read_text(encoding="utf-8")) for path in paths], users)
+
+
+def _numeral(digits: str) -> str:
+    return YEAR if len(digits) == 4 and "1900" <= digits < "2100" else NUMBER
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    """Say where in the rules a mistake is."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _parsed(file: RuleFile) -> dict[str, Any]:
+    with _within(file.name):
+        try:
+            tables = tomllib.loads(file.content)
+        except tomllib.TOMLDecodeError as error:
+            where = str(error).rpartition(" (")[2].rstrip(")")
+            raise InputError(f"expected rules in TOML, but it is not valid {where}.") from None
+        _check(tables, "the file", dict.fromkeys(("cues", "sections", "lists", "spellings", *TABLES)))
+    return tables
+
+
+def _table(tables: Mapping[str, Any], name: str) -> dict[str, Any]:
+    table = tables.get(name, {})
+    if not isinstance(table, dict):
+        raise InputError(f"expected {name} to be a table, which starts with [{name}].")
+    return table
+
+
+def _check(table: Any, where: str, allowed: Mapping[str, Sequence[object] | None]) -> None:
+    """Refuse a key that is not allowed, or a value that is not among its key's choices."""
+    if not isinstance(table, dict):
+        raise InputError(f"expected {where} to be a table.")
+    for key, value in table.items():
+        if key not in allowed:
+            raise InputError(f"{where} has the key {key!r}; expected one of {', '.join(allowed)}.")
+        if (choices := allowed[key]) and value not in choices:
+            expected = ", ".join(str(choice).lower() for choice in choices)
+            raise InputError(f"{where}: expected {key} to be one of {expected}, got {value!r}.")
+
+
+def _rule(cue: Any, where: str) -> Rule:
+    _check(cue, where, {**OPTIONS, "within": None, "phrases": None})
+    sets = tuple((field, cue[field]) for field in FIELDS if field in cue)
+    if not sets:
+        raise InputError(f"{where} sets nothing. Give it a status, a subject or a time.")
+    if type(cue.get("within", 0)) is not int or cue.get("within", 0) < 0:
+        raise InputError(f"{where}: expected within to be a number of words, got {cue['within']!r}.")
+    return Rule(CUE, sets, **{key: cue[key] for key in cue.keys() - {*FIELDS, "phrases"}})
+
+
+def _add(phrases: Phrases[Any], meanings: Sequence[tuple[Words, Any]], replacing: bool) -> None:
+    if replacing:
+        for wording, _ in meanings:
+            phrases.entries(wording).clear()
+    for wording, value in meanings:
+        phrases.add(wording, value)
