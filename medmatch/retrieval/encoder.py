@@ -15,11 +15,11 @@ from tokenizers import Tokenizer
 from tqdm import tqdm
 
 from medmatch.errors import InputError
+from medmatch.files.checksums import checksum
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import CONFIG_FILE, GRAPHS, PICKLES, SAFETENSORS, TOKENIZER, matching_files
 from medmatch.models.runtime import Graph, cores
 from medmatch.models.sentence_modules import SentenceModules
-from medmatch.retrieval.checksums import checksum
 from medmatch.retrieval.encoder_graph import cached_graph
 
 if TYPE_CHECKING:

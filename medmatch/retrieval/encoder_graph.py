@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from medmatch.files.cache import made_once
+from medmatch.files.checksums import checksummed_file, is_intact
 from medmatch.models.runtime import Graph
-from medmatch.retrieval.checksums import checksummed_file, is_intact
 
 if TYPE_CHECKING:
     from medmatch.retrieval.encoder import SentenceEncoder

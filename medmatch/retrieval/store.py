@@ -14,7 +14,7 @@ from scipy import sparse
 
 from medmatch.errors import InputError
 from medmatch.files.cache import made_once
-from medmatch.retrieval.checksums import checksummed_file, is_intact
+from medmatch.files.checksums import checksummed_file, is_intact
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.index import Index, Mentions
 from medmatch.retrieval.ngrams import FEATURES
