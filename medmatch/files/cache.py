@@ -39,7 +39,7 @@ def made_once(name: str, read: Callable[[Path], Kept | None], make: Callable[[Pa
     try:
         if path.is_file() and (kept := read(path)):
             return kept
-        for leftover in path.parent.glob(f".{path.name}.*.tmp"):
+        for leftover in path.parent.glob(f".{path.stem}.*.tmp"):  # also of files that go with it
             leftover.unlink()
         return make(path)
     except Exception as error:

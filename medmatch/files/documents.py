@@ -61,7 +61,7 @@ def _files_under(folder: Path) -> list[Path]:
 
 
 def _text_of(source: Source) -> str:
-    lines = []
+    lines: list[str] = []
     length = 0
     for line in source.lines():
         if not lines:

@@ -10,7 +10,7 @@ from medmatch.errors import InputError
 from medmatch.files.columns import Column, distinct, key
 from medmatch.files.delimited import Cells, Delimited
 from medmatch.files.excel import Sheet
-from medmatch.files.header import Header, filled, find_header, missing_header
+from medmatch.files.header import Header, filled, find_header, is_title, missing_header
 from medmatch.files.structured import Record
 
 logger = logging.getLogger(__name__)
@@ -78,7 +78,10 @@ def read_grid(grids: Sequence[Grid], columns: Sequence[Column], headerless: Head
     """Return the records of whichever grid has the best header. `grids` are ways to read one file."""
     found = [(grid, header) for grid in grids if (header := find_header(grid.preview, columns))]
     if found:
-        return GridRecords(*max(found, key=lambda candidate: _merit(*candidate)))
+        grid, header = max(found, key=lambda candidate: _merit(*candidate))
+        splittings = grids if len(header.cells) == 1 else [grid]  # a lone cell does not show the separator
+        if not any(is_title(splitting.preview, header.number) for splitting in splittings):
+            return GridRecords(grid, header)
     grid = max(grids, key=_usual_width)
     rows = [(number, cells) for number, cells in grid.preview if filled(cells)]
     if not rows:
@@ -88,7 +91,7 @@ def read_grid(grids: Sequence[Grid], columns: Sequence[Column], headerless: Head
     if headerless and (names := headerless([cells for _, cells in rows])):
         return GridRecords(grid, Header(0, names))
     widths = [len(filled(cells)) for _, cells in rows]
-    usual = max(widths, key=widths.count)
+    usual = max(reversed(widths), key=widths.count)
     start = next(place for place, width in enumerate(widths) if width >= usual)  # below any title
     raise missing_header(rows[start:], columns, f"{grid.name}, {grid.unit} {rows[start][0]}")
 

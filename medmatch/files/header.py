@@ -1,8 +1,8 @@
 """Finds a grid's header among its first rows.
 
-The header is the fullest row that names the needed columns, and the first of equals. Since a cell
-of data may say "text" too, a row below one that is just as full counts only if an empty row sets
-it apart and its other cells read as column names.
+The header is the fullest row that names the needed columns, unless it is a title over a wider table.
+Since a cell of data may say "text" too, a row below one that is just as full counts only if an
+empty row sets it apart and its other cells read as column names.
 """
 
 from __future__ import annotations
@@ -48,6 +48,19 @@ def find_header(rows: Sequence[Cells], columns: Sequence[Column]) -> Header | No
                 candidates.append(Header(number, cells))
         fullest_above = max(fullest_above, len(names))
     return max(candidates, key=lambda header: len(filled(header.cells)), default=None)
+
+
+def is_title(rows: Sequence[Cells], number: int) -> bool:
+    """Return whether a wider table begins below a row, with names or identifiers of its own."""
+    remaining = [row for row in rows if row[0] >= number and filled(row[1])]
+    if len(remaining) < 2 or remaining[0][0] != number:
+        return False
+    (_, cells), *below = remaining
+    is_wider = [len(filled(row)) > len(filled(cells)) for _, row in below]
+    if not is_wider[0] or sum(is_wider) * 4 < len(below) * 3:
+        return False
+    places = [place for place, cell in enumerate(cells) if cell.strip()]
+    return reads_as_names(below) or all(_holds_identifiers(below, place) for place in places)
 
 
 def _others_are_names(rows: Sequence[Cells], columns: Sequence[Column]) -> bool:

@@ -82,5 +82,5 @@ class Workbench:
             job = DetectJob(self.detector(vocabulary))
         else:
             job = LinkJob(self.linker(vocabulary), CANDIDATES_IN_A_FILE)
-        Runner(job).write(workload, output)
+        Runner[Any](job).write(workload, output)
         return str(output)

@@ -142,10 +142,10 @@ def test_evaluate_tests_on_the_fold_that_the_model_never_saw(
 
 def test_each_file_of_a_folder_is_a_document(cli, slot_model, tmp_path):
     (tmp_path / "a.txt").write_text("hello doctor,\nqueasy\n")
-    (tmp_path / "b.txt").write_text("hacking")
+    (tmp_path / "b.txt").write_text("肚子疼", encoding="utf-8")
     detect = ("detect", "--model", slot_model, "--input", tmp_path)
     records = cli(*detect, "--documents").records
-    assert ([r["file"] for r in records], terms_of(records)) == (["a.txt", "b.txt"], [["nausea"], ["cough"]])
+    assert ([r["file"] for r in records], terms_of(records)) == (["a.txt", "b.txt"], [["nausea"], ["腹痛"]])
     assert cli(*detect).refusal("--documents")
     assert cli(*detect, "--documents", "--output", tmp_path / "out.csv").refusal("inside the folder")
 

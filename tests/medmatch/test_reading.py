@@ -154,6 +154,14 @@ def test_a_title_is_not_the_header_even_if_it_is_a_columns_name(saved, notes, ab
     assert notes.text.count("what is above it is passed over") == 2
 
 
+@pytest.mark.parametrize("title", [["Messages"], ["Text", ""]])
+@pytest.mark.parametrize("header", [[["bed", "problem"]], []])
+def test_a_title_is_not_the_header_even_if_no_other_row_names_the_column(saved, title, header):
+    for path in in_both_forms(saved, [title, *header, ["1", "itchy"], ["2", "sore"], ["3", "numb"]]):
+        with pytest.raises(InputError, match="2: no column 'text'"):
+            texts_of(path)
+
+
 @pytest.mark.parametrize("gap", [[], [[]]])
 @pytest.mark.parametrize("key", ["7", "B7"])
 def test_a_cell_of_data_never_becomes_the_header(saved, key, gap):
@@ -174,6 +182,7 @@ def test_a_cell_of_data_never_becomes_the_header(saved, key, gap):
     ("content", "texts"),
     [
         ("message\nitchy\nmessage\nsore\n", ["itchy", "message", "sore"]),
+        ("text\nhot, dizzy\nsore\nhot, 39\n", ["hot, dizzy", "sore", "hot, 39"]),
         (",text\n0,text\n1,sore\n", ["text", "sore"]),
         ("text\nitchy\nsore, message\nnumb\n", ["itchy", "sore, message", "numb"]),
     ],
