@@ -41,13 +41,14 @@ def settle_questions(reader: Reader, verdicts: dict[int, Verdicts]) -> None:
     for exchange in _exchanges(reader):
         answers = _answers(exchange.reply, reader)
         for number, (passage, question) in enumerate(exchange.questions):
-            topic = _topic(passage, reader) or (topic if question.is_follow_up else {})
-            answer = _answer_to(number, len(exchange.questions), answers)
-            if question.is_follow_up:
+            if question.is_follow_up and "subject" in topic and "you" not in reader.words(passage):
                 _pass_on(topic, [passage], verdicts)
+            else:
+                topic = _topic(passage, reader)
+            answer = _answer_to(number, len(exchange.questions), answers)
             _settle(passage, question.asked, answer, exchange.reply, reader, verdicts)
         if exchange.reply and exchange.reply[0].role != exchange.questions[0][0].role:
-            _pass_on(topic, exchange.reply, verdicts)
+            _pass_on(topic, exchange.reply if "subject" in topic else exchange.reply[:1], verdicts)
 
 
 def _exchanges(reader: Reader) -> Iterator[Exchange]:
@@ -119,7 +120,9 @@ def _settle(
 ) -> None:
     if passage.speaker in ("patient", "parent", "companion") or (passage.role is None and not answer):
         # A patient who asks about a symptom has it, unless they doubt it: "Could it be asthma?"
-        asked = [mention for mention in asked if _value(verdicts[mention.number], "status") == "uncertain"]
+        asked = [mention for mention in asked if _is_doubted(mention, passage, verdicts[mention.number])]
+        for mention in asked:
+            verdicts[mention.number].setdefault("status", Verdict("uncertain", "?"))
         if not (answer and answer.kind in ("yes", "no")):
             return
     echoes = _echoes(passage, asked, reply, reader)
@@ -135,6 +138,14 @@ def _settle(
             _accept(answer, found, reader)
         else:
             found["status"] = UNANSWERED
+
+
+def _is_doubted(mention: Mention, passage: Passage, found: Verdicts) -> bool:
+    """Return whether a cue doubts a mention, or the question mark follows it alone: "Dx: asthma?"."""
+    stands_alone = mention.start == 0 or passage.tokens[mention.start - 1].form in (":", ",")
+    return _value(found, "status") == "uncertain" or (
+        stands_alone and mention.end + 1 >= len(passage.tokens) - 1
+    )
 
 
 def _lists(passage: Passage, reader: Reader) -> bool:

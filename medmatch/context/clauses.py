@@ -16,7 +16,7 @@ class Clause:
     Args:
         joint: The role of the mark that it starts with.
         is_statement: Whether it has a verb, a subject or a status cue of its own.
-        has_subject: Whether it has a pronoun such as "she".
+        has_subject: Whether it starts with a pronoun such as "she".
         has_modifier: Whether it has a word such as "mild", which nobody puts in a denial.
         has_detail: Whether it has a word such as "since", which is rare in a denial.
         is_listed: Whether it is an item of a list that "or" will close.
@@ -36,15 +36,18 @@ def clauses_of(marks: Sequence[Mark]) -> dict[int, Clause]:
     """Return the clauses by the token that each starts at. The first is at -1."""
     clause = Clause("stop")
     clauses = {-1: clause}
-    for start, _, rule in marks:
+    clause_start = 0
+    for start, end, rule in marks:
         role = rule.role
         if role in JOINTS or role == "stop":
             is_bare = role == "stop" or (clause.follows_items and not clause.is_statement)
             clause = clauses[start] = Clause(role, follows_items=is_bare)
+            clause_start = end
         elif role == "verb" or (role == CUE and rule.sets[0][0] == "status"):
             clause.is_statement = True
         elif role == "pronoun":
-            clause.is_statement = clause.has_subject = True
+            clause.is_statement = True
+            clause.has_subject |= start <= clause_start + 1
         elif role == "modifier":
             clause.has_modifier = True
         elif role == "detail":

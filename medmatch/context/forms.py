@@ -9,7 +9,8 @@ from medmatch.context.marks import Masked, ends_clause, phrase_at
 from medmatch.context.passages import Mark, Passage
 from medmatch.context.rules import CUE, GRAMMAR, Rule, Rules
 
-FORM_MARKS = frozenset(":=|[(+-?☐☑☒□■✓✔✗✘√×")
+FORM_MARKS = frozenset(":=|[(+-?.☐☑☒□■✓✔✗✘√×")
+SIGNS = FORM_MARKS - {".", "?", ":"}
 STATUSES = {
     "yes": "present",
     "no": "absent",
@@ -32,7 +33,7 @@ class Item(NamedTuple):
 
 def form_marks(passage: Passage, words: Masked, rules: Rules) -> list[Mark]:
     """Return a cue for each value or box, and a stop on the side that it does not govern."""
-    if FORM_MARKS.isdisjoint(words) and not _is_table_row(passage):
+    if FORM_MARKS.isdisjoint(words[:-1]) and words[-1] not in SIGNS and not _is_table_row(passage):
         return []
     items = list(_items(passage, words, rules))
     marks: list[Mark] = []
@@ -76,6 +77,8 @@ def _items(passage: Passage, words: Masked, rules: Rules) -> Iterator[Item]:
         if reached <= start + 1 and words[start] in ("+", "-") and _is_sign(passage, words, start, has_signs):
             yield Item(start, start + 1, "ticked" if words[start] == "+" else "unticked")
         elif kinds and not (words[start] == "-" and reached == start + 1 and _is_hyphen(passage, start)):
+            while words[start] == "." and words[reached : reached + 1] == ["."]:
+                reached += 1
             yield Item(start, reached, min(kinds))
 
 
@@ -132,7 +135,8 @@ def _is_value(passage: Passage, words: Masked, items: list[Item], index: int, ru
         or _is_set_apart(passage, item.end)
     ):
         return True
-    return words[start - 1] is None and ":" in words[item.end + 1 : item.end + 1 + LONGEST_LABEL]
+    next_label = words[item.end + 1 : item.end + 1 + LONGEST_LABEL]
+    return words[start - 1] is None and words[start] in next_label
 
 
 def _box_marks(passage: Passage, words: Masked, boxes: list[Item], rules: Rules) -> list[Mark]:

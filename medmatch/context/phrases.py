@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import product
 from math import prod
+from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from medmatch.errors import InputError
@@ -21,6 +22,7 @@ CLOSING = {"(": ")", "[": "]"}
 
 Words = tuple[str, ...]
 Lists = Mapping[str, Sequence[Words]]
+Node = dict[str, Any]  # the next words, and under "" the meanings of the phrase that ends here
 Value = TypeVar("Value")
 
 
@@ -85,7 +87,7 @@ class Phrases(Generic[Value]):
     """
 
     def __init__(self, skipped: Container[str] = ()) -> None:
-        self.root: dict[str, Any] = {}
+        self.root: Node = {}
         self.skipped = skipped
 
     def entries(self, wording: Words) -> list[Entry[Value]]:
@@ -104,19 +106,21 @@ class Phrases(Generic[Value]):
 
     def at(self, words: Sequence[str | None], start: int) -> list[tuple[int, list[Entry[Value]]]]:
         """Return the end and the meanings of each phrase that starts here, longest first."""
-        node = self.root.get(words[start])  # type: ignore[arg-type]
-        if node is None:
-            return []
-        found = [(start + 1, node[""])] if "" in node else []
-        skips = 0
-        for index in range(start + 1, len(words)):
-            word = words[index]
-            if word in node:
-                node = node[word]
-                if "" in node:
-                    found.insert(0, (index + 1, node[""]))
-            elif skips < MOST_SKIPPED and word in self.skipped:
-                skips += 1
-            else:
-                break
-        return found
+        found: list[tuple[int, list[Entry[Value]]]] = []
+        if node := self.root.get(words[start]):  # type: ignore[arg-type]
+            if "" in node:
+                found.append((start + 1, node[""]))
+            self._follow(node, words, start + 1, MOST_SKIPPED, found)
+        return sorted(found, key=itemgetter(0), reverse=True) if len(found) > 1 else found
+
+    def _follow(
+        self, node: Node, words: Sequence[str | None], index: int, skips: int, found: list[tuple[int, Any]]
+    ) -> None:
+        if index == len(words) or (word := words[index]) is None:
+            return
+        if child := node.get(word):
+            if "" in child:
+                found.append((index + 1, child[""]))
+            self._follow(child, words, index + 1, skips, found)
+        if skips and word in self.skipped:
+            self._follow(node, words, index + 1, skips - 1, found)

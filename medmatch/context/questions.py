@@ -31,11 +31,14 @@ def question_in(passage: Passage, reader: Reader) -> Question | None:
     if not (has_mark or openings):
         return None
     inquired = _inquired(words, starts, has_mark)
-    asked = [
-        mention
-        for mention in passage.mentions
-        if inquired[mention.start] and not _is_known(mention, words, starts, ends)
-    ]
+    asked = []
+    known_end = None
+    for mention in passage.mentions:
+        is_joined = known_end == mention.start - 1 and words[known_end] in ("and", "or")  # "for the X or Y"
+        if is_joined or _is_known(mention, words, starts, ends):
+            known_end = mention.end
+        elif inquired[mention.start]:
+            asked.append(mention)
     return Question(asked, any("follow_up" in kinds for kinds in starts.values()))
 
 

@@ -105,7 +105,8 @@ class Reader:
         if lead_in is None:
             return {}
         if lead_in not in self._lead_ins:
-            cues = scopes_of(lead_in, self.marks(lead_in), lead_in.mentions, {}).left_open
+            marks = [mark for mark in self.marks(lead_in) if mark.rule.role != "colon"]
+            cues = scopes_of(lead_in, marks, lead_in.mentions, {}).left_open
             is_announced = lead_in.tokens[-1].form == ":"
             self._lead_ins[lead_in] = {
                 field: cue for field, cue in cues.items() if cue.is_fresh or (is_announced and cue.reaches())
@@ -113,7 +114,8 @@ class Reader:
         return self._lead_ins[lead_in]
 
     def _person_before(self, passage: Passage, marks: Sequence[Mark]) -> Person | None:
-        if not any(mark.rule is GRAMMAR["pronoun"] for mark in marks):
+        speaks_of_patient = self.is_accompanied and passage.speaker != "patient"
+        if speaks_of_patient or not any(mark.rule is GRAMMAR["pronoun"] for mark in marks):
             return None
         place = self.places[passage]
         person = None

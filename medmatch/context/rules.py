@@ -21,10 +21,10 @@ JOINTS = frozenset({"comma", "and", "or", "series"})
 TABLES = {
     "grammar": (
         *("stop", "close", "comma", "and", "or", "series", "colon", "opening", "closing", "aside"),
-        *("verb", "pronoun", "modifier", "detail", "filler", "ignore"),
+        *("definite", "verb", "pronoun", "modifier", "detail", "filler", "ignore"),
     ),
     "answers": ("yes", "no", "agree", "unsure", "only", "hesitation"),
-    "questions": ("asking", "open", "ending", "follow_up", "known_before", "known_after"),
+    "questions": ("asking", "open", "ending", "follow_up", "known_before", "known_after", "ignore"),
     "forms": ("separator", "yes", "no", "unsure", "ticked", "unticked"),
     "words": ("skipped", "trailing", "male", "female", "plural", "speaking", "lacking"),
 }

@@ -40,7 +40,7 @@ class OpenCue:
     Args:
         gap: The number of words since the cue, or since the last mention or joint, bar fillers.
         is_fresh: Whether nothing of weight has followed the cue or the last joint.
-        is_used: Whether a mention or a verb has followed the cue.
+        is_used: Whether a mention, a verb or a pronoun has followed the cue.
         is_aside: Whether the present item has turned to something else: "no relief | from the pain".
         joints: The kinds of joint that it has crossed.
     """
@@ -144,11 +144,13 @@ def _goes_on(cue: OpenCue, role: str, clause: Clause | None, length: int) -> boo
     if role == "stop":
         return False
     if reach == "statement":
-        cue.is_used |= role == "verb"
-        return role != "pronoun" or not cue.is_used or (cue.is_fresh and "or" in cue.joints)
+        goes_on = role != "pronoun" or not cue.is_used or (cue.is_fresh and "or" in cue.joints)
+        cue.is_used |= role in ("verb", "pronoun")
+        return goes_on
     if role in ("verb", "pronoun", "colon", "close"):
+        cue.gap += role == "verb"
         return cue.is_fresh
-    if role == "aside":
+    if role == "aside" or (role == "definite" and not cue.is_fresh):
         cue.is_aside = cue.value in DOUBTS
     elif role == "ignore":
         cue.gap += length

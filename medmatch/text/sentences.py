@@ -13,6 +13,9 @@ LOOK_BACK = 200
 POSSIBLE_END = re.compile(r"""[.!?]+["'’”)\]]*|[。！？]+[”）]*|[\r\n\u2028\u2029]\s*""")
 LINE_BREAK = re.compile(r"\r\n|[\r\n\u2028\u2029]")
 LAST_WORD = re.compile(r"[A-Za-z.]*\Z")
+LEADER = "...."  # the dots between a form's label and its value
+QUERY = re.compile(r"(?<![^\s(])\?[^\W\d]|(?<![^\r\n])\? |(?<=[:,] )\?|(?<=[(（])\?")  # "?sepsis", "mass (?)"
+VALUE_AT_END = re.compile(r"(?:[:=|?]|\s-)\s*\w+\Z")
 NEXT = re.compile(r"\s*(\S?)")
 # A bullet, a check box, an item's number, or a label such as "Fever:" or "Patient:".
 NEW_ITEM = re.compile(r"[-*•·+\[(☐☑☒✓✗]|\d+[.)、]\s|\w+(?:[ /]\w+){0,2} ?[:：]")
@@ -41,8 +44,10 @@ def _last_word(content: str, end: int) -> str:
 
 
 def _is_full_stop(content: str, mark: re.Match[str]) -> bool:
+    if mark[0] == "?":
+        return not QUERY.match(content, mark.start())
     if mark[0] != ".":
-        return True
+        return not mark[0].startswith(LEADER)
     following = NEXT.match(content, mark.end())
     assert following
     letter, is_spaced = following[1], len(following[0]) > 1
@@ -58,6 +63,8 @@ def _is_wrapping(content: str, gap: re.Match[str]) -> bool:
     if len(LINE_BREAK.findall(gap[0])) > 1 or NEW_ITEM.match(content, gap.end()):
         return False
     line = LINE_BREAK.split(content[max(0, gap.start() - LOOK_BACK) : gap.start()])[-1].rstrip()
+    if VALUE_AT_END.search(line[-20:]) and content[gap.end() : gap.end() + 1].isupper():  # "Fever: denied"
+        return False
     if line.endswith((",", "，", "、")) or _last_word(line, len(line)) in resources.words("unfinished.txt"):
         return True
     goes_on = content[gap.end() : gap.end() + 1].islower()
