@@ -1,13 +1,9 @@
-"""Status, evidence and calibration: cues on NegEx and CMDD, and trained models where there are some."""
+"""Status, evidence and calibration of trained models."""
 
 from __future__ import annotations
 
 import argparse
-import json
-import subprocess
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import dataset_scripts
@@ -15,7 +11,6 @@ from benchmarks.harness import Store, parser, percent, print_table, rate
 from benchmarks.slots import RUNS, trained
 from medmatch.data.slots import index_labels, public_texts
 from medmatch.detection.detector import Detector
-from medmatch.metrics.slot_filling import per_term, slot_figures
 from medmatch.metrics.slots import status_figures
 from medmatch.models.pipelines import slot_filling
 from medmatch.results import Evidence, Finding
@@ -33,36 +28,6 @@ Row = dict[str, Any]
 
 def rows_of(flags: argparse.Namespace, name: str, split: str) -> list[Row]:
     return dataset_scripts.load(name, data_dir=flags.data / name)[split].to_list()
-
-
-def medspacy_statuses(python: str, rows: Sequence[Row]) -> list[str]:
-    command = [python, "-I", str(Path(__file__).with_name("medspacy_peer.py"))]
-    return json.loads(subprocess.check_output(command, input=json.dumps(rows), text=True))
-
-
-def negex(flags: argparse.Namespace, system: str) -> dict[str, float]:
-    """Each system is given the concept's span. One that cannot be located counts as present."""
-    rows = rows_of(flags, "negex", flags.negex_split)
-    located = [row for row in rows if row["mentions"]]
-    if system == "medspaCy":
-        statuses = medspacy_statuses(flags.medspacy, located)
-    else:
-        places = ((row["text"], row["mentions"][0]) for row in located)
-        statuses = [cue_status(text, 0, at["start"], at["end"], at["term"]) for text, at in places]
-    ordered = located + [row for row in rows if not row["mentions"]]
-    found = [[status] for status in statuses] + [["present"]] * (len(rows) - len(located))
-    return per_term(found, [[row["labels"][0]["status"]] for row in ordered], ())["absent"]
-
-
-def cmdd_cues(flags: argparse.Namespace) -> float:
-    """Given the labelled span of each symptom's last mention."""
-    found, wanted = [], []
-    for row in rows_of(flags, "cmdd", "test"):
-        for at in {mention["term"]: mention for mention in row["mentions"]}.values():
-            if at["status"] and at["start"] is not None:
-                found.append([cue_status(row["text"], at["turn"], at["start"], at["end"], at["term"])])
-                wanted.append([at["status"]])
-    return slot_figures(found, wanted)["macro_f1"]
 
 
 def evidence_overlap(rows: Sequence[Row], found: Sequence[list[Finding]]) -> dict[str, float]:
@@ -138,19 +103,7 @@ def main() -> None:
     flags.add_argument(
         "--models", nargs="*", choices=tuple(RUNS), default=["msl-late", "psytar-late", "cmdd-late"]
     )
-    flags.add_argument(
-        "--medspacy", nargs="?", const=sys.executable, metavar="PYTHON", help="one that has medspaCy"
-    )
-    flags.add_argument("--negex_split", choices=("train", "test"), default="test")
     given = flags.parse_args()
-    figures = ("precision", "recall", "f1")
-    systems = {system: negex(given, system) for system in ["cues", "medspaCy"][: 1 + bool(given.medspacy)]}
-    print_table(
-        "NegEx: absent",
-        ["", *figures],
-        ([s, *(percent(own[f]) for f in figures)] for s, own in systems.items()),
-    )
-    print(f"\nCMDD, cues at the labelled spans: status macro-F1 {percent(cmdd_cues(given))}")
     for run in given.models:
         results = Store(given.runs, "status").get(run, model_figures, given, run)
         results["throughput lost"] = throughput_cost(given, run)

@@ -2,6 +2,7 @@
 
 From Chapman et al. The concept is in capitals in the published file, which gives it away, so texts
 are lower-cased. The CRC-32 of a sentence puts it in `train`, for development, or in `test`.
+`time` is the concept's: `current`, `past` or `hypothetical`.
 """
 
 import re
@@ -18,15 +19,16 @@ SOURCE = Source(
     {FILE: "890583d9b36c6dd8268a700d2805d9d987dfb3e3fffd5d43db0bad2aedf25291"},
 )
 STATUSES = {"Affirmed": "present", "Negated": "absent", "Possible": "uncertain"}
+TIMES = {"Recent": "current", "Historical": "past", "Not particular": "hypothetical"}
 
 
 def example(line: str) -> dict[str, Any]:
-    concept, sentence, status = line.split("\t")[2:5]
+    concept, sentence, status, time = line.split("\t")[2:6]
     text, name = " ".join(sentence.split()), " ".join(concept.lower().split())
     label = {"term": name, "status": STATUSES[status.strip()]}
     found = re.search(re.escape(name.upper()), text) or re.search(re.escape(name), text.lower())
     mentions = [{**label, "turn": 0, "start": found.start(), "end": found.end()}] if found else []
-    return {"text": text.lower(), "labels": [label], "mentions": mentions}
+    return {"text": text.lower(), "labels": [label], "mentions": mentions, "time": TIMES[time.strip()]}
 
 
 class Negex(datasets.GeneratorBasedBuilder):
@@ -34,7 +36,7 @@ class Negex(datasets.GeneratorBasedBuilder):
     DEFAULT_CONFIG_NAME = "default"
 
     def _info(self) -> datasets.DatasetInfo:
-        sentences = {"text": str, "labels": LABELS, "mentions": MENTIONS}
+        sentences = {"text": str, "labels": LABELS, "mentions": MENTIONS, "time": str}
         columns = TERMS if self.config.name == "terms" else sentences
         return info(__doc__, columns, "https://github.com/chapmanbe/negex", "See its repository")
 

@@ -43,7 +43,7 @@ def form_marks(passage: Passage, words: Masked, rules: Rules) -> list[Mark]:
         item = items[index]
         choices = _choices(items, index)
         if choices:
-            end = choices[-1][0].end if choices[-1][0].end > choices[-1][1].end else choices[-1][1].end
+            end = max(item.end for item in choices[-1])
             ticked = [value.kind for box, value in choices if box.kind == "ticked"]
             marks += _after(_separator_start(items, index), end, ticked[0] if len(ticked) == 1 else "unsure")
             index += 2 * len(choices)
@@ -53,7 +53,7 @@ def form_marks(passage: Passage, words: Masked, rules: Rules) -> list[Mark]:
         elif item.kind != "separator" and _is_value(passage, words, items, index, rules):
             marks += _after(_separator_start(items, index), item.end, item.kind)
         index += 1
-    return marks + _box_marks(passage, words, boxes, rules)
+    return marks + _box_marks(words, boxes)
 
 
 def _is_table_row(passage: Passage) -> bool:
@@ -67,7 +67,7 @@ def _is_set_apart(passage: Passage, index: int) -> bool:
 
 
 def _items(passage: Passage, words: Masked, rules: Rules) -> Iterator[Item]:
-    table = rules.tables["forms"]
+    table = rules.forms
     has_signs = "+" in words
     reached = 0
     for start in [index for index, word in enumerate(words) if word in table.root or word == "+"]:
@@ -139,7 +139,7 @@ def _is_value(passage: Passage, words: Masked, items: list[Item], index: int, ru
     return words[start - 1] is None and words[start] in next_label
 
 
-def _box_marks(passage: Passage, words: Masked, boxes: list[Item], rules: Rules) -> list[Mark]:
+def _box_marks(words: Masked, boxes: list[Item]) -> list[Mark]:
     """Boxes and signs stand before their labels, unless the last of a run has no label after it."""
     marks = []
     follows_label = False

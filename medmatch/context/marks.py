@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 
 from medmatch.context.passages import Mark, Mention, Passage
 from medmatch.context.phrases import Phrases
-from medmatch.context.rules import GRAMMAR, JOINTS, Rules
+from medmatch.context.rules import CUE, GRAMMAR, JOINTS, Rules
 from medmatch.languages import HAN_CHARACTER
 
 OPENERS = JOINTS | {"stop", "colon", "opening"}
@@ -57,6 +57,18 @@ def hidden_verbs(words: Sequence[str], mentions: Sequence[Mention], rules: Rules
         if words[mention.start] in rules.words["lacking"]
         or not rules.verbs.isdisjoint(words[mention.pieces[-1][0] : mention.end])
     ]
+
+
+def verbs_in_cues(words: Masked, marks: Sequence[Mark], rules: Rules) -> list[Mark]:
+    """Mark the cues that start a statement, as "presents with" and "I've" do."""
+    found = {}
+    for start, end, rule in marks:
+        if rule.role == CUE and rule.direction == "forward":
+            if words[start] in rules.pronouns:
+                found[start] = Mark(start, start, GRAMMAR["pronoun"])
+            elif not rules.verbs.isdisjoint(words[start:end]):
+                found[start] = Mark(start, start, GRAMMAR["verb"])
+    return list(found.values())
 
 
 def spaces_as_commas(passage: Passage) -> list[Mark]:

@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -100,31 +100,23 @@ def _cut(
 
 def _join_lists(passages: Sequence[Passage]) -> None:
     """Tell each item of a list which line introduces it. A list ends at a blank line, or with its bullets."""
-    lead_in, has_bullets = None, False
-    previous = None
-    for passage in passages:
-        if previous and (lead_in or "\n" in _between(previous, passage)):
-            gap = _between(previous, passage)
-            is_bullet = bool(BULLET.match(passage.content, passage.tokens[0].start))
+    lead_in = None
+    has_bullets = False
+    for previous, passage in pairwise(passages):
+        gap = passage.content[previous.tokens[-1].end : passage.tokens[0].start]
+        if "\n" in gap or "\r" in gap:
+            is_bullet = _is_bullet(passage)
             if previous.tokens[-1].form == ":" or (is_bullet and not lead_in and not _is_bullet(previous)):
                 lead_in, has_bullets = previous, is_bullet
-            elif "\n" in gap and not is_bullet and (has_bullets or BLANK_LINE.search(gap)):
+            elif not is_bullet and (has_bullets or BLANK_LINE.search(gap)):
                 lead_in = None
-            elif "\n" not in gap and not ITEM_NUMBER.fullmatch(previous.text(0, len(previous.tokens))):
-                lead_in = lead_in if has_bullets else None
-                previous = passage
-                continue  # A second sentence in an item speaks for itself.
-            if lead_in and (passage.section is not lead_in.section or passage.role != lead_in.role):
-                lead_in = None
-            passage.lead_in = lead_in
-        previous = passage
+        elif not (lead_in and ITEM_NUMBER.fullmatch(previous.text(0, len(previous.tokens)))):
+            lead_in = lead_in if has_bullets else None
+            continue  # A second sentence on a line speaks for itself.
+        if lead_in and (passage.section is not lead_in.section or passage.role != lead_in.role):
+            lead_in = None
+        passage.lead_in = lead_in
 
 
 def _is_bullet(passage: Passage) -> bool:
     return bool(BULLET.match(passage.content, passage.tokens[0].start))
-
-
-def _between(first: Passage, second: Passage) -> str:
-    return (
-        first.content[first.tokens[-1].end : second.tokens[0].start].replace("\r\n", "\n").replace("\r", "\n")
-    )

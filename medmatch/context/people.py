@@ -24,10 +24,13 @@ def with_references(
 ) -> tuple[list[Mark], Person | None]:
     """Add a cue to each pronoun that means someone else, and return who is being spoken of at the end."""
     found = []
-    for mark in marks:
-        found.append(mark)
+    for index, mark in enumerate(marks):
         rule = mark.rule
-        if rule.role == CUE and rule.reach == "sentence" and rule.sets[0][0] == "subject":
+        names_person = rule.role == CUE and rule.reach == "sentence" and rule.sets[0][0] == "subject"
+        if names_person and _is_second_companion(marks, index):
+            continue
+        found.append(mark)
+        if names_person:
             subject = rule.sets[0][1]
             if subject != "patient":
                 person = Person(subject, _genders_meaning(mark, words, rules))
@@ -40,6 +43,16 @@ def with_references(
             elif genders - {"plural"}:
                 person = None
     return found, person
+
+
+def _is_second_companion(marks: Sequence[Mark], index: int) -> bool:
+    """Return whether a person is joined to one who is ignored: "lives with his wife and his son"."""
+    start = marks[index].start
+    before = [mark for mark in marks[max(0, index - 5) : index] if mark.rule.role in ("ignore", "and")]
+    if [mark.rule.role for mark in before[-2:]] != ["ignore", "and"]:
+        return False
+    has_verb = index + 1 < len(marks) and marks[index + 1].rule.role == "verb"
+    return before[-2].end == before[-1].start >= start - 2 and not has_verb
 
 
 def _genders(words: Sequence[str], rules: Rules) -> frozenset[str]:

@@ -55,10 +55,8 @@ class Qualifier:
             return contexts
         rules = rules_with(self.files)
         passages = passages_of(document, rules.headings)
-        _place(spans, passages)
-        reader = Reader(
-            passages, rules, {number for number, span in enumerate(spans) if span in rough} if rough else ()
-        )
+        _place(spans, passages, rough)
+        reader = Reader(passages, rules)
         verdicts: dict[int, Verdicts] = defaultdict(dict)
         for passage in passages:
             if passage.mentions:
@@ -71,7 +69,7 @@ class Qualifier:
         return contexts
 
 
-def _place(spans: Sequence[Span], passages: Sequence[Passage]) -> None:
+def _place(spans: Sequence[Span], passages: Sequence[Passage], rough: Container[Span]) -> None:
     """Give each passage the mentions that start in it, in order and the longer first."""
     ends = [(passage.turn, passage.tokens[-1].end) for passage in passages]
     for number, span in enumerate(spans):
@@ -85,6 +83,8 @@ def _place(spans: Sequence[Span], passages: Sequence[Passage]) -> None:
             last = bisect_left(tokens, end, first, key=START)
             if first < last:
                 pieces.append((first, last))
+        if pieces and rough and span in rough:  # It keeps its edges, and hides no word from the cues.
+            pieces = [(pieces[0][0], pieces[0][0]), (pieces[-1][1], pieces[-1][1])]
         if pieces:
             passages[place].mentions.append(Mention(pieces[0][0], pieces[-1][1], tuple(pieces), number))
     for passage in passages:

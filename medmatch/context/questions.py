@@ -4,31 +4,46 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from medmatch.context.marks import masked, phrase_at
+from medmatch.context.marks import Masked, masked, phrase_at
 from medmatch.context.passages import Mention, Passage
 from medmatch.context.reader import Reader
+
+LONGEST_TAG = 3  # tokens of ", right?"
+LONGEST_LIST = 12  # tokens from a list's comma to its "or"
+QUESTION_WORDS = frozenset({"asking", "open", "ending"})
+
+# The kinds of a phrase in the rules' table of questions, by a token's index.
+Kinds = dict[int, set[str]]
 
 
 class Question(NamedTuple):
     """
     Args:
         asked: The mentions that await an answer. "How long have you had the cough?" has none.
+        is_list: Whether it asks about several things.
         is_follow_up: Whether it goes on with the last question's topic, as "What about asthma?" does.
+        is_label: Whether it is a form's label, whose value may be on the next line.
     """
 
+    passage: Passage
     asked: list[Mention]
-    is_follow_up: bool
+    is_list: bool = False
+    is_follow_up: bool = False
+    is_label: bool = False
 
 
 def question_in(passage: Passage, reader: Reader) -> Question | None:
-    """Return the question that a passage puts, if it puts one."""
-    has_mark = "?" in [token.form for token in passage.tokens[-2:]]
+    """Return the question that a passage puts, if it puts one. Only a clinician's needs no question mark."""
+    ending = [token.form for token in passage.tokens[-2:]]
+    if ending[-1] == ":" and passage.mentions:
+        return Question(passage, passage.mentions, is_label=True)
+    has_mark = "?" in ending
     if not has_mark and passage.speaker != "clinician":
         return None
     words = masked(reader.words(passage), passage.mentions)
     starts, ends = _phrases(passage, words, reader)
-    openings = [kinds for kinds in starts.values() if kinds & {"asking", "open", "ending"}]
-    if not (has_mark or openings):
+    kinds = set().union(*starts.values())
+    if not has_mark and kinds.isdisjoint(QUESTION_WORDS):
         return None
     inquired = _inquired(words, starts, has_mark)
     asked = []
@@ -39,15 +54,15 @@ def question_in(passage: Passage, reader: Reader) -> Question | None:
             known_end = mention.end
         elif inquired[mention.start]:
             asked.append(mention)
-    return Question(asked, any("follow_up" in kinds for kinds in starts.values()))
+    is_list = len(asked) > 1 or any(mark.rule.role in ("or", "series") for mark in reader.marks(passage))
+    return Question(passage, asked, is_list, is_follow_up="follow_up" in kinds and "you" not in words)
 
 
-def _phrases(
-    passage: Passage, words: list[str | None], reader: Reader
-) -> tuple[dict[int, set[str]], dict[int, set[str]]]:
-    """Return the kinds of the question words, by the token at which each starts and at which it ends."""
-    table = reader.rules.tables["questions"]
-    starts, ends = {}, {}
+def _phrases(passage: Passage, words: Masked, reader: Reader) -> tuple[Kinds, Kinds]:
+    """Return the question words, by the token at which each starts and by that at which it ends."""
+    table = reader.rules.questions
+    starts: Kinds = {}
+    ends: Kinds = {}
     end = 0
     for start, word in enumerate(words):
         if start >= end and word in table.root:
@@ -57,45 +72,46 @@ def _phrases(
     return starts, ends
 
 
-def _inquired(words: list[str | None], starts: dict[int, set[str]], has_mark: bool) -> list[bool]:
+def _inquired(words: Masked, starts: Kinds, has_mark: bool) -> list[bool]:
     """Return, for each token, whether it lies in the part of a question that wants a yes or a no."""
-    mood: list[str | None] = []
-    current = None
-    is_open = False
-    for index, word in enumerate(words):
-        kinds = starts.get(index, ())
-        if word in (",", ";"):
-            is_open = False
-        elif "open" in kinds:
-            current, is_open = "open", True
-        elif "asking" in kinds and not is_open:  # "have you" asks nothing in "how long have you had it".
-            current = "asking"
-        mood.append(current)
-    # Words before any question word are asked about only if the question comes at their end: "Fever?"
-    is_asked = has_mark
     inquired = [False] * len(words)
-    for index in reversed(range(len(words))):
-        kinds = starts.get(index, ())
-        if "ending" in kinds:
-            is_asked = True
-        elif "asking" in kinds or "open" in kinds:
-            is_asked = False
-        elif words[index] == "," and not (
-            words[index - 1] is None and words[index + 1 : index + 2] == [None]
-        ):
-            is_asked &= index + 3 >= len(words) or "or" in words[index : index + 12]
-        inquired[index] = mood[index] == "asking" or (mood[index] is None and is_asked)
+    # Words before any question word are asked about only if the question comes at their end: "Fever?"
+    is_ended = has_mark
+    for index, opening in reversed(list(enumerate(_openings(words, starts)))):
+        if kinds := QUESTION_WORDS.intersection(starts.get(index, ())):
+            is_ended = "ending" in kinds
+        elif words[index] == ",":
+            is_ended &= _is_within_question(words, index)
+        inquired[index] = opening == "asking" or (opening is None and is_ended)
     return inquired
 
 
-def _is_known(
-    mention: Mention, words: list[str | None], starts: dict[int, set[str]], ends: dict[int, set[str]]
-) -> bool:
+def _openings(words: Masked, starts: Kinds) -> list[str | None]:
+    """Return, for each token, the kind of the question word that governs it."""
+    openings: list[str | None] = []
+    opening = None
+    is_open_clause = False
+    for index, word in enumerate(words):
+        kinds = starts.get(index, ())
+        if word in (",", ";"):
+            is_open_clause = False
+        elif "open" in kinds:
+            opening, is_open_clause = "open", True
+        elif "asking" in kinds and not is_open_clause:  # "有没有" asks nothing new after "怎么看".
+            opening = "asking"
+        openings.append(opening)
+    return openings
+
+
+def _is_within_question(words: Masked, comma: int) -> bool:
+    """Return whether a comma parts the items of a list or precedes a tag, and so starts no new clause."""
+    parts_mentions = all(word is None for word in (*words[comma - 1 : comma], *words[comma + 1 : comma + 2]))
+    return parts_mentions or comma + LONGEST_TAG >= len(words) or "or" in words[comma : comma + LONGEST_LIST]
+
+
+def _is_known(mention: Mention, words: Masked, starts: Kinds, ends: Kinds) -> bool:
+    """Return whether a mention is taken for granted: "the cough", "your nasty cough", "咳嗽厉害吗"."""
     if "known_after" in starts.get(mention.end, ()) or "known_before" in ends.get(mention.start, ()):
         return True
-    has_adjective = mention.start > 0 and (words[mention.start - 1] or "").isalpha()
-    return (
-        has_adjective
-        and len(words[mention.start - 1] or "") > 3
-        and "known_before" in ends.get(mention.start - 1, ())
-    )
+    may_be_adjective = len(words[mention.start - 1] or "") > 3
+    return may_be_adjective and "known_before" in ends.get(mention.start - 1, ())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
 
 from medmatch.context import marks as marking
@@ -16,15 +16,11 @@ LOOK_BACK = 3  # passages, for the person that a pronoun means
 
 
 class Reader:
-    """
-    Args:
-        rough: The numbers of the mentions whose edges may take in a cue.
-    """
+    """Holds the words and marks of the passages that have been looked at."""
 
-    def __init__(self, passages: Sequence[Passage], rules: Rules, rough: Container[int]) -> None:
+    def __init__(self, passages: Sequence[Passage], rules: Rules) -> None:
         self.passages = passages
         self.rules = rules
-        self.rough = rough
         self.places = {passage: place for place, passage in enumerate(passages)}
         speakers = {passage.speaker for passage in passages if passage.role is not None}
         self.is_accompanied = not speakers.isdisjoint(("parent", "companion"))
@@ -60,8 +56,7 @@ class Reader:
 
     def _marks_around(self, passage: Passage, mentions: Sequence[Mention]) -> list[Mark]:
         words = self.words(passage)
-        spelt = [mention for mention in mentions if mention.number not in self.rough]
-        shown = marking.masked(words, spelt)
+        shown = marking.masked(words, mentions)
         marks = form_marks(passage, shown, self.rules)
         for start, end, _ in marks:
             shown[start:end] = [None] * (end - start)
@@ -74,8 +69,9 @@ class Reader:
                 marks.append(Mark(mention.start, mention.start, GRAMMAR["stop"]))
         voices = (passage.speaker, "accompanied" if self.is_accompanied else None)
         marks += marking.spaces_as_commas(passage)
-        marks += marking.hidden_verbs(words, spelt, self.rules)
+        marks += marking.hidden_verbs(words, mentions, self.rules)
         marks += marking.cue_marks(passage, shown, self.rules, voices)
+        marks += marking.verbs_in_cues(shown, marks, self.rules)
         marks.sort(key=itemgetter(0, 1))
         return marks
 
@@ -85,7 +81,7 @@ class Reader:
         return (
             passage.tokens[mention.start].text.istitle()
             and before.text.islower()
-            and before.form not in "or of"
+            and before.form not in ("or", "of", "and")
         )
 
     def _nested(self, passage: Passage) -> list[Mention]:

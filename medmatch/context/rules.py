@@ -72,11 +72,14 @@ class Rules:
         self.spellings: dict[str, str] = {}
         self.words: dict[str, set[str]] = {name: set() for name in TABLES["words"]}
         self.cues: Phrases[Rule] = Phrases(self.words["skipped"])
-        self.tables: dict[str, Phrases[str]] = {name: Phrases() for name in ("answers", "questions", "forms")}
+        self.answers: Phrases[str] = Phrases()
+        self.questions: Phrases[str] = Phrases()
+        self.forms: Phrases[str] = Phrases()
         self.headings: dict[Words, str] = {}
         self.sections: dict[str, dict[str, str]] = {}
-        self.edges: set[str] = set()
+        self.edges: set[str] = set()  # the single words that end a clause
         self.verbs: set[str] = set()
+        self.pronouns: set[str] = set()
         files = [(file.name, _parsed(file)) for file in (*built_in, *users)]
         for name, tables in files:  # First, so that a user's additions to a list reach the built-in rules.
             with _within(name):
@@ -98,7 +101,11 @@ class Rules:
 
     def _add_rules(self, tables: Mapping[str, Any], replacing: bool) -> None:
         _add(self.cues, list(self._cues(tables)), replacing)
-        for name, phrases in self.tables.items():
+        for name, phrases in (
+            ("answers", self.answers),
+            ("questions", self.questions),
+            ("forms", self.forms),
+        ):
             _add(phrases, list(self._classes(tables, name)), replacing)
         for wording, name in self._classes(tables, "words"):
             self.words[name].add("".join(wording))
@@ -114,6 +121,8 @@ class Rules:
                 self.edges.add(wording[0])
             elif len(wording) == 1 and role == "verb":
                 self.verbs.add(wording[0])
+            elif len(wording) == 1 and role == "pronoun":
+                self.pronouns.add(wording[0])
             yield wording, GRAMMAR[role]
         cues = tables.get("cues", [])
         if not isinstance(cues, list):
@@ -151,6 +160,8 @@ def rules_with(users: tuple[RuleFile, ...]) -> Rules:
 
 
 def _numeral(digits: str) -> str:
+    if digits == "0":
+        return digits
     return YEAR if len(digits) == 4 and "1900" <= digits < "2100" else NUMBER
 
 

@@ -236,8 +236,12 @@ def _goes_back(cue: OpenCue, role: str, clause: Clause | None) -> bool:
         goes_on = role in ("or", "series") and cue.reaches()
     elif reach == "list":
         goes_on = is_appended or (is_in_list and clause.follows_items) or role in ("or", "series")
-    else:
+    elif reach == "statement":
         goes_on = is_appended or (is_in_list and not clause.is_statement)
+    else:
+        goes_on = not clause.has_subject and (
+            clause.follows_items or (is_in_list and not clause.is_statement)
+        )
     cue.cross(role)
     return goes_on
 

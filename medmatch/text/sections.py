@@ -9,10 +9,11 @@ from typing import NamedTuple
 from medmatch.text.tokens import Token, tokenize
 
 LONGEST_HEADING = 60
-LINE = re.compile(r"[^\r\n]*\S[^\r\n]*")
+LINE = re.compile(r"(?<![^\r\n])[^\S\r\n]*\S[^\r\n]*")
+REST_OF_LINE = re.compile(r"[^\r\n]*")
 COLON = re.compile(r"[:：】]|(?<=\s)[-–—](?=\s)")
 BULLET = re.compile(r"\s*(?:[-*•·–—●○▪◦‣>]|\(?(?:\d{1,2}|[a-z])[.)、](?!\d)|（\d{1,2}）|[①-⑳])")
-DECORATION = re.compile(r"[\s#*_=\[\]【】.。:：-]*")
+DECORATION = re.compile(r"[\s#*_=\[\]【】.。:：-]{0,80}")
 BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r\r")
 
 Headings = Mapping[tuple[str, ...], str]
@@ -67,7 +68,7 @@ def _headings(content: str, line: re.Match[str], headings: Headings) -> Iterator
     for colon in colons:
         label = tokenize(content, max(start, colon.start() - LONGEST_HEADING), colon.start())
         label = [token for token in label if token.text not in "*_"]
-        stands_alone = DECORATION.match(content, colon.end(), line.end()).end() == line.end()  # type: ignore[union-attr]
+        stands_alone = bool(DECORATION.fullmatch(content, colon.end(), line.end()))
         if known := _known_ending(label, headings, opens_line=start == line.start()):
             yield Heading(known[0], known[1].start, label[-1].end, stands_alone)
         elif (
@@ -99,10 +100,10 @@ def _is_other_heading(label: str, stands_alone: bool) -> bool:
 
 def _end(content: str, heading: Heading, limit: int) -> int:
     """A heading on its own line governs a paragraph; any other, its line and the lines that continue it."""
-    lines = LINE.finditer(content, heading.end - 1, limit)
-    last = next(lines)
+    last = REST_OF_LINE.match(content, heading.start, limit)
+    assert last
     is_spaced = None
-    for line in lines:
+    for line in LINE.finditer(content, last.end(), limit):
         follows_blank = bool(BLANK_LINE.search(content, last.end(), line.start()))
         if is_spaced is None:  # A note that leaves a line under its headings may do so between items too.
             is_spaced = follows_blank and heading.stands_alone

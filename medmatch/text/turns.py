@@ -23,12 +23,17 @@ LABEL = re.compile(
       (?: (?P<line>{NAME})[*_]{{0,2}}(?:[ ]?(?:{TIME}|[(（][^()（）\n]{{1,30}}[)）]))?
           (?:[ ]?[:：]|(?P<dash>[ ][-–—][ ]))
         | [\[【<](?P<bracket>{NAME})[\]】>][:：]? ) [*_]{{0,2}}
+    | \[(?P<tag>[^\W\d]\w{{2,24}})\]
     | (?<![\w/])(?P<inner>[^\W\d]\w{{0,24}}(?:[ ]\d)?)[:：]
     """,
     re.VERBOSE,
 )
+LABEL_MARKS = (":", "：", "[", "【", "<", " - ", " – ", " — ")
+FIRST_LINE = re.compile(r"\s*[^\r\n]*")
 ROLE_WORD = re.compile(f"[a-z]+|[{HAN}]+")
-QUESTION = re.compile(r"[?？吗嗎呢]|有[没沒]有|是否|\b(?:any|do you|have you|are you)\b", re.IGNORECASE)
+QUESTION = re.compile(
+    r"[?？吗嗎呢]|有[没沒]有|是否|\b(?:any|do you|have you|are you|how|what)\b", re.IGNORECASE
+)
 
 
 class Utterance(NamedTuple):
@@ -80,17 +85,17 @@ def is_clinician(role: str) -> bool:
 def utterances(content: str) -> list[Utterance]:
     """Return the utterances of a transcript, or nothing if the string is not one.
 
-    A letterhead's "Doctor:" and a family history's "Mother:" make no transcript: someone has to ask or answer.
+    A letterhead's "Doctor:" and a family history's "Mother:" make no transcript: someone has to ask a
+    question, or speak again after another.
 
     >>> [utterance.role for utterance in utterances("GP: Any pain? Pt: No.")]
     ['GP', 'Pt']
     """
-    if content.count(":") + content.count("：") < 2 and not any(mark in content for mark in "[【<"):
-        if " - " not in content:
-            return []
+    if sum(map(content.count, LABEL_MARKS)) < 2:
+        return []
     labels = []
     for label in LABEL.finditer(content):
-        role = label["line"] or label["bracket"] or label["inner"]
+        role = label["line"] or label["bracket"] or label["tag"] or label["inner"]
         if speaker_kind(role) or (label["line"] and not label["dash"]):
             labels.append(Utterance(role, label.start(), label.end()))
     spoken = _speakers_among(labels, content)
@@ -98,21 +103,22 @@ def utterances(content: str) -> list[Utterance]:
 
 
 def _asks(utterance: Utterance, following: Utterance, content: str) -> bool:
-    return bool(QUESTION.search(content, utterance.start, following.label_start))
+    first_line = FIRST_LINE.match(content, utterance.start, following.label_start)
+    return bool(first_line and QUESTION.search(first_line[0]))
 
 
 def _speakers_among(labels: list[Utterance], content: str) -> list[Utterance]:
-    """Keep the usual labels, and the names of those who answer a clinician or who ask more than once."""
-    asking = Counter(first.role for first, second in pairwise(labels) if _asks(first, second, content))
-    askers = {role for role, count in asking.items() if count > 1 or is_clinician(role)}
-    names = {second.role for first, second in pairwise(labels) if first.role in askers} if askers else set()
-    return [
-        label for label in labels if speaker_kind(label.role) or label.role in askers or label.role in names
-    ]
+    """Keep the usual labels, and the names of those who ask more than once or who are asked."""
+    questions = [(first, second) for first, second in pairwise(labels) if _asks(first, second, content)]
+    counts = Counter(first.role for first, _ in questions)
+    names = {role for role, count in counts.items() if count > 1 or is_clinician(role)}
+    names |= {second.role for first, second in questions if first.role in names}
+    return [label for label in labels if speaker_kind(label.role) or label.role in names]
 
 
 def _is_conversation(spoken: list[Utterance], content: str) -> bool:
+    if all(speaker_kind(utterance.role) in ("patient", "parent", "companion") for utterance in spoken):
+        return False
     changes = [(first, second) for first, second in pairwise(spoken) if first.role != second.role]
-    if any(_asks(first, second, content) for first, second in changes):
-        return True
-    return len(changes) > 1 and any(is_clinician(utterance.role) for utterance in spoken)
+    is_answered = any(_asks(first, second, content) for first, second in changes)
+    return is_answered or any(before[0].role == after[1].role for before, after in pairwise(changes))

@@ -1,0 +1,107 @@
+"""The context rules at labelled spans: status and time on NegEx, beside medspaCy, and status on CMDD."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import dataset_scripts
+from benchmarks.harness import parser, percent, print_table
+from medmatch.context import Context, Qualifier, representative
+from medmatch.metrics.slot_filling import per_term
+from medmatch.text.document import Document, Span
+from modeling_tspmn import STATUSES
+from modeling_tspmn.cues_tspmn import cue_status
+
+Row = dict[str, Any]
+STAND_ALONE = "the stand-alone pipeline's cues"
+
+
+def rows_of(flags: argparse.Namespace, name: str, split: str) -> list[Row]:
+    return dataset_scripts.load(name, data_dir=flags.data / name)[split].to_list()
+
+
+def by_rules(text: Any, mentions: Sequence[Row]) -> list[Context]:
+    spans = [Span(mention["turn"], ((mention["start"], mention["end"]),)) for mention in mentions]
+    return Qualifier()(Document.of(text), spans)
+
+
+def by_stand_alone(text: Any, mention: Row) -> Context:
+    return Context(cue_status(text, mention["turn"], mention["start"], mention["end"], mention["term"]))
+
+
+def by_medspacy(python: str, rows: Sequence[Row]) -> list[Context]:
+    command = [python, "-I", str(Path(__file__).with_name("medspacy_peer.py"))]
+    output = subprocess.check_output(command, input=json.dumps(rows), text=True)
+    return [Context(**fields) for fields in json.loads(output)]
+
+
+def f1_scores(found: Sequence[str], wanted: Sequence[str], classes: Sequence[str]) -> list[float]:
+    figures = per_term([[value] for value in found], [[value] for value in wanted], ())
+    return [figures[name]["f1"] for name in classes]
+
+
+def negex(flags: argparse.Namespace) -> None:
+    """Each system is given the concept's span. One that cannot be located counts as present and current."""
+    rows = sorted(rows_of(flags, "negex", flags.negex_split), key=lambda row: not row["mentions"])
+    located = [row for row in rows if row["mentions"]]
+    systems = {
+        "medmatch": [by_rules(row["text"], row["mentions"])[0] for row in located],
+        STAND_ALONE: [by_stand_alone(row["text"], row["mentions"][0]) for row in located],
+    }
+    if flags.medspacy:
+        systems["medspaCy"] = by_medspacy(flags.medspacy, located)
+    statuses = [row["labels"][0]["status"] for row in rows]
+    times = [row["time"] for row in rows]
+    table = []
+    for system, contexts in systems.items():
+        contexts += [Context()] * (len(rows) - len(located))
+        scores = f1_scores([context.status for context in contexts], statuses, ["absent"])
+        scores += f1_scores([context.time for context in contexts], times, ["past", "hypothetical"])
+        table.append([system, *map(percent, scores)])
+    print_table(f"NegEx {flags.negex_split}: F1", ["", "absent", "past", "hypothetical"], table)
+
+
+def cmdd(flags: argparse.Namespace) -> None:
+    """A symptom's label is that of its last mention. Each system is given the labelled spans."""
+    found: dict[str, list[str]] = defaultdict(list)
+    wanted = []
+    for row in rows_of(flags, "cmdd", flags.cmdd_split):
+        mentions = [mention for mention in row["mentions"] if mention["start"] is not None]
+        contexts: dict[str, list[Context]] = defaultdict(list)
+        for mention, context in zip(mentions, by_rules(row["text"], mentions), strict=True):
+            contexts[mention["term"]].append(context)
+        for term, last in {mention["term"]: mention for mention in row["mentions"]}.items():
+            if last["status"] and last["start"] is not None:
+                wanted.append(last["status"])
+                entry = contexts[term][representative(contexts[term])]
+                found["medmatch, the term's entry"].append(entry.status)
+                found["medmatch, at the last mention"].append(contexts[term][-1].status)
+                found[f"{STAND_ALONE}, at the last mention"].append(by_stand_alone(row["text"], last).status)
+    table = []
+    for system, statuses in found.items():
+        scores = f1_scores(statuses, wanted, STATUSES)
+        table.append([system, *map(percent, scores), percent(sum(scores) / len(scores))])
+    print_table(f"CMDD {flags.cmdd_split}: F1", ["", *STATUSES, "macro"], table)
+
+
+def main() -> None:
+    flags = parser(__doc__)
+    flags.add_argument(
+        "--medspacy", nargs="?", const=sys.executable, metavar="PYTHON", help="one that has medspaCy"
+    )
+    flags.add_argument("--negex_split", choices=("train", "test"), default="test")
+    flags.add_argument("--cmdd_split", choices=("train", "validation", "test"), default="test")
+    given = flags.parse_args()
+    negex(given)
+    cmdd(given)
+
+
+if __name__ == "__main__":
+    main()
