@@ -12,7 +12,7 @@ from typing import Any
 import datasets
 
 from .sources import PHRASES, TERMS, Rows, Source, Splits, configs, info, phrase, splits
-from .terminologies import packaged, read_tabular
+from .terminologies import packaged, plain, read_tabular
 
 INDEX = "ICD10CM_2025_Index.csv"
 SOURCE = Source(
@@ -48,7 +48,7 @@ class Icd10cm(datasets.GeneratorBasedBuilder):
 
     def _generate_examples(self, tabular: str, index: str | None) -> Rows:
         if self.config.name == "terms":
-            yield from enumerate(read_tabular(tabular))
+            yield from enumerate(map(plain, read_tabular(tabular)))
             return
         entries = list(read_tabular(tabular, seventh_characters=False))
         titles = {entry["id"]: entry["term"] for entry in entries}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from tqdm import tqdm
 from medmatch.retrieval import ngrams
 from medmatch.retrieval.encoder import SentenceEncoder, unit
 from medmatch.terminology import Term, Terminology
+from medmatch.terminology.model import SEMANTIC_TAG
 
 NAMES_PER_CHUNK = 8192
 SCORES_PER_CHUNK = 2**24
@@ -23,11 +23,6 @@ COMMON_NGRAM = 0.01  # of the names: such n-grams count in a score, but do not f
 REPEATED_ENDING = 20_000  # characters in all its repeats
 SAME_NAME = 0.98  # the similarity of two spellings of one name
 NAME_BONUS, MENTION_BONUS = 0.001, 0.004
-# SNOMED CT ends its full names with their kind, which nobody says: such a name is indexed both ways.
-SEMANTIC_TAG = re.compile(
-    r"(?<=\S) \((?:finding|disorder|procedure|situation|event|substance|product|organism|body structure"
-    r"|morphologic abnormality|observable entity|qualifier value|regime/therapy)\)$"
-)
 
 # How often each phrase was labelled with each term, by the term's position.
 Mentions = Mapping[tuple[str, int], int]

@@ -1,6 +1,16 @@
 """Terminologies, and the files that they come from."""
 
-from medmatch.terminology.loading import TerminologyFile, load_terminology
-from medmatch.terminology.model import Term, Terminology, normalise
+from medmatch.terminology.loading import TerminologyFile, load_terminology, terminology_source
+from medmatch.terminology.model import ICD10CM, Term, Terminology, normalise
+from medmatch.terminology.roll_up import RollUp
 
-__all__ = ["Term", "Terminology", "TerminologyFile", "load_terminology", "normalise"]
+__all__ = [
+    "ICD10CM",
+    "RollUp",
+    "Term",
+    "Terminology",
+    "TerminologyFile",
+    "load_terminology",
+    "normalise",
+    "terminology_source",
+]

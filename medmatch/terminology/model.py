@@ -4,10 +4,21 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+from medmatch.errors import InputError
+from medmatch.terminology.hierarchy import Hierarchy
+
+ICD10CM = "http://hl7.org/fhir/sid/icd-10-cm"
+# SNOMED CT ends its full names with their kind, which nobody says: such a name is indexed both ways.
+SEMANTIC_TAG = re.compile(
+    r"(?<=\S) \((?:finding|disorder|procedure|situation|event|substance|product|organism|body structure"
+    r"|morphologic abnormality|observable entity|qualifier value|regime/therapy)\)$"
+)
 
 
 def normalise(phrase: str) -> str:
@@ -17,10 +28,25 @@ def normalise(phrase: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Term:
+    """
+    Args:
+        parents: The ids of the terms that this one is a kind of.
+        former_ids: Ids that were merged into this term, or replaced by it.
+        billable: False for a heading. None where the terminology has no such notion.
+    """
+
     id: str
     term: str
     slot: str | None = None
     synonyms: tuple[str, ...] = ()
+    parents: tuple[str, ...] = ()
+    former_ids: tuple[str, ...] = ()
+    billable: bool | None = None
+
+    def __post_init__(self) -> None:
+        for field in ("synonyms", "parents", "former_ids"):
+            if not isinstance(value := getattr(self, field), tuple):
+                object.__setattr__(self, field, as_tuple(value))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -28,11 +54,34 @@ class Term:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Term:
-        name = fields["term"]
-        return cls(fields.get("id") or name, name, fields.get("slot"), tuple(fields.get("synonyms") or ()))
+        return cls(
+            id=fields.get("id") or fields["term"],
+            term=fields["term"],
+            slot=fields.get("slot"),
+            synonyms=fields.get("synonyms", ()),
+            parents=fields.get("parents", ()),
+            former_ids=fields.get("former_ids", ()),
+            billable=fields.get("billable"),
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        return {"id": self.id, "term": self.term, "slot": self.slot, "synonyms": list(self.synonyms)}
+        """Return `id`, `term`, `slot` and `synonyms`, and those of the other fields that are set."""
+        fields: dict[str, Any] = {"id": self.id, "term": self.term, "slot": self.slot}
+        fields["synonyms"] = list(self.synonyms)
+        if self.parents:
+            fields["parents"] = list(self.parents)
+        if self.former_ids:
+            fields["former_ids"] = list(self.former_ids)
+        if self.billable is not None:
+            fields["billable"] = self.billable
+        return fields
+
+
+def as_tuple(value: Any) -> tuple[Any, ...]:
+    """Return the items of an argument that may be None, one string or path, or several."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return (value,) if value else ()
+    return tuple(value)
 
 
 class Terminology:
@@ -40,18 +89,30 @@ class Terminology:
 
     >>> Terminology([Term("R51", "headache"), Term("R51", "cephalalgia")])[0].synonyms
     ('cephalalgia',)
+
+    Args:
+        system: The code system's URI, as FHIR has it.
+        version: The publisher's name for the release.
+
+    Attributes:
+        whole: The terminology that `under` cut this one from, if it did.
     """
 
-    def __init__(self, terms: Iterable[Term]) -> None:
+    def __init__(self, terms: Iterable[Term], system: str | None = None, version: str | None = None) -> None:
         grouped: dict[str, list[Term]] = {}
         for term in terms:
             grouped.setdefault(term.id, []).append(term)
-        self.terms = [_merged(entries) for entries in grouped.values()]
+        self.terms: Sequence[Term] = [_merged(entries) for entries in grouped.values()]
+        self.system = system
+        self.version = version
+        self.whole: Terminology | None = None
 
-    @classmethod
-    def of_distinct(cls, terms: Iterable[Term]) -> Terminology:
-        """Without the cost of merging, for terms that were stored from a terminology."""
-        terminology = cls(())
+    @staticmethod
+    def of_distinct(
+        terms: Iterable[Term], system: str | None = None, version: str | None = None
+    ) -> Terminology:
+        """Without the cost of merging, for terms that come from a terminology."""
+        terminology = Terminology((), system, version)
         terminology.terms = list(terms)
         return terminology
 
@@ -68,8 +129,21 @@ class Terminology:
         return isinstance(label, str) and self.find(label) is not None
 
     @cached_property
+    def ids(self) -> Sequence[str]:
+        return [term.id for term in self.terms]
+
+    @cached_property
+    def former_ids(self) -> Mapping[str, int]:
+        """The position of the term that has each former id now. Of several, the first."""
+        positions: dict[str, int] = {}
+        for position, term in enumerate(self.terms):
+            for id in term.former_ids:
+                positions.setdefault(id, position)
+        return positions
+
+    @cached_property
     def _by_id(self) -> dict[str, int]:
-        return {term.id: index for index, term in enumerate(self.terms)}
+        return {id: position for position, id in enumerate(self.ids)}
 
     @cached_property
     def _by_name(self) -> dict[str, int]:
@@ -77,15 +151,60 @@ class Terminology:
         synonyms = {normalise(name): i for i, term in backwards for name in term.synonyms}
         return synonyms | {normalise(term.term): i for i, term in backwards}
 
+    def find_id(self, id: str) -> int | None:
+        """Return the position of the term with this id or former id. Unlike `find`, it reads no names."""
+        position = self._by_id.get(id)
+        return self.former_ids.get(id) if position is None else position
+
     def find(self, label: str) -> int | None:
-        """The position of the term with this id, else with this name, else with this synonym."""
-        index = self._by_id.get(label)
-        return self._by_name.get(normalise(label)) if index is None else index
+        """Return the position of the term with this id, else former id, else name, else synonym."""
+        position = self.find_id(label)
+        return self._by_name.get(normalise(label)) if position is None else position
+
+    def positions(self, labels: str | Iterable[str], flag: str) -> list[int]:
+        """Return where the terms are that a user named with a flag. An unknown one is an `InputError`."""
+        found = []
+        for label in map(str, as_tuple(labels)):
+            position = self.find(label)
+            if position is None:
+                example = f", such as {self.ids[0]!r}" if self else ""
+                raise InputError(f"{flag}: {label!r} is not in the terminology. Pass a term's id{example}.")
+            found.append(position)
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        """Parents that are not terms of this terminology are left out."""
+        pairs = []
+        for position, term in enumerate(self.terms):
+            for parent in map(self.find_id, term.parents):
+                if parent is not None and parent != position:
+                    pairs.append((position, parent))
+        return Hierarchy.of(pairs)
+
+    def parents(self, position: int) -> list[int]:
+        return self.hierarchy.parents(position)
+
+    def children(self, position: int) -> list[int]:
+        return self.hierarchy.children(position)
+
+    def ancestors(self, position: int) -> set[int]:
+        """Return the positions of all terms above this one, which is not among them."""
+        return self.hierarchy.with_ancestors([position]) - {position}
+
+    def under(self, ids: str | Iterable[str]) -> Terminology:
+        """Return these terms and all below them, in this terminology's order."""
+        kept = self.hierarchy.with_descendants(self.positions(ids, "--under"))
+        branches = self.of_distinct((self[position] for position in sorted(kept)), self.system, self.version)
+        branches.whole = self.whole or self
+        return branches
 
     @cached_property
     def digest(self) -> str:
-        content = [(term.id, term.slot, term.names) for term in self.terms]
-        return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+        digest = hashlib.sha256(json.dumps([self.system, self.version]).encode())
+        for term in self.terms:
+            digest.update(json.dumps(term.to_dict()).encode())
+        return digest.hexdigest()
 
 
 def _merged(entries: list[Term]) -> Term:
@@ -93,8 +212,19 @@ def _merged(entries: list[Term]) -> Term:
     if len(entries) == 1 and not first.synonyms:
         return first
     names: dict[str, str] = {}
+    parents: list[str] = []
+    former_ids: list[str] = []
     for entry in entries:
         for name in entry.names:
             names.setdefault(normalise(name), name)
-    slot = next((entry.slot for entry in entries if entry.slot), None)
-    return Term(first.id, first.term, slot, tuple(names.values())[1:])
+        parents += entry.parents
+        former_ids += entry.former_ids
+    return Term(
+        id=first.id,
+        term=first.term,
+        slot=next((entry.slot for entry in entries if entry.slot), None),
+        synonyms=tuple(names.values())[1:],
+        parents=tuple(dict.fromkeys(parents)),
+        former_ids=tuple(dict.fromkeys(former_ids)),
+        billable=next((entry.billable for entry in entries if entry.billable is not None), None),
+    )

@@ -62,9 +62,9 @@ FILES = {
     "a.xml": (
         XML,
         [
-            Term("Z01", "Bump", "Hurts"),
-            Term("Z01.1", "Bump on toe", "Hurts", ("Stubbed toe",)),
-            Term("Z01.1XXA", "Bump on toe, first visit", "Hurts"),
+            Term("Z01", "Bump", "Hurts", billable=False),
+            Term("Z01.1", "Bump on toe", "Hurts", ("Stubbed toe",), ("Z01",), billable=False),
+            Term("Z01.1XXA", "Bump on toe, first visit", "Hurts", parents=("Z01.1",), billable=True),
         ],
     ),
 }

@@ -6,8 +6,19 @@ import io
 import struct
 from collections.abc import Iterator
 
+from medmatch.files.source import Source
+from medmatch.terminology.model import Term, Terminology
+
 MAGIC = b"\x40\x15\x00\x00"
 GROUP_COUNT, SYLLABLE_TABLE = 0x120, 0x1540
+
+
+def recognises(source: Source) -> bool:
+    return source.suffix == ".scel" or source.head.startswith(MAGIC)
+
+
+def read(source: Source) -> Terminology:
+    return Terminology(Term(word, word) for word in read_scel(b"".join(source.chunks())))
 
 
 def read_scel(data: bytes) -> Iterator[str]:

@@ -1,0 +1,28 @@
+"""ICD-10-CM's tabular list, in the publisher's XML."""
+
+from __future__ import annotations
+
+import re
+from xml.etree.ElementTree import ParseError
+
+from dataset_scripts.terminologies import read_tabular
+from medmatch.files.source import Source
+from medmatch.terminology.model import ICD10CM, Term, Terminology
+
+
+def recognises(source: Source) -> bool:
+    return source.suffix == ".xml" or bool(re.match(rb"(\xef\xbb\xbf)?\s*<(\?xml|ICD10CM)", source.head))
+
+
+def read(source: Source) -> Terminology:
+    if b"<ICD10CM.index" in source.head:
+        raise ValueError("this is ICD-10-CM's alphabetic index. Pass it as --synonyms, with --terms icd10cm.")
+    version = re.search(rb"<version>\s*([\w.-]+)", source.head)
+    try:
+        with source.binary() as file:
+            terms = list(map(Term.from_dict, read_tabular(file)))
+    except ParseError as error:
+        raise ValueError(f"not valid XML ({error}). Pass ICD-10-CM's tabular file.") from error
+    if not terms:
+        raise ValueError("the only XML that is read is ICD-10-CM's tabular file. Pass JSON, OBO or a table.")
+    return Terminology(terms, ICD10CM, version[1].decode() if version else None)

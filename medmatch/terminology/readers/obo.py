@@ -1,0 +1,43 @@
+"""Ontologies in the OBO format."""
+
+from __future__ import annotations
+
+import re
+
+from dataset_scripts.terminologies import read_obo
+from medmatch.files.source import Source
+from medmatch.terminology.model import Term, Terminology
+
+HPO = "http://human-phenotype-ontology.org"
+OBO_LIBRARY = "http://purl.obolibrary.org/obo/"
+
+
+def recognises(source: Source) -> bool:
+    return source.suffix == ".obo" or bool(re.match(rb"(\xef\xbb\xbf)?\s*format-version:", source.head))
+
+
+def read(source: Source, root: str | None = None) -> Terminology:
+    with source.text() as text:
+        header = dict(re.findall(r"^(ontology|data-version): *(\S+)", text.read(2**16), re.MULTILINE))
+    with source.text() as text:
+        terms = map(Term.from_dict, read_obo(text, root))
+        return Terminology(terms, system_of(header.get("ontology")), version_of(header.get("data-version")))
+
+
+def system_of(ontology: str | None) -> str | None:
+    """Return the code system's URI for an ontology's short name or IRI."""
+    if not ontology:
+        return None
+    name = re.sub(r"\.(obo|owl|json)$", "", ontology.removeprefix(OBO_LIBRARY))
+    if name == "hp":
+        return HPO
+    return ontology if "://" in name else f"{OBO_LIBRARY}{name}.owl"
+
+
+def version_of(release: str | None) -> str | None:
+    """
+    >>> version_of("hp/releases/2025-01-16")
+    '2025-01-16'
+    """
+    date = re.search(r"\d{4}-\d\d-\d\d", release or "")
+    return date[0] if date else release

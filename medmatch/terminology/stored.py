@@ -1,0 +1,87 @@
+"""A terminology as arrays, to store beside others. It opens at once, whatever its size."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import overload
+
+import numpy as np
+
+from medmatch.files.arrays import Arrays, Strings
+from medmatch.terminology.hierarchy import Hierarchy
+from medmatch.terminology.model import Term, Terminology
+
+
+def to_arrays(terminology: Terminology) -> dict[str, np.ndarray]:
+    """Return arrays whose names all begin with `terminology.`."""
+    if isinstance(terminology, StoredTerminology):
+        return dict(terminology.arrays)
+    about = json.dumps([terminology.system, terminology.version, terminology.digest])
+    return {
+        **Strings.of(map(_encoded, terminology)).to_arrays("terminology.terms"),
+        **Strings.of(terminology.ids).to_arrays("terminology.ids"),
+        **Strings.of([about, json.dumps(terminology.former_ids)]).to_arrays("terminology.about"),
+        "terminology.upward": terminology.hierarchy.upward,
+        "terminology.downward": terminology.hierarchy.downward,
+    }
+
+
+def from_arrays(arrays: Arrays) -> Terminology:
+    """Return the terminology among these arrays, which may come from `files.arrays.map_arrays`."""
+    return StoredTerminology({name: arrays[name] for name in arrays if name.startswith("terminology.")})
+
+
+def _encoded(term: Term) -> str:
+    fields = (term.id, term.term, term.slot, term.synonyms, term.parents, term.former_ids, term.billable)
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+
+
+class StoredTerms(Sequence[Term]):
+    """Decodes a term when it is first asked for."""
+
+    def __init__(self, rows: Strings) -> None:
+        self._rows = rows
+        self._decoded: list[Term | None] = [None] * len(rows)
+
+    def __len__(self) -> int:
+        return len(self._decoded)
+
+    @overload
+    def __getitem__(self, index: int) -> Term: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Term]: ...
+    def __getitem__(self, index: int | slice) -> Term | list[Term]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        term = self._decoded[index]
+        if term is None:
+            id, name, slot, synonyms, parents, former_ids, billable = json.loads(self._rows[index])
+            term = Term(id, name, slot, tuple(synonyms), tuple(parents), tuple(former_ids), billable)
+            self._decoded[index] = term
+        return term
+
+    def __iter__(self) -> Iterator[Term]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, StoredTerms | list) and list(self) == list(other)
+
+
+class StoredTerminology(Terminology):
+    """Finds ids, parents and children without decoding any term."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self._about = Strings.from_arrays(arrays, "terminology.about")
+        system, version, digest = json.loads(self._about[0])
+        super().__init__((), system, version)
+        self.digest = digest
+        self.terms = StoredTerms(Strings.from_arrays(arrays, "terminology.terms"))
+        self.ids = Strings.from_arrays(arrays, "terminology.ids")
+        self.hierarchy = Hierarchy(arrays["terminology.upward"], arrays["terminology.downward"])
+
+    @cached_property
+    def former_ids(self) -> Mapping[str, int]:
+        return json.loads(self._about[1])
