@@ -42,7 +42,8 @@ DOUBT_BEFORE = _pattern(
     r"有没有|有无|是不是|会不会|是否|可能|也许|好像|怀疑|疑似|不排除|不确定|考虑|如果|要是",
 )
 DOUBT_AFTER = _pattern(
-    r"(?:cannot|can't|can_not|not)_(?:be_|been_)?(?:\w+ly_)?(?:ruled_out|excluded) | is_(?:possible|suspected)",
+    r"""(?:cannot|can't|can_not|not)_(?:be_|been_)?(?:\w+ly_)?(?:ruled_out|excluded)
+    | is_(?:possible|suspected)""",
     r"待查|待排|不除外",
 )
 DENIAL_BEFORE = _pattern(

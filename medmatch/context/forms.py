@@ -9,7 +9,7 @@ from medmatch.context.marks import Masked, ends_clause, phrase_at
 from medmatch.context.passages import Mark, Passage
 from medmatch.context.rules import CUE, GRAMMAR, Rule, Rules
 
-FORM_MARKS = frozenset(":=|[(+-?.☐☑☒□■✓✔✗✘√×")
+FORM_MARKS = frozenset(":;=|[(+-?.☐☑☒□■✓✔✗✘√×")
 SIGNS = FORM_MARKS - {".", "?", ":"}
 STATUSES = {
     "yes": "present",
@@ -96,8 +96,10 @@ def _is_sign(passage: Passage, words: Masked, index: int, has_signs: bool) -> bo
         return False
     if before in (",", ";", ":") and index and after is None:
         return has_signs or passage.tokens[index].end == passage.tokens[index + 1].start
+    if before == ":" and index == len(words) - 1:
+        return True
     if before in (",", ";", ":") or after in (",", ";", "."):
-        return has_signs or before == ":"
+        return has_signs
     token = passage.tokens[index]
     touches_left = passage.tokens[index - 1].end == token.start
     touches_right = passage.tokens[index + 1].start == token.end
@@ -106,7 +108,7 @@ def _is_sign(passage: Passage, words: Masked, index: int, has_signs: bool) -> bo
 
 def _choices(items: list[Item], index: int) -> list[tuple[Item, Item]]:
     """Return the boxes and values of "[ ] Yes [x] No" or "Yes [ ] No [x]", if that starts here."""
-    pairs = []
+    pairs: list[tuple[Item, Item]] = []
     for offset in range(index, min(index + 6, len(items) - 1), 2):
         first, second = items[offset : offset + 2]
         box, value = (first, second) if first.kind.endswith("ticked") else (second, first)

@@ -24,7 +24,7 @@ def masked(words: Sequence[str], mentions: Sequence[Mention]) -> list[str | None
     return shown
 
 
-def cue_marks(passage: Passage, words: Masked, rules: Rules, voices: Container[str]) -> list[Mark]:
+def cue_marks(passage: Passage, words: Masked, rules: Rules, voices: Container[str | None]) -> list[Mark]:
     """Return the longest phrase at each place, from left to right. A phrase has a mark for each meaning."""
     marks = []
     first_words, phrases_at = rules.cues.root, rules.cues.at
@@ -80,6 +80,18 @@ def spaces_as_commas(passage: Passage) -> list[Mark]:
         Mark(index, index, GRAMMAR["comma"])
         for index in range(1, len(tokens))
         if tokens[index - 1].text >= "\u3400" and _is_pause(passage, index)
+    ]
+
+
+def dashes_as_colons(passage: Passage, words: Masked) -> list[Mark]:
+    """Mark the dashes that stand between spaces, and so are no hyphens."""
+    if "-" not in words:
+        return []
+    tokens = passage.tokens
+    return [
+        Mark(index, index, GRAMMAR["colon"])
+        for index in range(1, len(tokens) - 1)
+        if words[index] == "-" and tokens[index - 1].end + 2 < tokens[index + 1].start
     ]
 
 

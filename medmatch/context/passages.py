@@ -102,11 +102,14 @@ def _join_lists(passages: Sequence[Passage]) -> None:
     """Tell each item of a list which line introduces it. A list ends at a blank line, or with its bullets."""
     lead_in = None
     has_bullets = False
+    line = passages[0] if passages else None  # the first passage on the line
     for previous, passage in pairwise(passages):
         gap = passage.content[previous.tokens[-1].end : passage.tokens[0].start]
         if "\n" in gap or "\r" in gap:
             is_bullet = _is_bullet(passage)
-            if previous.tokens[-1].form == ":" or (is_bullet and not lead_in and not _is_bullet(previous)):
+            opens_list = is_bullet and not lead_in and previous is line and not _is_bullet(previous)
+            line = passage
+            if opens_list or previous.tokens[-1].form == ":":
                 lead_in, has_bullets = previous, is_bullet
             elif not is_bullet and (has_bullets or BLANK_LINE.search(gap)):
                 lead_in = None

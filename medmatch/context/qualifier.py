@@ -116,6 +116,6 @@ def _context(verdicts: Verdicts, passage: Passage, rules: Rules) -> Context:
         time=time.value,
         section=section.name if section else None,
         cue=unusual[0] if unusual else status.cue or None,
-        retracts=status.retracts,
+        retracts=status.retracts and status.value == "absent",
         passing=status is UNANSWERED,
     )

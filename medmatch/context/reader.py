@@ -12,7 +12,7 @@ from medmatch.context.people import Person, with_references
 from medmatch.context.rules import GRAMMAR, Rules
 from medmatch.context.scope import OpenCues, Scopes, Verdicts, scopes_of
 
-LOOK_BACK = 3  # passages, for the person that a pronoun means
+LOOK_BACK = 4  # passages, for the person that a pronoun means
 
 
 class Reader:
@@ -69,6 +69,7 @@ class Reader:
                 marks.append(Mark(mention.start, mention.start, GRAMMAR["stop"]))
         voices = (passage.speaker, "accompanied" if self.is_accompanied else None)
         marks += marking.spaces_as_commas(passage)
+        marks += marking.dashes_as_colons(passage, shown)
         marks += marking.hidden_verbs(words, mentions, self.rules)
         marks += marking.cue_marks(passage, shown, self.rules, voices)
         marks += marking.verbs_in_cues(shown, marks, self.rules)

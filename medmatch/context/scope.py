@@ -42,6 +42,7 @@ class OpenCue:
         is_fresh: Whether nothing of weight has followed the cue or the last joint.
         is_used: Whether a mention, a verb or a pronoun has followed the cue.
         is_aside: Whether the present item has turned to something else: "no relief | from the pain".
+        is_complete: Whether a detail has rounded it off: "no stool for three days".
         joints: The kinds of joint that it has crossed.
     """
 
@@ -53,6 +54,7 @@ class OpenCue:
     is_fresh: bool = True
     is_used: bool = False
     is_aside: bool = False
+    is_complete: bool = False
     joints: frozenset[str] = frozenset()
 
     def reaches(self) -> bool:
@@ -136,7 +138,7 @@ def _goes_on(cue: OpenCue, role: str, clause: Clause | None, length: int) -> boo
     """Take a forward cue past a word of grammar, and return whether it is still open."""
     reach = cue.rule.reach
     if reach == "sentence":
-        return role != "pronoun" or (cue.is_fresh and not cue.is_used)
+        return role != "pronoun"
     if role in JOINTS and clause:
         goes_on = _statement_goes_on(cue, clause) if reach == "statement" else _list_goes_on(cue, clause)
         cue.cross(role)
@@ -152,6 +154,8 @@ def _goes_on(cue: OpenCue, role: str, clause: Clause | None, length: int) -> boo
         return cue.is_fresh
     if role == "aside" or (role == "definite" and not cue.is_fresh):
         cue.is_aside = cue.value in DOUBTS
+    elif role == "detail":
+        cue.is_complete |= not cue.is_fresh
     elif role == "ignore":
         cue.gap += length
     return True
@@ -171,7 +175,7 @@ def _list_goes_on(cue: OpenCue, clause: Clause) -> bool:
     if cue.value not in ("absent", "ended", "uncertain"):
         return True
     is_first_comma = clause.joint == "comma" and "comma" not in cue.joints
-    return not (clause.has_modifier or (clause.has_detail and is_first_comma))
+    return not (clause.has_modifier or (is_first_comma and (clause.has_detail or cue.is_complete)))
 
 
 def _statement_goes_on(cue: OpenCue, clause: Clause) -> bool:
@@ -294,5 +298,5 @@ def _govern(cues: OpenCues, verdicts: Verdicts, place: int) -> None:
         cue.is_used = True
 
 
-def _force(verdict: Verdict) -> tuple[int, int]:
-    return STRENGTH.get(verdict.value, 0), -verdict.distance
+def _force(verdict: Verdict) -> tuple[bool, int, int]:
+    return verdict.retracts, STRENGTH.get(verdict.value, 0), -verdict.distance

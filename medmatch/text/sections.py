@@ -82,13 +82,19 @@ def _known_ending(label: list[Token], headings: Headings, opens_line: bool) -> t
     """Return the longest heading that the words before a colon end in, with its first token."""
     forms = tuple(token.form for token in label)
     for index, token in enumerate(label):
-        if name := headings.get(forms[index:]):
-            if index == 0 and opens_line:
-                return name, token
-            is_set_off = not forms[index - 1].isalpha() or token.text[0].isupper() or not token.text.isascii()
-            if (is_set_off or len(forms) - index > 1) and len(token.text) + len(forms) - index > 2:
-                return name, token
+        name = headings.get(forms[index:])
+        if name and ((index == 0 and opens_line) or _is_set_off(label, index)):
+            return name, token
     return None
+
+
+def _is_set_off(label: list[Token], index: int) -> bool:
+    """Return whether words within a line are a heading, unlike the last of "denies these symptoms:"."""
+    first, length = label[index], len(label) - index
+    follows_mark = index == 0 or not label[index - 1].form.isalpha()
+    if not first.text.isascii():
+        return follows_mark or length > 2 or label[index - 1].end < first.start
+    return length > 1 or (len(first.text) > 1 and (follows_mark or first.text[0].isupper()))
 
 
 def _is_other_heading(label: str, stands_alone: bool) -> bool:

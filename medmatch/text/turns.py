@@ -32,7 +32,7 @@ LABEL_MARKS = (":", "：", "[", "【", "<", " - ", " – ", " — ")
 FIRST_LINE = re.compile(r"\s*[^\r\n]*")
 ROLE_WORD = re.compile(f"[a-z]+|[{HAN}]+")
 QUESTION = re.compile(
-    r"[?？吗嗎呢]|有[没沒]有|是否|\b(?:any|do you|have you|are you|how|what)\b", re.IGNORECASE
+    r"[?？吗嗎呢]|有[没沒]有|是否|\b(?:any|do you|have you|are you|how|what|tell me)\b", re.IGNORECASE
 )
 
 
@@ -46,7 +46,7 @@ class Utterance(NamedTuple):
 
 @cache
 def _kinds() -> dict[str, str]:
-    kinds = {}
+    kinds: dict[str, str] = {}
     for language in resources.LANGUAGES:
         content = (resources.FOLDER / language / "speakers.toml").read_text(encoding="utf-8")
         for kind, roles in tomllib.loads(content).items():

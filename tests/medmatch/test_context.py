@@ -125,7 +125,7 @@ KINDS = {
         "Doctor: Do you drink? This is <gout|+>.\nPatient: No.",
         "Doctor: Any <syncope|->?\nPatient: What's that?\nDoctor: Passing out.\nPatient: Never.",
         "Doctor: Is your son <wheezing|+>?\nFather: He is. I have <asthma|+F> too.",
-        "Doctor: Any family history?\nPatient: <Gout|+F>.\nDoctor: How about <cancer|-F>?\nPatient: No.",
+        "Dr: Any family history?\nPatient: <Gout|+FP>.\nDr: How about <TB|-FP>?\nPatient: No.",
         "王医生：孩子<咳嗽|+>几天了？<发烧|->吗？\n家长：没有。",
     ],
 }
