@@ -4,28 +4,29 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from tqdm import tqdm
 
+from medmatch.files.arrays import Arrays
 from medmatch.retrieval import ngrams
-from medmatch.retrieval.encoder import SentenceEncoder, unit
+from medmatch.retrieval.encoder import SentenceEncoder
+from medmatch.retrieval.name_vectors import Earlier, chunks, compounds_among, embed_names
+from medmatch.retrieval.neighbours import ClusteredNeighbours, ExactNeighbours, neighbours_of
+from medmatch.retrieval.ngram_table import NgramTable, tabulate
 from medmatch.terminology import Term, Terminology
 from medmatch.terminology.model import SEMANTIC_TAG
 
-NAMES_PER_CHUNK = 8192
-SCORES_PER_CHUNK = 2**24
 NAMES_PER_TERM_WANTED = 8
-COMMON_NGRAM = 0.01  # of the names: such n-grams count in a score, but do not fetch candidates
-REPEATED_ENDING = 20_000  # characters in all its repeats
 SAME_NAME = 0.98  # the similarity of two spellings of one name
 NAME_BONUS, MENTION_BONUS = 0.001, 0.004
 
 # How often each phrase was labelled with each term, by the term's position.
 Mentions = Mapping[tuple[str, int], int]
+# A name and its bonus, by its spelling and its term's position.
+Entries = dict[tuple[str, int], tuple[str, float]]
 
 
 @dataclass(frozen=True)
@@ -39,50 +40,64 @@ class Hit:
 
 @dataclass(frozen=True)
 class Index:
-    """For each name: its term, its embedding, its n-grams, and a small bonus that settles ties."""
+    """For each name: its term, a small bonus that settles ties, its embedding and its n-grams.
+
+    Args:
+        keys: What each embedding was made from, so that another index can take it over.
+        tables: The search tables of a stored index. Without them, the first search makes them.
+    """
 
     terminology: Terminology
-    names: list[str]
+    names: Sequence[str]
     owners: np.ndarray
     bonuses: np.ndarray
     vectors: np.ndarray
     counts: sparse.csr_matrix
+    keys: np.ndarray
+    tables: Arrays = field(default_factory=dict)
 
     @classmethod
-    def build(cls, terminology: Terminology, encoder: SentenceEncoder) -> Index:
-        entries: dict[tuple[str, int], tuple[str, float]] = {}
-        for owner, term in enumerate(terminology):
-            for name in [*term.names, *(SEMANTIC_TAG.sub("", name) for name in term.names)]:
-                bonus = NAME_BONUS if name == term.term else 0.0
-                entries.setdefault((ngrams.spelling(name), owner), (name, bonus))
-        return cls._of(terminology, entries, encoder)
+    def build(
+        cls, terminology: Terminology, encoder: SentenceEncoder, earlier: Earlier | None = None
+    ) -> Index:
+        return cls._of(terminology, _entries(terminology), encoder, earlier, terminology.whole)
 
     @classmethod
     def _of(
         cls,
         terminology: Terminology,
-        entries: dict[tuple[str, int], tuple[str, float]],
+        entries: Entries,
         encoder: SentenceEncoder,
+        earlier: Earlier | None,
+        whole: Terminology | None = None,
     ) -> Index:
+        """The names of a branch are embedded as they are in the `whole` terminology."""
         names = [name for name, _ in entries.values()]
+        compounds = compounds_among([name for name, _ in _entries(whole).values()] if whole else names)
+        vectors, keys = embed_names(names, compounds, encoder, earlier)
         return cls(
-            terminology,
-            names,
-            np.array([owner for _, owner in entries], np.int32),
-            np.array([bonus for _, bonus in entries.values()], np.float32),
-            _embed_names(names, encoder),
-            sparse.vstack([ngrams.count_ngrams(chunk) for chunk in _chunks(names)], "csr"),
+            terminology=terminology,
+            names=names,
+            owners=np.array([owner for _, owner in entries], np.int32),
+            bonuses=np.array([bonus for _, bonus in entries.values()], np.float32),
+            vectors=vectors,
+            counts=sparse.vstack([ngrams.count_ngrams(chunk) for chunk in chunks(names)], "csr"),
+            keys=keys,
         )
 
-    def with_mentions(self, mentions: Mentions, encoder: SentenceEncoder) -> Index:
+    def with_mentions(
+        self, mentions: Mentions, encoder: SentenceEncoder, earlier: Earlier | None = None
+    ) -> Index:
         """With labelled phrases as further names. Of a phrase's terms, its commonest wins."""
+        if not mentions:
+            return self
         uses: Counter[tuple[str, int]] = Counter()
         entries = {}
         for (phrase, owner), count in mentions.items():
             key = ngrams.spelling(phrase), owner
             uses[key] += count
             entries[key] = phrase, MENTION_BONUS * np.log1p(uses[key])
-        return self.joined(self._of(self.terminology, entries, encoder))
+        return self.joined(self._of(self.terminology, entries, encoder, earlier))
 
     def joined(self, other: Index) -> Index:
         """The names of both, over one terminology or over the two in turn."""
@@ -90,130 +105,69 @@ class Index:
         if other.terminology is not terminology:
             terminology, shift = Terminology.of_distinct([*terminology, *other.terminology]), len(terminology)
         return Index(
-            terminology,
-            self.names + other.names,
-            np.concatenate([self.owners, other.owners + shift]),
-            np.concatenate([self.bonuses, other.bonuses]),
-            np.concatenate([self.vectors, other.vectors]),
-            sparse.vstack([self.counts, other.counts], "csr"),
+            terminology=terminology,
+            names=[*self.names, *other.names],
+            owners=np.concatenate([self.owners, other.owners + shift]),
+            bonuses=np.concatenate([self.bonuses, other.bonuses]),
+            vectors=np.concatenate([self.vectors, other.vectors]),
+            counts=sparse.vstack([self.counts, other.counts], "csr"),
+            keys=np.concatenate([self.keys, other.keys]),
         )
 
     def select(self, keeps: Callable[[str, Term], bool]) -> Index:
         """A copy with only some names."""
         named = enumerate(zip(self.names, self.owners.tolist(), strict=True))
         rows = [row for row, (name, owner) in named if keeps(name, self.terminology[owner])]
-        arrays = (array[rows] for array in (self.owners, self.bonuses, self.vectors, self.counts))
+        arrays = (array[rows] for array in (self.owners, self.bonuses, self.vectors, self.counts, self.keys))
         return Index(self.terminology, [self.names[row] for row in rows], *arrays)
 
     @cached_property
-    def _dense(self) -> np.ndarray:
-        return self.vectors.astype(np.float32)
+    def neighbours(self) -> ExactNeighbours | ClusteredNeighbours:
+        return neighbours_of(self.vectors, self.tables)
 
     @cached_property
-    def _sparse(self) -> tuple[np.ndarray, sparse.csr_matrix, sparse.csr_matrix]:
-        """The IDF, each name's weights, and the names that hold each of the rarer n-grams."""
-        frequencies = np.bincount(self.counts.indices, minlength=ngrams.FEATURES)
-        idf = ngrams.inverse_frequencies(frequencies, len(self.names))
-        weights = ngrams.weigh(self.counts, idf)
-        rare = weights.copy()
-        rare.data[frequencies[rare.indices] > max(500, COMMON_NGRAM * len(self.names))] = 0
-        rare.eliminate_zeros()
-        return idf, weights, rare.T.tocsr()
+    def ngram_table(self) -> NgramTable:
+        return NgramTable(self.counts, self.tables or tabulate(self.counts))
 
     def search(
         self, phrases: Sequence[str], vectors: np.ndarray, top_k: int, ngram_weight: float
     ) -> list[list[Hit]]:
-        """The best terms for each phrase, best first; of equals, the earlier in the terminology."""
-        results: list[list[Hit]] = []
-        step = max(1, SCORES_PER_CHUNK // len(self.names))
-        for start in range(0, len(phrases), step):
-            cosines = vectors[start : start + step] @ self._dense.T
-            results += self._search(phrases[start : start + step], cosines, top_k, ngram_weight)
-        return results
+        """The best terms for each phrase, best first; of equals, the earlier in the terminology.
 
-    def _search(
-        self, phrases: Sequence[str], cosines: np.ndarray, top_k: int, weight: float
-    ) -> list[list[Hit]]:
-        idf, weights, postings = self._sparse
-        queries = ngrams.weigh(ngrams.count_ngrams(phrases), idf)
-        overlaps = queries @ postings
-        spread, results = np.zeros(ngrams.FEATURES, np.float32), []
-        for number, dense in enumerate(cosines):
-            own = slice(*queries.indptr[number : number + 2])
-            near = slice(*overlaps.indptr[number : number + 2])
-            spread[queries.indices[own]] = queries.data[own]
+        The names that are closest in meaning and those closest in spelling are scored on both.
+        """
+        results = []
+        queries = zip(vectors, self.neighbours(vectors), self.ngram_table(phrases), strict=True)
+        for vector, closest, spelling in queries:
             count = max(32, top_k * NAMES_PER_TERM_WANTED)
             while True:
-                rows = np.union1d(
-                    _best(dense, count), overlaps.indices[near][_best(overlaps.data[near], count)]
-                )
-                scores = (1 - weight) * dense[rows] + weight * _row_products(weights, rows, spread)
+                rows = np.union1d(closest(count), spelling.closest(count))
+                meanings = self.vectors[rows].astype(np.float32, copy=False) @ vector
+                scores = (1 - ngram_weight) * meanings + ngram_weight * spelling.cosines(rows)
                 hits = self._hits(rows, scores, top_k)
                 if len(hits) == top_k or count >= len(self.names):
                     break
                 count *= 4  # a few terms had all the best names
-            spread[queries.indices[own]] = 0
             results.append(hits)
         return results
 
     def _hits(self, rows: np.ndarray, scores: np.ndarray, top_k: int) -> list[Hit]:
         hits: dict[int, Hit] = {}
+        similarity = 1.0
         for place in np.argsort(-np.round(scores + self.bonuses[rows], 4), kind="stable"):
             term = int(self.owners[rows[place]])
             if term not in hits:
-                ceiling = min([1.0, *(hit.similarity for hit in hits.values())])
-                hits[term] = Hit(term, self.names[rows[place]], min(ceiling, max(float(scores[place]), 0.0)))
+                similarity = min(similarity, max(float(scores[place]), 0.0))
+                hits[term] = Hit(term, self.names[rows[place]], similarity)
             if len(hits) == top_k:
                 break
         return list(hits.values())
 
 
-def _best(scores: np.ndarray, count: int) -> np.ndarray:
-    return np.argpartition(scores, -count)[-count:] if len(scores) > count else np.arange(len(scores))
-
-
-def _row_products(matrix: sparse.csr_matrix, rows: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    """`matrix[rows] @ vector`, without the cost of making a matrix for a few rows."""
-    starts, lengths = matrix.indptr[rows], matrix.indptr[rows + 1] - matrix.indptr[rows]
-    cells = np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
-    products = matrix.data[cells] * vector[matrix.indices[cells]]
-    return np.bincount(np.repeat(np.arange(len(rows)), lengths), products, len(rows))
-
-
-def _chunks(names: list[str]) -> list[list[str]]:
-    return [names[start : start + NAMES_PER_CHUNK] for start in range(0, len(names), NAMES_PER_CHUNK)]
-
-
-def _stem_and_ending(name: str, known: set[str]) -> tuple[str, str] | None:
-    """The name cut at the last comma that follows another known name."""
-    cut = name.rfind(", ")
-    while cut > 0 and name[:cut] not in known:
-        cut = name.rfind(", ", 0, cut)
-    return (name[:cut], name[cut + 2 :]) if cut > 0 else None
-
-
-def _embed_names(names: list[str], encoder: SentenceEncoder) -> np.ndarray:
-    """Half-precision embeddings.
-
-    Half of ICD-10-CM's names are another name with an ending such as ", initial encounter". Such a
-    name gets the length-weighted mean of its two parts' embeddings, which saves most of the work.
-    """
-    known = set(names)
-    splits = {name: split for name in names if (split := _stem_and_ending(name, known))}
-    endings = Counter(ending for _, ending in splits.values())
-    repeated = {ending for ending, count in endings.items() if count * len(ending) >= REPEATED_ENDING}
-    composed = {name: split for name, split in splits.items() if split[1] in repeated}
-    parts = {part for name in names for part in composed.get(name, (name,))}
-    phrases = sorted(parts, key=lambda phrase: (len(phrase), phrase))
-    quiet = len(phrases) < 2000
-    with tqdm(desc="Indexing", total=len(phrases), unit=" names", disable=quiet, mininterval=1) as bar:
-        table = np.concatenate([encoder(chunk, bar).astype(np.float16) for chunk in _chunks(phrases)])
-    row = {phrase: number for number, phrase in enumerate(phrases)}
-    vectors = table[[row.get(name, 0) for name in names]]
-    for number, name in enumerate(names):
-        if name in composed:
-            vectors[number] = unit(
-                np.array([len(p) for p in composed[name]], np.float32)
-                @ table[[row[p] for p in composed[name]]]
-            )
-    return vectors
+def _entries(terminology: Terminology) -> Entries:
+    entries: Entries = {}
+    for owner, term in enumerate(terminology):
+        for name in dict.fromkeys([*term.names, *(SEMANTIC_TAG.sub("", name) for name in term.names)]):
+            bonus = NAME_BONUS if name == term.term else 0.0
+            entries.setdefault((ngrams.spelling(name), owner), (name, bonus))
+    return entries

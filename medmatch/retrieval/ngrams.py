@@ -48,10 +48,10 @@ def inverse_frequencies(frequencies: np.ndarray, documents: int) -> np.ndarray:
     return (np.log((1 + documents) / (1 + frequencies)) + 1).astype(np.float32)
 
 
-def weigh(counts: sparse.csr_matrix, idf: np.ndarray) -> sparse.csr_matrix:
-    """Rows of unit length."""
-    weights = counts.copy()
+def weigh(counts: sparse.csr_matrix, idf: np.ndarray) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """Return TF-IDF rows of unit length, and the length that each had."""
+    weights = counts.astype(np.float32)
     weights.data *= idf[weights.indices]
-    rows = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
-    weights.data /= np.sqrt(np.bincount(rows, weights.data**2))[rows].astype(np.float32)
-    return weights
+    norms = np.sqrt(weights.power(2) @ np.ones(FEATURES, np.float32))
+    weights.data /= np.repeat(norms, np.diff(weights.indptr))
+    return weights, norms

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from medmatch.errors import InputError
-from medmatch.languages import ENGLISH_ENCODER, default_retriever
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.linker_folder import LinkerFiles
+from medmatch.retrieval.default_encoder import default_encoder_of
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.index import Hit, Index, Mentions
 from medmatch.retrieval.store import open_index
-from medmatch.terminology import Terminology, TerminologyFile, load_terminology
+from medmatch.terminology import Terminology, load_terminology, terminology_source
 
 PHRASES_PER_CHUNK = 8192
 
@@ -34,17 +34,8 @@ class Retriever:
         mentions: Mentions | None = None,
         device: str | None = None,
     ) -> None:
-        source: Terminology | TerminologyFile
-        if isinstance(terms, str | Path | TerminologyFile):
-            source = terms if isinstance(terms, TerminologyFile) else TerminologyFile(terms)
-        else:
-            source = load_terminology(terms)
-        if encoder is None and isinstance(source, TerminologyFile) and source.built_in:
-            encoder = ENGLISH_ENCODER
-        elif encoder is None:
-            source = load_terminology(source)
-            encoder = default_retriever(term.term for term in source)
-        self.encoder = SentenceEncoder(encoder, device)
+        source = terminology_source(terms)
+        self.encoder = SentenceEncoder(default_encoder_of(source) if encoder is None else encoder, device)
         self.index = open_index(source, self.encoder, mentions)
 
     @property

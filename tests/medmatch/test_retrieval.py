@@ -8,11 +8,12 @@ from safetensors.numpy import load_file, save_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from medmatch.errors import InputError
-from medmatch.retrieval import encoder_graph, store
+from medmatch.languages import CHINESE_RETRIEVER, ENGLISH_ENCODER
+from medmatch.retrieval import default_encoder, encoder_graph, name_vectors, neighbours, store
 from medmatch.retrieval import index as indexing
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.retriever import Retriever
-from medmatch.terminology import Term
+from medmatch.terminology import Term, Terminology, TerminologyFile, load_terminology
 from tests import tiny
 from tests.conftest import run
 
@@ -117,7 +118,7 @@ def test_retrieving_a_second_time_does_not_import_pytorch(cli, encoder, terms_fi
 
 
 def test_a_name_with_a_much_repeated_ending_is_composed_of_its_parts(encoder, monkeypatch):
-    monkeypatch.setattr(indexing, "REPEATED_ENDING", 30)
+    monkeypatch.setattr(name_vectors, "REPEATED_ENDING", 30)
     names = ["cyst", "ulcer", "cyst, at night, or monday", "ulcer, at night, or monday", "cyst, renal"]
     retriever = Retriever(names, encoder)
     stem, ending, whole = retriever.encoder(["cyst", "at night, or monday", "cyst, renal"])
@@ -149,7 +150,7 @@ def with_other_shapes(path):
     arrays = {
         name: array[:-1].copy() if name == "vectors" else array for name, array in load_file(path).items()
     }
-    save_file(arrays, path, {"format_version": "1"})
+    save_file(arrays, path, {"format_version": "2"})
 
 
 DAMAGE = {
@@ -157,7 +158,7 @@ DAMAGE = {
     "cut short": lambda path: path.write_bytes(path.read_bytes()[:-100]),
     "flipped bytes": lambda path: path.write_bytes(flipped(path.read_bytes())),
     "a flipped version": lambda path: path.write_bytes(
-        path.read_bytes().replace(b'version":"1', b'version":"3')
+        path.read_bytes().replace(b'version":"2', b'version":"3')
     ),
     "other shapes": with_other_shapes,
     "no checksum": lambda path: path.with_suffix(".xxh3").unlink(),
@@ -166,7 +167,8 @@ DAMAGE = {
 
 
 def test_a_damaged_index_is_rebuilt_once_and_a_newer_one_refused(encoder, cache, builds, monkeypatch):
-    index = Retriever(NAMES, encoder).index
+    Retriever(NAMES, encoder)
+    index = indexing.Index.build(load_terminology(NAMES), SentenceEncoder(encoder))
     (path,) = cache.glob("*.safetensors")
     for name, damage in DAMAGE.items():
         builds.clear()
@@ -175,7 +177,88 @@ def test_a_damaged_index_is_rebuilt_once_and_a_newer_one_refused(encoder, cache,
             assert np.array_equal(Retriever(NAMES, encoder).index.vectors, index.vectors), name
         assert len(builds) == 1, name
     with monkeypatch.context() as future:
-        future.setattr(store, "FORMAT_VERSION", 2)
+        future.setattr(store, "FORMAT_VERSION", 3)
         store.save_index(index, path)
-    with pytest.raises(InputError, match="format version 2"):
+    with pytest.raises(InputError, match="format version 3"):
         Retriever(NAMES, encoder)
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """Every phrase that an encoder is given."""
+    encode, phrases = SentenceEncoder.__call__, []
+    monkeypatch.setattr(
+        SentenceEncoder,
+        "__call__",
+        lambda self, texts, *rest: phrases.extend(texts) or encode(self, texts, *rest),
+    )
+    return phrases
+
+
+def test_added_names_are_the_only_ones_encoded(encoder, tmp_path, encoded):
+    terms, synonyms = tmp_path / "terms.csv", tmp_path / "site.csv"
+    terms.write_text("id,term\n" + "".join(f"T{number},{name}\n" for number, name in enumerate(NAMES)))
+    synonyms.write_text("id,term\nT3,monday pain\nT0,night cyst\n")
+    Retriever(terms, encoder)
+    encoded.clear()
+    retriever = Retriever(TerminologyFile(terms, synonyms=synonyms), encoder, {("ulcer of monday", 1): 1})
+    assert sorted(encoded) == ["monday pain", "night cyst", "ulcer of monday"]
+    assert np.allclose(retriever.index.vectors, retriever.encoder(list(retriever.index.names)), atol=1e-3)
+    assert retriever(["monday pain"], 1, 0.3)[0][0].term == 3
+
+
+def test_a_branch_takes_over_the_embeddings_of_the_whole(encoder, encoded, monkeypatch):
+    monkeypatch.setattr(name_vectors, "REPEATED_ENDING", 30)
+    stems = [Term("cyst", "cyst"), Term("ulcer", "ulcer")]
+    longer = [Term(f"{stem.id}.1", f"{stem.id}, at night, or monday", parents=stem.id) for stem in stems]
+    terminology = Terminology(stems + longer)
+    whole = Retriever(terminology, encoder).index
+    encoded.clear()
+    branch = Retriever(terminology.under("ulcer"), encoder).index
+    assert encoded == []
+    assert np.array_equal(branch.vectors, whole.vectors[[1, 3]])
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_embeddings_are_not_taken_from_a_damaged_index(encoder, cache, encoded, damage):
+    Retriever(NAMES, encoder)
+    DAMAGE[damage](*cache.glob("*.safetensors"))
+    encoded.clear()
+    Retriever(NAMES[:5], encoder)
+    assert sorted(encoded) == sorted(NAMES[:5])
+
+
+def test_a_stored_index_is_searched_where_it_is_mapped(encoder):
+    index = Retriever(NAMES, encoder).index
+    table = index.ngram_table
+    counts, postings = table.counts, table.postings
+    arrays = (index.neighbours.vectors, counts.data, counts.indices, postings.data, postings.indices)
+    assert [array.flags.writeable for array in arrays] == [False] * 5
+
+
+def test_a_large_index_is_clustered_once_and_finds_what_exact_search_finds(encoder, monkeypatch, cache):
+    names = [f"{organ} {trouble} {n}" for organ in tiny.ORGANS for trouble in tiny.TROUBLES for n in range(4)]
+    phrases = [name[:-2] for name in names[::7]]
+    exact = Retriever(names, encoder)
+    expected = exact(phrases, 3, 0.0)
+    monkeypatch.setattr(neighbours, "MOST_SEARCHED_EXACTLY", 100)
+    Retriever([*names, names[0].upper()], encoder)
+    monkeypatch.delattr(neighbours.ClusteredNeighbours, "build")
+    clustered = Retriever([*names, names[0].upper()], encoder)
+    assert isinstance(clustered.index.neighbours, neighbours.ClusteredNeighbours)
+    for found, wanted in zip(clustered(phrases, 3, 0.0), expected, strict=True):
+        assert [hit.similarity for hit in found] == pytest.approx(
+            [hit.similarity for hit in wanted], abs=1e-3
+        )
+
+
+def test_the_default_encoder_follows_the_names_and_a_file_is_read_once(tmp_path, monkeypatch):
+    terms, chinese = tmp_path / "terms.csv", tmp_path / "zh.csv"
+    terms.write_text("id,term\nR50,fever\n")
+    chinese.write_text("id,term\nR50,发烧\n", encoding="utf-8")
+    for _ in range(2):
+        assert default_encoder.default_encoder_of(TerminologyFile(terms)) == ENGLISH_ENCODER
+        assert (
+            default_encoder.default_encoder_of(TerminologyFile(terms, synonyms=chinese)) == CHINESE_RETRIEVER
+        )
+        monkeypatch.setattr(TerminologyFile, "read", None)
