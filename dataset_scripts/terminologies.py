@@ -126,7 +126,7 @@ def _extended(entry: Entry, endings: dict[str, str]) -> Iterator[Entry]:
         # A note to S06 allows only the initial encounter of injuries that ended in death.
         if not (stem.startswith("S06") and stem[6] in "78" and character != "A"):
             name = f"{entry['term']}, {meaning.strip()}"
-            extended = {"id": stem + character, "term": name, "synonyms": []}
+            extended: Entry = {"id": stem + character, "term": name, "synonyms": []}
             yield entry | extended | {"parents": [code], "billable": True}
 
 

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 import argparse
 
-from medmatch.terminology import TerminologyFile
+from medmatch.errors import InputError
+from medmatch.terminology import SynonymFile, TerminologyFile
+
+# The flags that change a terminology. Each takes several values, and may be repeated.
+CHANGES = (
+    ("--synonyms", "FILE", "further names: a table of id and term, a translation, or ICD-10-CM's index"),
+    ("--under", "ID", "keep only these terms and those below them"),
+    ("--terms-language", "CODE", "in SNOMED CT, UMLS, Athena or FHIR, the languages to read (default: en)"),
+    ("--terms-vocabulary", "NAME", "UMLS's sources or Athena's vocabularies to read, such as MSH or SNOMED"),
+    ("--terms-domain", "NAME", "the slots to keep, such as Athena's Condition or SNOMED CT's disorder"),
+)
 
 
 def add_layout_flags(parser: argparse.ArgumentParser, *roles: str) -> None:
@@ -18,15 +28,23 @@ def add_layout_flags(parser: argparse.ArgumentParser, *roles: str) -> None:
 
 def add_terms_flags(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument("--terms", metavar="FILE|hpo|icd10cm", help=f"the terminology (default: {default})")
+    group = parser.add_argument_group("to add to the terminology, or use a part of it")
+    for flag, metavar, help in CHANGES:
+        group.add_argument(flag, nargs="+", action="extend", default=[], metavar=metavar, help=help)
     group = parser.add_argument_group("if the terminology's layout is not recognised")
     group.add_argument("--term-column", metavar="NAME", help="its column with the terms")
     group.add_argument("--term-id-column", metavar="NAME", help="its column with their ids")
     group.add_argument("--terms-sheet", metavar="NAME", help="its sheet")
     group.add_argument("--terms-encoding", metavar="NAME", help="its encoding")
+    group.add_argument("--synonyms-sheet", metavar="NAME", help="the sheet with the synonyms")
+    group.add_argument("--synonyms-encoding", metavar="NAME", help="their encoding")
 
 
 def terms_of(flags: argparse.Namespace) -> TerminologyFile | None:
     if flags.terms is None:
+        for flag, _, _ in CHANGES:
+            if getattr(flags, flag.removeprefix("--").replace("-", "_")):
+                raise InputError(f"{flag} goes with --terms. Pass that too: a file, hpo or icd10cm.")
         return None
     return TerminologyFile(
         flags.terms,
@@ -34,4 +52,11 @@ def terms_of(flags: argparse.Namespace) -> TerminologyFile | None:
         id_column=flags.term_id_column,
         sheet=flags.terms_sheet,
         encoding=flags.terms_encoding,
+        synonyms=[
+            SynonymFile(path, flags.synonyms_sheet, flags.synonyms_encoding) for path in flags.synonyms
+        ],
+        under=flags.under,
+        language=flags.terms_language,
+        vocabulary=flags.terms_vocabulary,
+        domain=flags.terms_domain,
     )

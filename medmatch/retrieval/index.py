@@ -118,8 +118,15 @@ class Index:
         """A copy with only some names."""
         named = enumerate(zip(self.names, self.owners.tolist(), strict=True))
         rows = [row for row, (name, owner) in named if keeps(name, self.terminology[owner])]
-        arrays = (array[rows] for array in (self.owners, self.bonuses, self.vectors, self.counts, self.keys))
-        return Index(self.terminology, [self.names[row] for row in rows], *arrays)
+        return Index(
+            terminology=self.terminology,
+            names=[self.names[row] for row in rows],
+            owners=self.owners[rows],
+            bonuses=self.bonuses[rows],
+            vectors=self.vectors[rows],
+            counts=self.counts[rows],
+            keys=self.keys[rows],
+        )
 
     @cached_property
     def neighbours(self) -> ExactNeighbours | ClusteredNeighbours:

@@ -54,8 +54,9 @@ class ClusteredNeighbours:
 
         self.vectors = vectors
         self._clusters = clusters
-        self._index: Any = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(clusters), clusters.size))
-        self._index.nprobe = CLUSTERS_SEARCHED
+        reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(clusters), clusters.size)  # type: ignore[attr-defined]
+        self._index: Any = faiss.read_index(reader)
+        faiss.extract_index_ivf(self._index).nprobe = CLUSTERS_SEARCHED
 
     @classmethod
     def build(cls, vectors: np.ndarray) -> ClusteredNeighbours:

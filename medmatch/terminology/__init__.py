@@ -3,10 +3,12 @@
 from medmatch.terminology.loading import TerminologyFile, load_terminology, terminology_source
 from medmatch.terminology.model import ICD10CM, Term, Terminology, normalise
 from medmatch.terminology.roll_up import RollUp
+from medmatch.terminology.synonyms import SynonymFile
 
 __all__ = [
     "ICD10CM",
     "RollUp",
+    "SynonymFile",
     "Term",
     "Terminology",
     "TerminologyFile",

@@ -10,24 +10,29 @@ from typing import Any
 from dataset_scripts import terminologies
 from medmatch.errors import InputError, blamed_on
 from medmatch.files.source import Source
+from medmatch.terminology.formats import KnownRelease, open_published, read_file
 from medmatch.terminology.model import Terminology, as_tuple
-from medmatch.terminology.readers import icd10cm, medic, obo, scel, table
+from medmatch.terminology.readers import table
 from medmatch.terminology.readers.objects import given_terms
-from medmatch.terminology.synonyms import with_synonyms
+from medmatch.terminology.selection import Selection
+from medmatch.terminology.synonyms import SynonymFile, with_synonyms
 
 READER_VERSION = 3  # rises when a file may give other terms than before, so its cached index is not used
 
-Paths = str | Path | Iterable[str | Path] | None
-Strings = str | Iterable[str] | None
+Synonyms = str | Path | SynonymFile | Iterable[str | Path | SynonymFile] | None
+Labels = str | Iterable[str] | None
 
 
 class TerminologyFile:
     """A terminology that is not read yet. Its digest can find an index without reading it.
 
     Args:
-        name: A file, `hpo` or `icd10cm`.
+        name: A file, a release's folder or zip file, `hpo` or `icd10cm`.
         synonyms: Files of further names.
         under: The ids of the branches to keep. To add either later, call `terminology_source`.
+        language: Of SNOMED CT, UMLS, Athena or FHIR, the languages to read. The default is English.
+        vocabulary: UMLS's sources, Athena's vocabularies, or the code systems of a FHIR value set.
+        domain: The slots to keep: Athena's domains, UMLS's semantic types, SNOMED CT's tags.
     """
 
     def __init__(
@@ -37,59 +42,70 @@ class TerminologyFile:
         id_column: str | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
-        synonyms: Paths = (),
-        under: Strings = (),
+        synonyms: Synonyms = (),
+        under: Labels = (),
+        language: Labels = (),
+        vocabulary: Labels = (),
+        domain: Labels = (),
     ) -> None:
         self.name = str(name)
         self.built_in = self.name.lower() in terminologies.PACKAGED and not Path(name).is_file()
+        self.source: Source | KnownRelease
         with blamed_on():
             if self.built_in:
                 self.source = Source(terminologies.packaged(self.name.lower()), "utf-8")
             else:
-                self.source = Source(name, encoding, flag_prefix="--terms-")
-        self.synonyms = _sources(synonyms)
+                self.source = open_published(name, encoding, is_table=bool(term_column))
+        self.synonyms = _synonym_files(synonyms)
         self._branches = [as_tuple(under)]
-        self._layout = (term_column, id_column, sheet)
+        self._selection = Selection(as_tuple(language), as_tuple(vocabulary), as_tuple(domain))
+        self._layout = table.Layout(term_column, id_column, sheet)
         self._encoding = encoding
+        self._terminology: Terminology | None = None
 
-    def adapted(self, synonyms: Paths, under: Strings) -> TerminologyFile:
+    def adapted(self, synonyms: Synonyms, under: Labels) -> TerminologyFile:
         """Return a copy with these names too, cut to these branches too."""
         other = copy.copy(self)
-        other.synonyms = self.synonyms + _sources(synonyms)
+        other.synonyms = self.synonyms + _synonym_files(synonyms)
         other._branches = [*self._branches, as_tuple(under)]
+        other._terminology = None
         return other
 
     @property
     def digest(self) -> str:
-        files = [(source.digest, source.suffix) for source in (self.source, *self.synonyms)]
-        branches = [ids for ids in self._branches if ids]
-        return repr((READER_VERSION, files, self.built_in, self._layout, self._encoding, branches))
+        suffix = self.source.suffix if isinstance(self.source, Source) else None
+        files = [(self.source.digest, suffix), *(file.digest for file in self.synonyms)]
+        parts = [part for part in (*self._branches, self._selection) if part]
+        return repr((READER_VERSION, files, self.built_in, tuple(self._layout), self._encoding, parts))
 
     def read(self) -> Terminology:
-        with blamed_on(self.name):
-            terminology = self._published()
-        if not terminology:
-            raise InputError(f"{self.name}: the vocabulary is empty. Add terms, one on each line.")
-        return _adapted(terminology, self.synonyms, self._branches)
+        """Return the terminology. The files are read once, however many indexes are built from them."""
+        if self._terminology is None:
+            self._terminology = _adapted(self._published(), self.synonyms, self._branches)
+        return self._terminology
 
     def _published(self) -> Terminology:
-        if self.built_in and obo.recognises(self.source):
-            return obo.read(self.source, terminologies.PHENOTYPIC_ABNORMALITY)
-        for reader in (scel, icd10cm, obo, medic):
-            if reader.recognises(self.source):
-                return reader.read(self.source)
-        return table.read(self.source, *self._layout)
+        with blamed_on(self.name):
+            if isinstance(self.source, KnownRelease):
+                terminology = self.source.read(self._selection)
+            else:
+                root = terminologies.PHENOTYPIC_ABNORMALITY if self.built_in else None
+                terminology = read_file(self.source, self._selection, self._layout, root)
+        if not terminology:
+            fix = "Choose more of it." if self._selection else "Add terms, one on each line."
+            raise InputError(f"{self.name}: the vocabulary is empty. {fix}")
+        return terminology
 
 
-def _sources(synonyms: Paths) -> list[Source]:
-    paths = as_tuple(synonyms)
-    if isinstance(synonyms, dict) or not all(isinstance(path, str | Path) for path in paths):
+def _synonym_files(synonyms: Synonyms) -> list[SynonymFile]:
+    files = as_tuple(synonyms)
+    if isinstance(synonyms, dict) or not all(isinstance(file, str | Path | SynonymFile) for file in files):
         raise InputError(f"synonyms: expected the paths of files, got {type(synonyms).__name__}.")
-    return [Source(path, flag_prefix="--synonyms-") for path in paths]
+    return [file if isinstance(file, SynonymFile) else SynonymFile(file) for file in files]
 
 
 def _adapted(
-    terminology: Terminology, synonyms: Sequence[Source], branches: Sequence[Sequence[str]]
+    terminology: Terminology, synonyms: Sequence[SynonymFile], branches: Sequence[Sequence[str]]
 ) -> Terminology:
     if synonyms:
         terminology = with_synonyms(terminology, synonyms)
@@ -99,7 +115,7 @@ def _adapted(
 
 
 def terminology_source(
-    terms: Any, synonyms: Paths = (), under: Strings = ()
+    terms: Any, synonyms: Synonyms = (), under: Labels = ()
 ) -> Terminology | TerminologyFile:
     """Apply `synonyms=` and `under=` to anything that `terms` accepts. A file stays unread.
 
@@ -113,13 +129,14 @@ def terminology_source(
         terms = TerminologyFile(terms)
     if isinstance(terms, TerminologyFile):
         return terms.adapted(synonyms, under) if synonyms or under else terms
-    return _adapted(load_terminology(terms), _sources(synonyms), [as_tuple(under)])
+    return _adapted(load_terminology(terms), _synonym_files(synonyms), [as_tuple(under)])
 
 
-def load_terminology(terms: Any) -> Terminology:
+def load_terminology(terms: Any, encoding: str | None = None) -> Terminology:
     """Return a terminology from its name or path, a list of terms, `{slot: terms}` or a table.
 
     A table is a pandas DataFrame, a `datasets.Dataset`, an Arrow table or a dictionary of columns.
+    `encoding` is for a path, and is detected by default.
 
     >>> load_terminology({"Symptom": "fever"})[0].to_dict()
     {'id': 'fever', 'term': 'fever', 'slot': 'Symptom', 'synonyms': []}
@@ -129,7 +146,7 @@ def load_terminology(terms: Any) -> Terminology:
     if isinstance(terms, Terminology):
         return terms
     if isinstance(terms, str | Path):
-        terms = TerminologyFile(terms)
+        terms = TerminologyFile(terms, encoding=encoding)
     if isinstance(terms, TerminologyFile):
         return terms.read()
     terminology = Terminology(given_terms(terms))

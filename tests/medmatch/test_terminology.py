@@ -5,7 +5,7 @@ import pyarrow
 import pytest
 
 from medmatch.errors import InputError
-from medmatch.terminology import Term, load_terminology
+from medmatch.terminology import ICD10CM, Term, load_terminology
 
 OBO = """format-version: 1.2
 ontology: made-up
@@ -151,7 +151,13 @@ def test_the_packaged_terminologies():
     assert hpo[hpo.find("throwing up")].id == "HP:0002013"
     assert "Autosomal dominant inheritance" not in hpo
     assert icd[icd.find("I50.23")].term == "Acute on chronic systolic (congestive) heart failure"
-    assert "S72.001A" in icd
+    assert (icd.system, hpo.system) == (ICD10CM, "http://human-phenotype-ontology.org")
+    assert icd.version and hpo.version
+    fracture = icd.find("S72.001A")
+    assert {icd[above].id for above in icd.ancestors(fracture)} == {"S72", "S72.0", "S72.00", "S72.001"}
+    assert all(term.billable != bool(icd.children(position)) for position, term in enumerate(icd))
+    assert hpo[hpo.find("HP:0006942")].term == "Urinary incontinence"
+    assert len(hpo.parents(hpo.find("HP:0000020"))) == 2
 
 
 def test_real_dictionaries_and_a_real_workbook(real_data):

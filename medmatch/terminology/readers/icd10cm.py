@@ -8,15 +8,17 @@ from xml.etree.ElementTree import ParseError
 from dataset_scripts.terminologies import read_tabular
 from medmatch.files.source import Source
 from medmatch.terminology.model import ICD10CM, Term, Terminology
+from medmatch.terminology.readers import icd10cm_index
+from medmatch.terminology.release import opening
 
 
 def recognises(source: Source) -> bool:
-    return source.suffix == ".xml" or bool(re.match(rb"(\xef\xbb\xbf)?\s*<(\?xml|ICD10CM)", source.head))
+    return source.suffix == ".xml" or opening(source).startswith((b"<?xml", b"<ICD10CM"))
 
 
 def read(source: Source) -> Terminology:
     if b"<ICD10CM.index" in source.head:
-        raise ValueError("this is ICD-10-CM's alphabetic index. Pass it as --synonyms, with --terms icd10cm.")
+        raise ValueError(icd10cm_index.NO_TERMINOLOGY)
     version = re.search(rb"<version>\s*([\w.-]+)", source.head)
     try:
         with source.binary() as file:

@@ -7,21 +7,23 @@ import re
 from dataset_scripts.terminologies import read_obo
 from medmatch.files.source import Source
 from medmatch.terminology.model import Term, Terminology
+from medmatch.terminology.release import opening
 
 HPO = "http://human-phenotype-ontology.org"
 OBO_LIBRARY = "http://purl.obolibrary.org/obo/"
+OPENING = re.compile(rb"\Aformat-version:|^\[Term\]\s+id:", re.MULTILINE)
 
 
 def recognises(source: Source) -> bool:
-    return source.suffix == ".obo" or bool(re.match(rb"(\xef\xbb\xbf)?\s*format-version:", source.head))
+    return source.suffix == ".obo" or bool(OPENING.search(opening(source)))
 
 
 def read(source: Source, root: str | None = None) -> Terminology:
     with source.text() as text:
         header = dict(re.findall(r"^(ontology|data-version): *(\S+)", text.read(2**16), re.MULTILINE))
     with source.text() as text:
-        terms = map(Term.from_dict, read_obo(text, root))
-        return Terminology(terms, system_of(header.get("ontology")), version_of(header.get("data-version")))
+        terms = list(map(Term.from_dict, read_obo(text, root)))
+    return Terminology(terms, system_of(header.get("ontology")), version_of(header.get("data-version")))
 
 
 def system_of(ontology: str | None) -> str | None:

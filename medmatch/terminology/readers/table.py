@@ -6,14 +6,17 @@ import logging
 import re
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from medmatch.errors import InputError
 from medmatch.files import columns
-from medmatch.files.cells import NO, YES, as_list, as_string, quoted
+from medmatch.files.cells import NO, YES, quoted
 from medmatch.files.rows import Row
 from medmatch.files.source import Source
 from medmatch.files.table import Table
 from medmatch.terminology.model import Term, Terminology
+from medmatch.terminology.readers import icd10cm_index
+from medmatch.terminology.readers.cells import string_in, strings_in
 
 logger = logging.getLogger(__name__)
 
@@ -27,11 +30,20 @@ BILLABLE = columns.Column("billable", ("is_billable",), required=False)
 COLUMNS = (columns.TERM, ID, columns.SLOT, columns.SYNONYMS, PARENTS, FORMER_IDS, BILLABLE)
 
 
-def read(source: Source, term_column: str | None, id_column: str | None, sheet: str | None) -> Terminology:
-    wanted = (columns.TERM.named(term_column), ID.named(id_column), *COLUMNS[2:])
-    headerless = partial(_name_columns, source.name, term_column)
-    terminology = Terminology(map(term_of, Table(source, wanted, sheet, headerless)))
-    return with_known_parents(terminology, source.name)
+class Layout(NamedTuple):
+    """What a user may say about a table, to settle what the reader cannot tell."""
+
+    term_column: str | None
+    id_column: str | None
+    sheet: str | None
+
+
+def read(source: Source, layout: Layout) -> Terminology:
+    wanted = (columns.TERM.named(layout.term_column), ID.named(layout.id_column), *COLUMNS[2:])
+    table = Table(source, wanted, layout.sheet, partial(_name_columns, source.name, layout.term_column))
+    if icd10cm_index.is_table(table.header):
+        raise ValueError(icd10cm_index.NO_TERMINOLOGY)
+    return with_known_parents(Terminology(map(term_of, table)), source.name)
 
 
 def _name_columns(name: str, term_column: str | None, rows: list[list[str]]) -> list[str] | None:
@@ -52,13 +64,13 @@ def _name_columns(name: str, term_column: str | None, rows: list[list[str]]) -> 
 
 
 def term_of(row: Row) -> Term:
-    name = as_string(row.get("term"), row.where, "term").strip()
+    name = string_in(row, "term")
     if not name:
         raise InputError(f"{row.where}: the term is empty. Fill it in, or remove the row.")
     return Term(
-        id=as_string(row.get("id"), row.where, "id").strip() or name,
+        id=string_in(row, "id") or name,
         term=name,
-        slot=as_string(row.get("slot"), row.where, "slot").strip() or None,
+        slot=string_in(row, "slot") or None,
         synonyms=strings_in(row, "synonyms"),
         parents=strings_in(row, "parents"),
         former_ids=strings_in(row, "former_ids", commas=True),
@@ -66,14 +78,8 @@ def term_of(row: Row) -> Term:
     )
 
 
-def strings_in(row: Row, role: str, commas: bool = False) -> tuple[str, ...]:
-    if row.get(role) is None:
-        return ()
-    return tuple(as_string(item, row.where, role) for item in as_list(row.get(role), row.where, role, commas))
-
-
 def _billable(row: Row) -> bool | None:
-    cell = as_string(row.get("billable"), row.where, "billable").strip().casefold()
+    cell = string_in(row, "billable").casefold()
     if cell and cell not in YES | NO:
         raise InputError(f"{row.where}: expected billable to be yes, no, 1, 0 or empty, got {quoted(cell)}.")
     return cell in YES if cell else None

@@ -1,0 +1,139 @@
+"""Tells a terminology's format by its content, and hands it to that format's reader."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from medmatch.errors import InputError
+from medmatch.files.source import Source
+from medmatch.files.table import ZIP_MAGIC
+from medmatch.terminology.model import Terminology
+from medmatch.terminology.readers import (
+    athena,
+    fhir,
+    icd10cm,
+    medic,
+    obo,
+    obo_graphs,
+    scel,
+    snomed,
+    table,
+    umls,
+)
+from medmatch.terminology.release import Release, ZippedRelease, opening
+from medmatch.terminology.selection import Selection
+
+# Each has FILES, the names of those it reads; OPENINGS, how they begin; and `read`.
+RELEASE_READERS = (snomed, umls, athena)
+OWL = re.compile(rb"(#.*\s+)*(@prefix |@base |Prefix\(|Ontology\()")
+
+
+@dataclass(frozen=True)
+class KnownRelease:
+    """A release, and the reader of its format."""
+
+    release: Release
+    reader: ModuleType
+
+    @cached_property
+    def digest(self) -> str:
+        files = self.release.files("|".join(self.reader.FILES))
+        return repr([(file, self.release.digest(file)) for file in files])
+
+    def read(self, selection: Selection) -> Terminology:
+        return self.reader.read(self.release, selection)
+
+
+def open_published(name: str | Path, encoding: str | None, is_table: bool) -> Source | KnownRelease:
+    """Return a release if this is one, or one of its files; else the file.
+
+    Args:
+        is_table: The user has named its columns, so one file is read by itself.
+    """
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return _known(Release.of_folder(path, encoding))
+    source = Source(name, encoding, flag_prefix="--terms-")
+    if source.head.startswith(ZIP_MAGIC) and source.suffix not in (".xlsx", ".xlsm"):
+        release = ZippedRelease(source, encoding)
+        return source if release.files("workbook.xml") else _known(release)
+    if is_table:
+        return source
+    first_bytes = opening(source)
+    for reader in RELEASE_READERS:
+        for pattern, usual_name in reader.OPENINGS.items():
+            if re.match(pattern, first_bytes):
+                return KnownRelease(Release.around(source, usual_name, encoding), reader)
+    if source.suffix == ".rrf":
+        raise InputError(f"{source.name} is not laid out as UMLS's MRCONSO.RRF. Pass that, or its folder.")
+    return source
+
+
+def _known(release: Release) -> KnownRelease:
+    readers = [reader for reader in RELEASE_READERS if release.files("|".join(reader.FILES[:2]))]
+    if len(readers) != 1:
+        raise InputError(
+            f"{release.name} holds {'more than one' if readers else 'none'} of SNOMED CT's RF2 files, UMLS's "
+            "MRCONSO.RRF and Athena's CONCEPT.csv. Pass one such release, or a terminology's own file."
+        )
+    return KnownRelease(release, readers[0])
+
+
+def read_file(source: Source, selection: Selection, layout: table.Layout, root: str | None) -> Terminology:
+    """Return the terminology in one file. Its domains are its slots.
+
+    Args:
+        root: Of an ontology, keep only what is below this id.
+    """
+    document = _json_object(source)
+    try:
+        if fhir.recognises(document):
+            return _of_domains(fhir.read(document, source.name, selection), selection)
+        terminology = obo_graphs.read(document, source.name) if obo_graphs.recognises(document) else None
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"this JSON does not follow its standard ({error!r}). Export it again.") from error
+    if selection.languages or selection.vocabularies:
+        raise ValueError(
+            "--terms-language and --terms-vocabulary choose within SNOMED CT, UMLS, Athena or FHIR. "
+            "Leave them out; a translation is passed as --synonyms."
+        )
+    if terminology is None:
+        terminology = _read_other(source, layout, root)
+    return _of_domains(terminology, selection)
+
+
+def _read_other(source: Source, layout: table.Layout, root: str | None) -> Terminology:
+    if obo.recognises(source):
+        return obo.read(source, root)
+    if source.suffix in (".owl", ".ttl") or OWL.match(opening(source)):
+        raise ValueError("OWL is not read. Pass the ontology's release in OBO or OBO Graphs JSON.")
+    for reader in (scel, icd10cm, medic):
+        if reader.recognises(source):
+            return reader.read(source)
+    return table.read(source, layout)
+
+
+def _json_object(source: Source) -> dict[str, Any]:
+    """Return the object that a file begins with, or an empty one. The table reader explains bad JSON."""
+    if not opening(source).startswith(b"{"):
+        return {}
+    try:
+        with source.text() as text:
+            return json.JSONDecoder(strict=False).raw_decode(text.read().lstrip("\ufeff \t\r\n"))[0]
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _of_domains(terminology: Terminology, selection: Selection) -> Terminology:
+    if not selection.domains:
+        return terminology
+    domain = selection.domain()
+    terms = [term for term in terminology if domain(term.slot or "")]
+    domain.check()
+    return Terminology.of_distinct(terms, terminology.system, terminology.version)
