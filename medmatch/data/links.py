@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from medmatch.data.labelled import LabelledPhrase, read_mentions
 from medmatch.data.splits import load_public
 from medmatch.errors import InputError
+from medmatch.files.cells import quoted
 from medmatch.files.layout import Layout
 from medmatch.terminology import Term, Terminology
 
@@ -53,6 +54,7 @@ def _known_id(id: str, terminology: Terminology, where: str) -> str:
     position = terminology.find(id)
     if position is None:
         raise InputError(
-            f"{where}: the id {id!r} is not in the terminology. Correct it, or add it to the --terms file."
+            f"{where}: the id ({quoted(id)}) is not in the terminology. "
+            "Correct it, or add it to the --terms file."
         )
     return terminology[position].id

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from medmatch.data.labelled import Label, LabelledText
 from medmatch.data.splits import load_public
 from medmatch.errors import InputError
+from medmatch.files.cells import quoted
 from medmatch.terminology import Term, Terminology
 from modeling_tspmn import STATUSES
 from modeling_tspmn.collators import SlotExample
@@ -49,7 +50,7 @@ def _position(label: str, terminology: Terminology, where: str) -> int:
         close = difflib.get_close_matches(label, [term.term for term in terminology], n=1)
         hint = f"Did you mean {close[0]!r}? Otherwise add" if close else "Correct it, or add"
         raise InputError(
-            f"{where}: the label {label!r} is not in the vocabulary. "
+            f"{where}: the label ({quoted(label)}) is not in the vocabulary. "
             f"{hint} it to a file of terms and pass that as --terms."
         )
     return position
