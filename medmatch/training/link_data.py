@@ -24,7 +24,8 @@ def load_link_data(options: LinkerOptions, seed: int) -> LinkData:
         return public_mentions(options.dataset_name, options.data_dir)
     if not options.terms:
         raise InputError("Pass --terms, the terminology to link to, or else --dataset_name.")
-    terminology, layout = load_terminology(options.terms), Layout.of(options)
+    terminology = load_terminology(options.terms, options.terms_encoding)
+    layout = Layout.of(options)
     if len(terminology) < 2:
         raise InputError(f"{options.terms} has one term, and a linker chooses among several. Add more.")
     paths = (options.train_file, options.validation_file, options.test_file)

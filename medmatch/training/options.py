@@ -44,6 +44,7 @@ class SlotOptions(EncoderOptions, DataOptions):
     """Train a TSPMN to find the terms that texts express."""
 
     terms: str | None = option(None, "the vocabulary: a file, hpo or icd10cm (default: the labels)")
+    terms_encoding: str | None = option(None, "the encoding of --terms and --dictionary (default: detected)")
     labels_column: str | None = option(None, "the column with each text's terms")
     max_terms: int = option(64, "a larger vocabulary is sampled down to this for each text")
     shots: int | None = option(None, "train on only so many texts for each term, chosen by --seed")
@@ -57,6 +58,7 @@ class PretrainOptions(EncoderOptions, DataOptions):
     """Pre-train a TSPMN on unlabelled text and a dictionary, with CTD and MMTM."""
 
     dictionary: tuple[str, ...] = option((), "term lists, .scel files or terminologies, merged")
+    terms_encoding: str | None = option(None, "their encoding (default: detected)")
     objective: str = option("ctd+mmtm", "the paper's, or an ablation", ("ctd+mmtm", "ctd", "mlm"))
     ctd_weight: float = option(0.9, "lambda: CTD's share of the loss")
     max_positives: int = option(4, "terms of the text in one sequence")
@@ -95,6 +97,7 @@ class LinkerOptions(DataOptions):
     """Fine-tune a retriever on a terminology's synonyms and any labelled mentions."""
 
     terms: str | None = option(None, "the terminology: a file, hpo or icd10cm")
+    terms_encoding: str | None = option(None, "its encoding (default: detected)")
     id_column: str | None = option(None, "the column with each mention's ids")
     context_column: str | None = option(None, "the column with the text around each mention")
     model_name_or_path: str | None = option(None, "a sentence encoder (default: by language)")

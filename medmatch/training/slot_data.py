@@ -40,7 +40,7 @@ def load_slot_data(options: SlotOptions, seed: int) -> SlotData:
     if options.dataset_name:
         splits, terminology = public_texts(options.dataset_name, options.data_dir)
     if options.terms:
-        terminology = load_terminology(options.terms)
+        terminology = load_terminology(options.terms, options.terms_encoding)
     for split in ("train", "validation", "test"):
         if path := getattr(options, f"{split}_file"):
             splits[split] = read_labelled_texts(path, Layout.of(options), terminology)
