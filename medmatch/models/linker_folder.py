@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from medmatch.calibration import Calibration
 from medmatch.errors import InputError
@@ -46,18 +47,22 @@ class LinkerFiles:
         if not (folder / SETTINGS_FILE).is_file():
             return cls()
         try:
-            settings = _read_settings(folder)
+            stored = json.loads((folder / SETTINGS_FILE).read_bytes())
+            settings = _settings(stored, folder)
             terms = map(Term.from_dict, json.loads((folder / TERMS_FILE).read_bytes()))
             mentions_file = folder / MENTIONS_FILE
             rows = json.loads(mentions_file.read_bytes()) if mentions_file.is_file() else []
             mentions = {(text, id): count for text, id, count in rows}
-            return cls(settings, Terminology.of_distinct(terms), mentions)
+            terminology = Terminology.of_distinct(terms, stored.get("system"), stored.get("system_version"))
+            return cls(settings, terminology, mentions)
         except (OSError, json.JSONDecodeError, UnicodeError, KeyError, TypeError) as error:
             raise InputError(f"The linker {folder} is damaged ({error}). Copy it again.") from error
 
     def write(self, folder: Path) -> None:
         calibration = self.settings.calibration and self.settings.calibration.to_dict()
         stored = {"format_version": FORMAT_VERSION, **vars(self.settings), "calibration": calibration}
+        if self.terminology and (self.terminology.system or self.terminology.version):
+            stored |= {"system": self.terminology.system, "system_version": self.terminology.version}
         (folder / SETTINGS_FILE).write_text(json.dumps(stored, indent=2))
         (folder / TERMS_FILE).write_text(json.dumps([term.to_dict() for term in self.terminology or ()]))
         if self.mentions:
@@ -70,8 +75,7 @@ class LinkerFiles:
         return {(text, positions[id]): n for (text, id), n in self.mentions.items() if id in positions}
 
 
-def _read_settings(folder: Path) -> LinkerSettings:
-    stored = json.loads((folder / SETTINGS_FILE).read_bytes())
+def _settings(stored: dict[str, Any], folder: Path) -> LinkerSettings:
     version = stored["format_version"]
     if version > FORMAT_VERSION:
         raise InputError(

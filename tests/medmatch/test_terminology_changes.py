@@ -12,6 +12,7 @@ from medmatch.data.slots import index_labels
 from medmatch.errors import InputError
 from medmatch.files.arrays import Strings, map_arrays, save_arrays
 from medmatch.files.layout import Layout
+from medmatch.models.linker_folder import LinkerFiles
 from medmatch.terminology import (
     ICD10CM,
     RollUp,
@@ -77,6 +78,12 @@ def test_a_stored_terminology_decodes_no_term_to_walk_its_hierarchy(monkeypatch)
     terminology = stored.from_arrays(stored.to_arrays(Terminology(TERMS)))
     monkeypatch.setattr(stored, "Term", None)
     assert terminology.ancestors(terminology.find("410")) == {0, 1}
+
+
+def test_a_linkers_folder_keeps_the_hierarchy_and_the_code_system(terminology, tmp_path):
+    LinkerFiles(terminology=terminology).write(tmp_path)
+    kept = LinkerFiles.read(tmp_path).terminology
+    assert (kept.terms, kept.system, kept.version) == (TERMS, ICD10CM, "2026")
 
 
 def test_a_cycle_ends():
