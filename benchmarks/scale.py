@@ -20,23 +20,71 @@ from benchmarks.harness import parser, print_table
 from medmatch.terminology import load_terminology
 
 Rows = Iterator[list[Any]]
+FIRST_ANSWER = """
+import sys, time
+from medmatch.retrieval.retriever import Retriever
+retriever = Retriever(sys.argv[1], sys.argv[2] or None)
+retriever(["heart attack"], 5, 0.3)
+"""
+MANY_ANSWERS = f"""{FIRST_ANSWER}
+phrases = open(sys.argv[3], encoding="utf-8").read().splitlines()
+start = time.perf_counter()
+retriever(phrases, 5, 0.3)
+print(len(phrases) / (time.perf_counter() - start))
+"""
+
+
+def run(folder: Path, *arguments: object) -> tuple[list[float], bytes]:
+    """Run Python with a cache in `folder`. Return its seconds, CPU seconds and peak GB, and its output."""
+    command = [sys.executable, *map(str, arguments)]
+    start = time.perf_counter()
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, stdout=output, env={**os.environ, "MEDMATCH_CACHE": str(folder)})
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise subprocess.CalledProcessError(status, command)
+        figures = [time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6]
+        output.seek(0)
+        return figures, output.read()
 
 
 def cost(folder: Path, *arguments: object) -> list[float]:
-    """Seconds and peak gigabytes of one command, with an index cache in `folder`."""
-    command, start = [sys.executable, "-m", "medmatch", *map(str, arguments)], time.perf_counter()
-    process = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, env={**os.environ, "MEDMATCH_CACHE": str(folder)}
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, command)
-    return [time.perf_counter() - start, usage.ru_maxrss / 1e6]
+    return run(folder, "-m", "medmatch", *arguments)[0]
+
+
+def retrieval_cost(folder: Path, terms: object, encoder: object = "") -> list[float]:
+    return run(folder, "-c", FIRST_ANSWER, terms, encoder)[0]
 
 
 def icd(flags: argparse.Namespace, folder: Path) -> Rows:
     for step in ("index ICD-10-CM and link a phrase", "link a phrase again"):
         yield [step, *cost(folder, "link", "heart attack", "--terms", "icd10cm")]
+    yield ["only retrieve for a phrase", *retrieval_cost(folder, "icd10cm")]
+
+
+def _made_up(folder: Path, flags: argparse.Namespace) -> tuple[Path, Path, Path]:
+    """Return the terms, encoder and phrases. Another process makes them, lest its memory be counted."""
+    if not (folder / "phrases.txt").is_file():
+        run(folder, "-m", "benchmarks.made_up", folder, flags.names, flags.rows)
+    return folder / "terms.csv", folder / "encoder", folder / "phrases.txt"
+
+
+def million(flags: argparse.Namespace, folder: Path) -> Rows:
+    """Retrieval alone among distinct names, with a tiny encoder whose vectors have the default's size."""
+    terms, encoder, phrases = _made_up(folder, flags)
+    for step in (f"index {flags.names:,} distinct names and retrieve for a phrase", "retrieve again"):
+        yield [step, *retrieval_cost(folder, terms, encoder)]
+    figures, rate = run(folder, "-c", MANY_ANSWERS, terms, encoder, phrases)
+    yield [f"retrieve for {flags.rows:,} phrases, at {float(rate):.0f} a second", *figures]
+
+
+def million_link(flags: argparse.Namespace, folder: Path) -> Rows:
+    """The whole command among the same names."""
+    terms, encoder, phrases = _made_up(folder, flags)
+    given = ("--terms", terms, "--model", encoder)
+    for step in ("link a phrase", "link a phrase again"):
+        yield [step, *cost(folder, "link", "heart attack", *given)]
+    yield [f"link {flags.rows:,} phrases", *cost(folder, "link", "--input", phrases, *given)]
 
 
 def growth(flags: argparse.Namespace, folder: Path) -> Rows:
@@ -71,15 +119,18 @@ def corpus(flags: argparse.Namespace, folder: Path) -> Rows:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (icd, growth, corpus)}
+    parts = {part.__name__: part for part in (icd, growth, million, million_link, corpus)}
     flags = parser(__doc__)
     flags.add_argument("--only", nargs="+", choices=tuple(parts), default=tuple(parts))
     flags.add_argument("--terms", type=int, default=70_000)
     flags.add_argument("--rows", type=int, default=2000)
+    flags.add_argument("--names", type=int, default=1_000_000)
+    flags.add_argument("--keep", type=Path, help="a folder for the indexes; a second run then builds none")
     given = flags.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in given.only:
-            print_table(name, ["", "seconds", "peak GB"], list(parts[name](given, Path(folder))))
+            rows = list(parts[name](given, given.keep or Path(folder)))
+            print_table(name, ["", "seconds", "CPU seconds", "peak GB"], rows)
 
 
 if __name__ == "__main__":
