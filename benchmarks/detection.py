@@ -1,98 +1,133 @@
-"""Detection on PsyTAR with no training, alone and among all of HPO, and false terms on everyday text."""
+"""Detection with no labels, through `Detector`'s defaults, beside string matching and FastHPOCR."""
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+import contextlib
+import re
+import sys
+import zlib
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
 
-import numpy as np
+import ahocorasick
 
+from benchmarks import corpora
 from benchmarks.harness import Store, parser, percent, print_table
-from medmatch.data.slots import index_labels, public_texts
-from medmatch.detection import voting
-from medmatch.detection.detector import SHORTLIST, Detector
-from medmatch.metrics.slot_filling import slot_figures
-from medmatch.retrieval.retriever import Retriever
-from medmatch.terminology import Terminology, normalise
-from modeling_tspmn.collators import SlotExample
+from dataset_scripts import psytar
+from dataset_scripts.terminologies import packaged
+from medmatch import Detector
+from medmatch.terminology import Terminology, load_terminology
 
-# Model-written, and meant to name no symptom.
-EVERYDAY = """\
-Could you move my appointment to Friday afternoon?
-I parked behind the main building and took the lift.
-My daughter starts school next week.
-The pharmacy closes at six, so I will go tomorrow.
-Thank you for the quick reply.
-We had soup and bread for dinner.
-I work in an office and cycle there most days.
-Please send the invoice to my new address.
-The weather was lovely, so we walked along the river.
-I could not find the form on your website.
-My insurance card has a new number.
-He is reading a long book about ships.
-Do I need to bring anything with me?
-The train was late again this morning.
-She plays the piano and sings in a choir.
-I left my glasses in the waiting room.
-We are flying to Spain for a short holiday.
-Can my husband pick up the letter for me?
-The head of the department gave a talk.
-I will call back when I get home.""".splitlines()
+CORPORA = ("biocreative", "case_reports", "gsc", "msl", "psytar", "cadec")
+PRECISION = 0.9
+
+Find = Callable[[Sequence[str]], list[set[str]]]
 
 
-def micro_f1(
-    votes: Sequence[list[voting.Vote]], examples: Sequence[SlotExample], threshold: float, terms: int
-) -> float:
-    """On the first `terms` terms: the others' labels are not known."""
-    found = [
-        [v.hit.term for v in voting.most_specific(own, threshold) if v.hit.term < terms] for own in votes
-    ]
-    return slot_figures(found, [example.labels for example in examples])["micro_f1"]
+def medmatch(terms: str | Terminology) -> Find:
+    detector = Detector(terms=terms)
+    return lambda texts: [{finding.id for finding in found} for found in detector.detect(texts)]
 
 
-def among_hpo(terminology: Terminology, retriever: Retriever) -> None:
-    """Adds HPO's terms, but for those that share a name with one of PsyTAR's."""
-    own, hpo = {normalise(term.term) for term in terminology}, Retriever("hpo").index
-    retriever.index = retriever.index.joined(
-        hpo.select(lambda _, term: own.isdisjoint(map(normalise, term.names)))
+def string_matching(terms: str | Terminology) -> Find:
+    """Every name and synonym in any case, as whole words where there are spaces; the longest wins."""
+    automaton = ahocorasick.Automaton()
+    for term in reversed(load_terminology(terms).terms):
+        for name in term.names:
+            automaton.add_word(name.lower(), (len(name), term.id))
+    automaton.make_automaton()
+
+    def find(text: str) -> set[str]:
+        matches = [(last + 1 - size, last + 1, id) for last, (size, id) in automaton.iter(text)]
+        whole = [
+            (a, b, id) for a, b, id in matches if not (_is_inside_word(text, a) or _is_inside_word(text, b))
+        ]
+        return {id for a, b, id in whole if not any(c <= a and b <= d and d - c > b - a for c, d, _ in whole)}
+
+    return lambda texts: [find(text.lower()) for text in texts]
+
+
+def _is_inside_word(text: str, place: int) -> bool:
+    return place > 0 and bool(re.fullmatch("[a-z0-9]{2}", text[place - 1 : place + 1]))
+
+
+@cache
+def fasthpocr(runs: Path) -> Find:
+    """Its index of the same HPO release takes about ten minutes to build, once."""
+    from FastHPOCR.HPOAnnotator import HPOAnnotator
+    from FastHPOCR.IndexHPO import IndexHPO
+
+    index = runs / "fasthpocr" / "hp.index"
+    if not index.is_file():
+        index.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.redirect_stdout(sys.stderr):
+            IndexHPO(str(packaged("hpo")), str(index.parent)).index()
+    annotator, current = HPOAnnotator(str(index)), corpora.current_hpo_ids()
+
+    def find(text: str) -> set[str]:
+        ids = (annotation.getHPOUri() for annotation in annotator.annotate(text, longestMatch=True))
+        return {current[id] for id in ids if id in current}
+
+    return lambda texts: list(map(find, texts))
+
+
+def accuracy(flags: argparse.Namespace, name: str, system: str) -> dict[str, float] | None:
+    corpus = corpora.load(flags.data, name, "test")
+    if system == "FastHPOCR" and corpus.terms != "hpo":
+        return None
+    makers = {"medmatch": medmatch, "string matching": string_matching}
+    find = makers[system](corpus.terms) if system in makers else fasthpocr(flags.runs)
+    return corpora.figures(find([labelled.text for labelled in corpus.texts]), corpus.texts)
+
+
+def precision_of_unmarked(flags: argparse.Namespace, name: str) -> dict[str, float]:
+    corpus = corpora.load(flags.data, name, "test")
+    found = Detector(terms=corpus.terms, min_precision=PRECISION).detect([one.text for one in corpus.texts])
+    return corpora.figures(
+        [[one.id for one in findings if not one.review] for findings in found], corpus.texts
     )
 
 
-def measure(flags: argparse.Namespace, large: bool) -> dict[str, float]:
-    splits, terminology = public_texts("psytar", str(flags.data / "psytar"))
-    retriever, results = Retriever(terminology), {}
-    if large:
-        among_hpo(terminology, retriever)
-    threshold = voting.default_threshold(len(retriever.index.names))
-    for split in flags.splits:
-        examples = index_labels(splits[split], terminology)
-        votes = voting.votes_of(retriever, [example.text for example in examples], voting.NEIGHBOURS)
-        nearest = [own[:: voting.NEIGHBOURS] for own in votes]
-        results[split] = micro_f1(nearest, examples, threshold, len(terminology))
-        lists = [voting.shortlist(own, SHORTLIST) for own in votes]
-        results[f"{split} shortlist"] = slot_figures(lists, [e.labels for e in examples])["recall"]
+def false_findings(flags: argparse.Namespace) -> dict[str, Any]:
+    """For each 100 sentences of PsyTAR's test posts in which its annotators mapped no concept."""
+    texts, concepts = psytar.read(str(flags.data / "psytar" / "PsyTAR_dataset.xlsx"))
+    empty = [
+        text
+        for sentence, text in texts.items()
+        if sentence not in concepts
+        and psytar.SPLIT_OF_REMAINDER[zlib.crc32(sentence[0].encode()) % 5] == "test"
+    ]
+    terms = corpora.load(flags.data, "psytar", "test").terms
+    results: dict[str, Any] = {"sentences": len(empty)}
+    for name, make in (("medmatch", medmatch), ("string matching", string_matching)):
+        results[name] = 100 * sum(map(len, make(terms)(empty))) / len(empty)
     return results
-
-
-def false_terms() -> float:
-    return float(np.mean([len(found) for found in Detector().detect(EVERYDAY)]))
 
 
 def main() -> None:
     flags = parser(__doc__)
-    flags.add_argument("--splits", nargs="+", choices=("validation", "test"), default=["test"])
+    systems = ("string matching", "FastHPOCR", "medmatch")
+    flags.add_argument("--systems", nargs="+", choices=systems, default=systems)
     given = flags.parse_args()
     store, rows = Store(given.runs, "detection"), []
-    for name, large in (("64 terms", False), ("64 terms among HPO's", True)):
-        results = store.get(f"{name} {given.splits}", measure, given, large)
-        rows += [
-            [name, split, percent(results[split]), percent(results[f"{split} shortlist"])]
-            for split in given.splits
-        ]
-    print_table(
-        "PsyTAR, with no training", ["", "split", "micro-F1", f"recall of a shortlist of {SHORTLIST}"], rows
-    )
-    print(f"\nFalse HPO terms for each everyday sentence: {store.get('false terms', false_terms):.2f}")
+    for name in CORPORA:
+        for system in given.systems:
+            if figures := store.get(f"{name}, {system}", accuracy, given, name, system):
+                rows.append([name, system, *map(percent, figures.values())])
+    print_table("Test data, longest matches", ["", "", "precision", "recall", "micro-F1"], rows)
+    if "medmatch" in given.systems:
+        unmarked = {
+            name: store.get(f"{name}, unmarked", precision_of_unmarked, given, name) for name in CORPORA
+        }
+        rows = [[name, percent(one["precision"]), percent(one["recall"])] for name, one in unmarked.items()]
+        print_table(
+            f"Findings that --min-precision {PRECISION} does not mark", ["", "precision", "recall"], rows
+        )
+        false = store.get("false findings", false_findings, given)
+        print_table("PsyTAR: findings in 100 sentences that have none", list(false), [list(false.values())])
 
 
 if __name__ == "__main__":

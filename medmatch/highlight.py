@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from html import escape
 
 from medmatch.results import Finding
-from modeling_tspmn.texts_tspmn import Text, turns_of
+from modeling_tspmn.texts_tspmn import Text
 
 STYLE = """
 mark { padding: 0 .2em; border-radius: .2em; color: #111; }
@@ -18,12 +18,16 @@ mark.uncertain { background: #fbe7a6; }
 
 def highlighted(text: Text, findings: Sequence[Finding]) -> str:
     lines = []
-    for turn, (role, content) in enumerate(turns_of(text)):
-        line, done = "" if isinstance(text, str) else f"<b>{role}:</b> ", 0
-        for finding in sorted(findings, key=lambda finding: finding.evidence.start):
-            start, end = max(done, finding.evidence.start), finding.evidence.end
-            if (finding.evidence.turn or 0) == turn and start < end:
-                mark = f'<mark class="{finding.status}" title="{escape(finding.term)}: {finding.status}">'
+    turns = [{"role": "", "content": text}] if isinstance(text, str) else text
+    mentions = [(mention, finding.term) for finding in findings for mention in finding.mentions]
+    mentions.sort(key=lambda pair: pair[0].start)
+    for number, turn in enumerate(turns):
+        content, done = turn["content"], 0
+        line = f"<b>{escape(turn['role'])}:</b> " if turn["role"] else ""
+        for mention, term in mentions:
+            start, end = max(done, mention.start), mention.end
+            if (mention.turn or 0) == number and start < end:
+                mark = f'<mark class="{mention.status}" title="{escape(term)}: {mention.status}">'
                 line += f"{escape(content[done:start])}{mark}{escape(content[start:end])}</mark>"
                 done = end
         lines.append(line + escape(content[done:]))

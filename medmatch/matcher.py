@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from medmatch.calibration import Calibration
-from medmatch.errors import InputError, blamed_on
+from medmatch.errors import InputError
 from medmatch.models.pipelines import phrase_matching
 from medmatch.results import Match, Thresholds
 from medmatch.text.inputs import checked_list, checked_strings
+from modeling_dabimpm.tokenization_dabimpm import PhraseTooLongError
 
 NEVER_TOO_LONG = 100  # characters
 
@@ -52,6 +53,8 @@ class Matcher:
         if len(phrases) != 2:
             raise InputError(f"{where}: expected two phrases, got {len(phrases)}.")
         if long := [phrase for phrase in phrases if len(phrase) > NEVER_TOO_LONG]:
-            with blamed_on(where):
-                self.pipeline.tokenizer.split(long)  # refuses what the encoder cannot hold
+            try:
+                self.pipeline.tokenizer.split(long)
+            except PhraseTooLongError as error:
+                raise InputError(f"{where}: {error}") from error
         return phrases

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from medmatch.calibration import Calibration
 from medmatch.errors import InputError
-
-OPTIONAL = ("review", "turn", "parts")
 
 
 @dataclass(frozen=True)
@@ -32,22 +30,27 @@ class Thresholds:
 
 @dataclass(frozen=True)
 class Result:
+    optional: ClassVar[tuple[str, ...]] = ("review", "parts", "billable", "roll_up")
+
     def to_dict(self) -> dict[str, Any]:
-        """As the command line prints it: without the optional fields that do not apply."""
+        """Return it as the command line prints it: without the optional fields that do not apply."""
+        fields = vars(self).items()
+        return {
+            name: _plain(value) for name, value in fields if value is not None or name not in self.optional
+        }
 
-        def fields(items: list[tuple[str, Any]]) -> dict[str, Any]:
-            return {
-                name: list(value) if isinstance(value, tuple) else value
-                for name, value in items
-                if value is not None or name not in OPTIONAL
-            }
 
-        return asdict(self, dict_factory=fields)
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
+    return value.to_dict() if isinstance(value, Result) else value
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Evidence(Result):
     """Characters of the caller's string, or of that `turn`'s content in a dialogue."""
+
+    optional = ("turn",)
 
     start: int
     end: int
@@ -56,7 +59,25 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Mention(Result):
+    """One place where a term stands. `cue` is the words that decided its status, subject or time."""
+
+    start: int
+    end: int
+    text: str
+    turn: int | None
+    score: float
+    status: str
+    subject: str
+    time: str
+    section: str | None
+    cue: str | None
+
+
+@dataclass(frozen=True)
 class Finding(Result):
+    """A term of a text. Its status, evidence, subject and time are those of the mention that matters most."""
+
     id: str
     term: str
     slot: str | None
@@ -64,6 +85,10 @@ class Finding(Result):
     status: str
     evidence: Evidence
     review: bool | None = None
+    subject: str = "patient"
+    time: str = "current"
+    mentions: tuple[Mention, ...] = ()
+    roll_up: list[dict[str, str]] | None = None
 
 
 @dataclass(frozen=True)
@@ -74,23 +99,29 @@ class Match(Result):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Candidate(Result):
+    """`billable` is false for a heading, and None where the terminology has no such notion."""
+
     id: str
     term: str
     score: float
+    billable: bool | None = None
 
 
 @dataclass(frozen=True)
-class Part:
+class Part(Result):
     text: str
     id: str | None
     term: str | None
     score: float
+    status: str = "present"
+    subject: str = "patient"
+    time: str = "current"
 
 
 @dataclass(frozen=True)
 class Link(Result):
-    """`id` is None when nothing fits. A composite phrase has `parts`, and the first part's `id`."""
+    """`id` is None when nothing fits. A composite phrase has `parts`, and the first part's answer."""
 
     id: str | None
     term: str | None
@@ -98,3 +129,8 @@ class Link(Result):
     candidates: tuple[Candidate, ...]
     parts: tuple[Part, ...] | None = None
     review: bool | None = None
+    status: str = "present"
+    subject: str = "patient"
+    time: str = "current"
+    billable: bool | None = None
+    roll_up: list[dict[str, str]] | None = None

@@ -31,6 +31,7 @@ class TSPMNConfig(PreTrainedConfig):
         terms: The default vocabulary: `{"id", "term", "slot", "synonyms"}` for each term.
         calibration: `scale` and `bias` of the logit, the decision `threshold`, and the `precisions`
             that other thresholds gave, all fitted on validation data.
+        status_head_decides: False if rules did as well on validation data, and so give the status.
         status_reads_evidence: The status head sees the words that support a term, in every window
             that expresses it. In format version 1 it sees only the `[EOT]` of the best window.
     """
@@ -55,6 +56,7 @@ class TSPMNConfig(PreTrainedConfig):
         calibration: dict[str, Any] | None = None,
         format_version: int = FORMAT_VERSION,
         status_reads_evidence: bool = False,
+        status_head_decides: bool = True,
         **kwargs: Any,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -75,6 +77,7 @@ class TSPMNConfig(PreTrainedConfig):
         self.min_similarity = min_similarity
         self.predicts_status = predicts_status
         self.status_reads_evidence = status_reads_evidence
+        self.status_head_decides = status_head_decides
         self.classifier_dropout = classifier_dropout
         self.eot_token_id = eot_token_id
         self.terms = terms or []
@@ -102,6 +105,10 @@ class TSPMNConfig(PreTrainedConfig):
             raise ValueError(f"Expected a layout among {LAYOUTS}, got {self.layout!r}.")
         if not 0 <= self.lower_layers < depth:
             raise ValueError(f"Expected lower_layers from 0 to {depth - 1}, got {self.lower_layers}.")
+
+    @property
+    def uses_status_head(self) -> bool:
+        return self.predicts_status and self.status_head_decides
 
     @property
     def reads_word_statuses(self) -> bool:

@@ -32,7 +32,8 @@ class SlotFillingPipeline(Pipeline):
 
     A text is a string or a list of `{"role", "content"}` turns. Its result is a list of
     `{"id", "term", "slot", "score", "status", "evidence"}`, best first. The status comes from the
-    model's head if it has one, and else from cues. `threshold=0` returns every term.
+    model's head if it has one that beat the rules, and else from cues. `threshold=0`
+    returns every term.
     """
 
     _load_tokenizer = True
@@ -114,7 +115,7 @@ class SlotFillingPipeline(Pipeline):
             if probabilities[index] >= threshold:
                 term = {name: terms[index][name] for name in ("id", "term", "slot")}
                 evidence = evidence_of(text, place)
-                if config.predicts_status:
+                if config.uses_status_head:
                     status = STATUSES[scores.status(index)]
                 else:
                     status = cue_status(text, place[0], evidence["start"], evidence["end"], term["term"])

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from medmatch.files.records import Record, to_json
+from medmatch.files.records import Record, remarks, to_json
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:
@@ -38,6 +38,10 @@ def _marked(result: Record, value: Any) -> str:
     return f"{value} (review)" if result.get("review") else str(value)
 
 
+def _context(entry: Record) -> str:
+    return ", ".join(dict.fromkeys([entry["status"], *remarks(entry)]))
+
+
 def _rows(record: Record, command: str) -> Iterator[list[Any]]:
     text = plain(record["text"])
     if command == "match":
@@ -54,7 +58,7 @@ def _rows(record: Record, command: str) -> Iterator[list[Any]]:
     else:
         for number, term in enumerate(record["terms"]):
             id = None if term["id"] == term["term"] else term["id"]
-            found = [term["slot"], _marked(term, term["term"]), id, term["status"], term["score"]]
+            found = [term["slot"], _marked(term, term["term"]), id, _context(term), term["score"]]
             yield ["" if number else text, *found, term["evidence"]["text"]]
         if not record["terms"]:
             yield [text, None, "(none)"]

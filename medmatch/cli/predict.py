@@ -16,12 +16,14 @@ from medmatch.errors import InputError
 from medmatch.files.documents import Documents
 from medmatch.files.layout import Layout
 from medmatch.files.rows import Rows, TypedRows
+from medmatch.files.source import Source
 from medmatch.files.writing import check_output
 from medmatch.jobs.kinds import DetectJob, LinkJob, MatchJob
 from medmatch.jobs.processes import ProcessGroup
 from medmatch.jobs.protocol import Job
 from medmatch.jobs.runner import Runner, Workload
 from medmatch.models.checkpoints import Checkpoint
+from medmatch.terminology.abbreviations import read_abbreviations
 
 logger = logging.getLogger(__name__)
 
@@ -32,21 +34,20 @@ MODEL_FLAGS = ("model", "retriever")
 
 def add_commands(commands: Any) -> None:
     detect = _add_command(commands, "detect", "find the terms that texts express", _detect, DetectJob)
-    detect.add_argument(
-        "--model", metavar="DIR|REPO", help="a TSPMN or a sentence encoder (default: retrieval)"
-    )
+    detect.add_argument("--model", metavar="DIR|REPO", help="a TSPMN or a sentence encoder (default: none)")
     add_terms_flags(detect, "the model's, else hpo")
     detect.add_argument(
         "--documents", action="store_true", help="the input file, or each file of a folder, is one text"
     )
-    detect.add_argument("--shortlist", type=int, metavar="N", help="retrieved terms for a TSPMN; 0 for all")
-    detect.add_argument("--retriever", metavar="DIR|REPO", help="the sentence encoder that retrieves them")
+    detect.add_argument("--shortlist", type=int, metavar="N", help="proposed terms for a TSPMN; 0 for all")
+    detect.add_argument("--retriever", metavar="DIR|REPO", help="the sentence encoder that proposes some")
+    _add_reading_flags(detect)
 
     link = _add_command(commands, "link", "link phrases to a terminology's codes", _link, LinkJob)
     link.add_argument("--model", metavar="DIR|REPO", help="a trained linker or a sentence encoder")
     add_terms_flags(link, "a trained linker's own")
     link.add_argument("--top-k", type=int, default=5, metavar="N", help="candidates to list (default: 5)")
-    link.add_argument("--abbreviations", metavar="FILE", help="a table of short and long forms")
+    _add_reading_flags(link)
 
     match = _add_command(commands, "match", "say whether two phrases mean the same", _match, MatchJob)
     match.add_argument("--model", metavar="DIR|REPO", required=True, help="a trained DA-BiMPM")
@@ -71,30 +72,45 @@ def _add_command(commands: Any, name: str, about: str, run: Any, job: JobClass) 
     return parser
 
 
-def _detect(flags: argparse.Namespace) -> None:
+def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--abbreviations", metavar="FILE", help="a table of short and long forms")
+    parser.add_argument(
+        "--context-rules", nargs="+", default=[], metavar="FILE", help="further cues and headings, in TOML"
+    )
+    parser.add_argument("--roll-up", nargs="+", default=[], metavar="ID", help="also report these ancestors")
+
+
+def _reading(flags: argparse.Namespace) -> tuple[dict[str, Any], object]:
+    """Return the arguments that a detector and a linker share, and what their files hold."""
     terms = terms_of(flags)
+    abbreviations = read_abbreviations(flags.abbreviations) if flags.abbreviations else None
+    rules = [Source(path).digest for path in flags.context_rules]
+    arguments = {"terms": terms, "abbreviations": abbreviations, "context_rules": flags.context_rules}
+    return arguments | {"roll_up": flags.roll_up}, (terms and terms.digest, abbreviations, rules)
+
+
+def _detect(flags: argparse.Namespace) -> None:
+    arguments, contents = _reading(flags)
 
     def load(**settings: Any) -> DetectJob:
         from medmatch.detection.detector import Detector
 
-        detector = Detector(terms=terms, shortlist=flags.shortlist, retriever=flags.retriever, **settings)
-        return DetectJob(detector)
+        return DetectJob(
+            Detector(shortlist=flags.shortlist, retriever=flags.retriever, **arguments, **settings)
+        )
 
-    _run(flags, DetectJob, load, contents=terms and terms.digest)
+    _run(flags, DetectJob, load, contents)
 
 
 def _link(flags: argparse.Namespace) -> None:
-    from medmatch.terminology.abbreviations import read_abbreviations
-
-    terms = terms_of(flags)
-    abbreviations = read_abbreviations(flags.abbreviations) if flags.abbreviations else None
+    arguments, contents = _reading(flags)
 
     def load(**settings: Any) -> LinkJob:
         from medmatch.linking.linker import Linker
 
-        return LinkJob(Linker(terms, abbreviations=abbreviations, **settings), flags.top_k)
+        return LinkJob(Linker(**arguments, **settings), flags.top_k)
 
-    _run(flags, LinkJob, load, contents=(terms and terms.digest, abbreviations))
+    _run(flags, LinkJob, load, contents)
 
 
 def _match(flags: argparse.Namespace) -> None:

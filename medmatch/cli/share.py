@@ -13,6 +13,7 @@ from medmatch.files import columns
 from medmatch.files.cells import as_text
 from medmatch.files.layout import Layout
 from medmatch.models.hub import push_to_hub
+from medmatch.text.inputs import with_two_roles
 
 
 def add_commands(commands: Any) -> None:
@@ -62,7 +63,7 @@ def _export(flags: argparse.Namespace) -> None:
         from medmatch.export.models import MOST_TEXTS, export_model
 
         rows = islice(Layout.of(flags).open(flags.input, columns.TEXT), MOST_TEXTS) if flags.input else ()
-        texts = [as_text(row.get("text"), row.where) for row in rows]
+        texts = [with_two_roles(as_text(row.get("text"), row.where)) for row in rows]
         print(
             json.dumps({"agreement": export_model(flags.model, flags.output, flags.int8, flags.prune, texts)})
         )

@@ -11,6 +11,7 @@ from medmatch.files import columns
 from medmatch.files.cells import SEPARATORS, Text, as_boolean, as_list, as_string, as_text, quoted
 from medmatch.files.layout import Layout, phrase_in
 from medmatch.files.rows import Row
+from medmatch.text.inputs import with_two_roles
 
 STATUS_SPELLINGS = {
     **dict.fromkeys(("present", "affirmed", "positive", "yes"), "present"),
@@ -79,7 +80,7 @@ def read_labelled_texts(path: str, layout: Layout, known: Container[str] | None 
     rows = layout.rows(path, columns.TEXT, columns.LABELS)
     texts = []
     for row, items in zip(rows, _lists(rows, "labels", known), strict=True):
-        text = as_text(row.get("text"), row.where)
+        text = with_two_roles(as_text(row.get("text"), row.where))
         if items and not (text.strip() if isinstance(text, str) else text):
             raise InputError(f"{row.where}: labels without a text. Fill it in, or remove the row.")
         labels = tuple(Label.parse(item, row.where) for item in items)

@@ -15,7 +15,7 @@ LONGEST_TEXT = 1_000_000
 SEPARATORS = re.compile(r"[;；|、\n]|##")
 COMMAS = re.compile("[,，]")
 DIALOGUE = re.compile(r"""\s*\[\s*\{\s*["']""")
-ONE_WORD = re.compile(r"[\w.+-]{0,12}", re.ASCII)
+ONE_WORD = re.compile(r"[\w.+-]{0,12}|[A-Z]{1,12}:[A-Z]?\d{1,12}", re.ASCII)
 YES = {"1", "1.0", "true", "t", "yes", "y", "match", "same", "是", "对", "✓", "✔"}
 NO = {"0", "0.0", "false", "f", "no", "n", "no match", "mismatch", "different", "否", "不是"}
 ROLES = {
@@ -72,10 +72,11 @@ def as_text(value: Any, where: str) -> Text:
     turns = []
     for number, turn in enumerate(value, 1):
         fields = {str(k).casefold(): v for k, v in turn.items()} if isinstance(turn, dict) else {}
-        role = ROLES.get(str(fields.get("role", fields.get("speaker"))).strip().casefold())
-        if role is None or not {"content", "text"} & set(fields):
+        speaker = as_string(fields.get("role", fields.get("speaker")), where, "role").strip()
+        role = ROLES.get(speaker.casefold(), speaker)
+        if not role or not {"content", "text"} & set(fields):
             raise InputError(
-                f'{where}: expected turn {number} to be {{"role": "patient" or "doctor", "content": text}}.'
+                f'{where}: expected turn {number} to be {{"role": who speaks, "content": text}}.'
             )
         content = as_string(fields.get("content", fields.get("text")), where, "text")
         turns.append({"role": role, "content": content})

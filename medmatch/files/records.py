@@ -42,12 +42,18 @@ def encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def remarks(entry: Record) -> list[str]:
+    """Return what is unusual in a finding's or a link's context: `["absent", "family"]`."""
+    usual = {"status": "present", "subject": "patient", "time": "current"}
+    return [entry[name] for name, value in usual.items() if entry.get(name, value) != value]
+
+
 def summary(terms: Iterable[Record]) -> str:
     """Return terms as a person reads them: `R50.9 Fever (absent); Cough`."""
     parts = []
     for term in terms:
         name = term["term"] if term["id"] == term["term"] else f"{term['id']} {term['term']}"
-        notes = [term["status"]] if term.get("status", "present") != "present" else []
+        notes = remarks(term)
         notes += ["review"] if term.get("review") else []
         parts.append(f"{name} ({', '.join(notes)})" if notes else name)
     return "; ".join(parts)

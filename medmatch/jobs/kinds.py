@@ -70,7 +70,7 @@ class LinkJob:
     columns: ClassVar[tuple[Column, ...]] = (TEXT, CONTEXT)
     outputs: ClassVar[tuple[str, ...]] = (
         *("id", "term", "score", "candidates"),
-        *("status", "subject", "time"),
+        *("status", "subject", "time", "billable", "roll_up"),
         *("parts", "review", "parts_summary"),
     )
 

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import re
 
-CONJUNCTION = re.compile(r"\s*(?:,\s*)?(?:\band\s*/\s*or\b|\band\b|\bor\b|&|/|,|;|\+)\s*", re.IGNORECASE)
+# A slash after one letter belongs to a short form: w/, h/o, r/o.
+CONJUNCTION = re.compile(
+    r"\s*(?:,\s*)?(?:\band\s*/\s*or\b|\band\b|\bor\b|&|(?<!\b\w)/|,|;|\+)\s*", re.IGNORECASE
+)
 CHINESE_CONJUNCTION = re.compile(r"[，,；;、。+\s]+|合并|伴有|[并伴及和]")
-MOST_PARTS = 8
+MOST_PARTS = 12
 
 
-def readings(phrase: str) -> list[list[str]]:
+def readings(phrase: str, at_commas: bool = False) -> list[list[str]]:
     """Lists of parts: each on its own, or all sharing the last words, or all sharing the first.
 
     >>> readings("breast and ovarian cancer")
     [['breast cancer', 'ovarian cancer'], ['breast', 'ovarian cancer']]
     """
     spaced = not re.search("[\u3400-\u9fff]", phrase)
-    if spaced and not re.search(r"(?i)\b(and|or)\b|[&/;+]", phrase):
-        return []  # a comma alone mostly inverts a name: "Diabetes, type 2"
+    if spaced and not at_commas and not CONJUNCTION.search(phrase.replace(",", "")):
+        return []  # a comma alone often inverts a name: "Diabetes, type 2"
     parts = [part for part in (CONJUNCTION if spaced else CHINESE_CONJUNCTION).split(phrase) if part]
     if not 2 <= len(parts) <= MOST_PARTS or min(map(len, parts)) < 2 - spaced:
         return []

@@ -1,41 +1,35 @@
-"""Retrieves, reranks, splits composites, and abstains."""
+"""Links a phrase to a code: ranks its terms, reads its cues, splits a list, and abstains."""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from medmatch.alignment.aligner import Aligner
+from medmatch.alignment.store import open_lexicon
 from medmatch.calibration import Calibration
+from medmatch.context import Qualifier
 from medmatch.errors import InputError
-from medmatch.linking.composites import readings
-from medmatch.linking.confidence import RIVALS, confidences
-from medmatch.models.linker_folder import RERANKER, LinkerSettings
+from medmatch.linking.checker import Checker
+from medmatch.linking.rankers import CheckedRanker, Ranker, TrainedRanker
+from medmatch.linking.rankings import PhraseReader, Ranking
+from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.linker_folder import RERANKER, LinkerFiles, LinkerSettings
 from medmatch.results import Candidate, Link, Part, Thresholds
-from medmatch.retrieval.index import SAME_NAME, Hit
-from medmatch.retrieval.ngrams import spelling
 from medmatch.retrieval.retriever import Retriever, open_retriever
+from medmatch.terminology import RollUp, terminology_source
 from medmatch.text.inputs import checked_strings, is_missing
 from medmatch.text.short_forms import expand
+from medmatch.verifier import shipped_verifier
 
 if TYPE_CHECKING:
     from medmatch.matcher import Matcher
 
-UNTRAINED = Calibration(threshold=0.5)
-RERANKED = 10
-LONGEST_RERANKED = 500
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """A phrase's candidates, and each part's if it reads better as several things."""
-
-    hits: list[Hit]
-    parts: tuple[tuple[str, list[Hit]], ...] = ()
+UNCALIBRATED = Calibration(threshold=0.5)
+PHRASES_PER_BLOCK = 2048
 
 
 class Linker:
@@ -53,6 +47,10 @@ class Linker:
         abbreviations: Long forms by short form.
         threshold: The least score of an answer, in place of the model's own.
         min_precision: Mark for review the answers that are less sure than this precision needs.
+        context_rules: Files of further rules for denials, other people and time.
+        synonyms: Files of further names for the terms.
+        under: Link only to these terms and those below them.
+        roll_up: Say for each answer which of these terms it is, or lies below.
     """
 
     def __init__(
@@ -63,29 +61,54 @@ class Linker:
         threshold: float | None = None,
         min_precision: float | None = None,
         device: str | None = None,
+        context_rules: Sequence[str | Path] = (),
+        synonyms: Sequence[str | Path] = (),
+        under: Sequence[str] = (),
+        roll_up: Sequence[str] = (),
     ) -> None:
-        self.retriever, files = open_retriever(terms, model, device)
-        self.settings = files.settings
+        self.qualifier = Qualifier(context_rules)
         self.abbreviations = {short.lower(): long for short, long in (abbreviations or {}).items()}
-        self.thresholds = Thresholds.of(self.settings.calibration or UNTRAINED, threshold, min_precision)
+        checkpoint = None if model is None else Checkpoint.open(model)
+        if terms is None and checkpoint and (synonyms or under):
+            terms = LinkerFiles.read(checkpoint.folder).terminology
+        source = None if terms is None else terminology_source(terms, synonyms, under)
+        self.retriever, files = open_retriever(source, model, device)
+        self.settings = files.settings
         self.reranker: Matcher | None = None
-        if (folder := self.retriever.encoder.checkpoint.folder / RERANKER).is_dir():
-            from medmatch.matcher import Matcher
+        self.ranker: Ranker
+        if checkpoint and checkpoint.kind == "linker":
+            if (checkpoint.folder / RERANKER).is_dir():
+                from medmatch.matcher import Matcher
 
-            self.reranker = Matcher(folder, device=device)
+                self.reranker = Matcher(checkpoint.folder / RERANKER, device=device)
+            self.ranker = TrainedRanker(self.retriever, self.settings, self.reranker)
+            calibration = self.settings.calibration or UNCALIBRATED
+        else:
+            verifier = shipped_verifier()
+            checker = Checker(Aligner(open_lexicon(source or self.retriever.terminology)), self.retriever)
+            self.ranker = CheckedRanker(checker, verifier.trees["linking"])
+            calibration = verifier.calibrations["linking"]
+        self.thresholds = Thresholds.of(calibration, threshold, min_precision)
+        self.roll_up = RollUp(self.retriever.terminology, roll_up) if roll_up else None
 
     def with_retriever(self, retriever: Retriever) -> Linker:
-        """Return a linker like this one that searches with another retriever."""
+        """Return a linker like this one that answers with the terms of another index of its terminology."""
         other = copy.copy(self)
         other.retriever = retriever
+        if isinstance(self.ranker, CheckedRanker):
+            checker = Checker(self.ranker.checker.aligner, retriever, set(retriever.index.owners.tolist()))
+            other.ranker = replace(self.ranker, checker=checker)
+        else:
+            other.ranker = TrainedRanker(retriever, self.settings, self.reranker)
         return other
 
     def with_settings(self, settings: LinkerSettings, reranker: Matcher | None = None) -> Linker:
-        """Return a linker like this one with other settings, their threshold, and any other reranker."""
+        """Return a linker that ranks as a trained one does, with these settings and any other reranker."""
         other = copy.copy(self)
         other.settings = settings
-        other.thresholds = Thresholds((settings.calibration or UNTRAINED).threshold)
+        other.thresholds = Thresholds((settings.calibration or UNCALIBRATED).threshold)
         other.reranker = reranker or self.reranker
+        other.ranker = TrainedRanker(self.retriever, settings, other.reranker)
         return other
 
     def __call__(self, text: str | Sequence[str], context: str | Sequence[str] = "", top_k: int = 5) -> Any:
@@ -107,64 +130,47 @@ class Linker:
         return [self._answer(ranking, top_k) for ranking in self.rank(phrases, contexts, top_k)]
 
     def rank(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int) -> list[Ranking]:
-        spelt_out = [expand(p, c, self.abbreviations) for p, c in zip(phrases, contexts, strict=True)]
-        hits = self._retrieve([phrase for phrase in spelt_out if spelling(phrase)], top_k)
-        splits = {p: readings(p) for p, own in hits.items() if own[0].similarity < SAME_NAME}
-        of_part = self._retrieve([part for ways in splits.values() for way in ways for part in way], top_k)
+        spelt_out = [expand(*pair, self.abbreviations) for pair in zip(phrases, contexts, strict=True)]
+        read = PhraseReader(self.ranker, self.qualifier, top_k)
+        starts = range(0, len(spelt_out), PHRASES_PER_BLOCK)
+        return [ranking for start in starts for ranking in read(spelt_out[start : start + PHRASES_PER_BLOCK])]
 
-        def weakest(way: list[str]) -> float:
-            return min(of_part[part][0].similarity for part in way)
-
-        rankings = {phrase: Ranking(own) for phrase, own in hits.items()}
-        for phrase, ways in splits.items():
-            way = max(ways, key=weakest, default=None)
-            if (
-                way
-                and weakest(way) > hits[phrase][0].similarity
-                and len({of_part[p][0].term for p in way}) > 1
-            ):
-                rankings[phrase] = Ranking(hits[phrase], tuple((part, of_part[part]) for part in way))
-        return [rankings.get(phrase, Ranking([])) for phrase in spelt_out]
-
-    def _retrieve(self, phrases: list[str], top_k: int) -> dict[str, list[Hit]]:
-        weight = self.settings.reranker_weight if self.reranker else 0.0
-        found = self.retriever(
-            phrases, max(top_k, RERANKED if weight else 1 + RIVALS), self.settings.ngram_weight
-        )
-        hits = dict(zip(phrases, found, strict=True))
-        if self.reranker is None or not weight:
-            return hits
-        doubtful = [
-            p for p, own in hits.items() if own[0].similarity < SAME_NAME and len(p) < LONGEST_RERANKED
+    def _candidates(self, ranking: Ranking) -> list[Candidate]:
+        terms = [self.retriever.terminology[hit.term] for hit in ranking.hits]
+        scores = self.ranker.scores(ranking.hits)
+        return [
+            Candidate(t.id, t.term, round(score, 4), t.billable)
+            for t, score in zip(terms, scores, strict=True)
         ]
-        matches = iter(self.reranker.match([(p, hit.name) for p in doubtful for hit in hits[p]]))
-        for phrase in doubtful:
-            mixed = [
-                replace(h, similarity=(1 - weight) * h.similarity + weight * next(matches).score)
-                for h in hits[phrase]
-            ]
-            hits[phrase] = sorted(mixed, key=lambda hit: -hit.similarity)
-        return hits
 
-    def _candidates(self, hits: list[Hit]) -> list[Candidate]:
-        scores = np.array(confidences(hits, self.settings.most_lead))
-        if self.settings.calibration:
-            scores = self.settings.calibration(scores)
-        terms = [self.retriever.terminology[hit.term] for hit in hits]
-        return [Candidate(t.id, t.term, round(s, 4)) for t, s in zip(terms, scores.tolist(), strict=True)]
-
-    def _decided(self, candidate: Candidate) -> tuple[str | None, str | None, float]:
-        if candidate.score < self.thresholds.answer:
-            return None, None, candidate.score
-        return candidate.id, candidate.term, candidate.score
+    def _part(self, ranking: Ranking) -> Part:
+        """A billable code asserts its condition, so what is denied, doubted or another person's gets none."""
+        best, context = next(iter(self._candidates(ranking)), None), ranking.context
+        is_asserted = context.status == "present" and (context.subject == "patient" or ranking.is_history)
+        id = term = None
+        if best and best.score >= self.thresholds.answer and (is_asserted or best.billable is None):
+            id, term = best.id, best.term
+        return Part(
+            ranking.text, id, term, best.score if best else 0.0, context.status, context.subject, context.time
+        )
 
     def _answer(self, ranking: Ranking, top_k: int) -> Link:
         """Among the candidates, each part's best term comes first, in the order of the phrase."""
-        of_parts = [(text, self._candidates(own)[0]) for text, own in ranking.parts]
-        distinct: dict[str, Candidate] = {}
-        for candidate in [best for _, best in of_parts] + self._candidates(ranking.hits):
-            distinct.setdefault(candidate.id, candidate)
-        candidates = tuple(distinct.values())[:top_k]
-        id, term, score = self._decided(candidates[0]) if candidates else (None, None, 0.0)
-        parts = tuple(Part(text, *self._decided(best)) for text, best in of_parts)
-        return Link(id, term, score, candidates, parts or None, self.thresholds.review(score))
+        candidates: dict[str, Candidate] = {}
+        for candidate in [self._candidates(part)[0] for part in ranking.parts] + self._candidates(ranking):
+            candidates.setdefault(candidate.id, candidate)
+        parts = tuple(map(self._part, ranking.parts))
+        first = parts[0] if parts else self._part(ranking)
+        return Link(
+            id=first.id,
+            term=first.term,
+            score=first.score,
+            candidates=tuple(candidates.values())[:top_k],
+            parts=parts or None,
+            review=self.thresholds.review(first.score),
+            status=first.status,
+            subject=first.subject,
+            time=first.time,
+            billable=candidates[first.id].billable if first.id else None,
+            roll_up=self.roll_up(first.id) if self.roll_up else None,
+        )

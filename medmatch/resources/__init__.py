@@ -12,11 +12,13 @@ LANGUAGES = ("en", "zh")
 
 def lines(name: str) -> list[str]:
     """Return the lines of a list such as `synonyms.txt`, in every language, without comments."""
-    found = []
-    for path in (FOLDER / language / name for language in LANGUAGES):
-        if path.is_file():
-            found += path.read_text(encoding="utf-8").splitlines()
-    return [line for line in map(str.strip, found) if line and not line.startswith("#")]
+    paths = (FOLDER / language / name for language in LANGUAGES)
+    return [line for path in paths if path.is_file() for line in lines_of(path)]
+
+
+def lines_of(path: Path) -> list[str]:
+    stripped = map(str.strip, path.read_text(encoding="utf-8").splitlines())
+    return [line for line in stripped if line and not line.startswith("#")]
 
 
 @cache

@@ -66,3 +66,6 @@ class Span:
     @property
     def end(self) -> int:
         return self.pieces[-1][1]
+
+    def overlaps(self, other: Span) -> bool:
+        return self.turn == other.turn and self.start < other.end and other.start < self.end

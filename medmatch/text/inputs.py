@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from medmatch.errors import InputError
-from modeling_tspmn.texts_tspmn import ROLES, Text, is_dialogue
+from medmatch.text.turns import is_clinician
+from modeling_tspmn.texts_tspmn import Text, is_dialogue
 
 
 def is_missing(value: object) -> bool:
@@ -60,9 +61,14 @@ def _checked_text(value: Any, where: str) -> Text:
         return checked_string(value, where)
     turns = []
     for number, turn in enumerate(value):
-        if not (isinstance(turn, Mapping) and turn.get("role") in ROLES and "content" in turn):
-            raise InputError(
-                f'{where}[{number}]: expected {{"role": "patient" or "doctor", "content": text}}.'
-            )
+        if not (isinstance(turn, Mapping) and isinstance(turn.get("role"), str) and "content" in turn):
+            raise InputError(f'{where}[{number}]: expected {{"role": who speaks, "content": text}}.')
         turns.append({"role": turn["role"], "content": checked_string(turn["content"], f"{where}[{number}]")})
     return turns or ""
+
+
+def with_two_roles(text: Text) -> Text:
+    """Return a dialogue as a TSPMN knows it: a doctor, and a patient for whom everyone else speaks."""
+    if isinstance(text, str):
+        return text
+    return [{**turn, "role": "doctor" if is_clinician(turn["role"]) else "patient"} for turn in text]

@@ -34,7 +34,7 @@ def _is_short(form: str) -> bool:
     return 2 <= len(form) <= 10 and len(form.split()) <= 2 and any(map(str.isupper, form))
 
 
-@lru_cache(256)
+@lru_cache(2)
 def defined_in(context: str) -> Mapping[str, str]:
     """Definitions in either order: "long form (LF)" and "LF (long form)"."""
     forms: dict[str, str] = {}

@@ -13,6 +13,7 @@ from medmatch.files import columns
 from medmatch.files.cells import as_text
 from medmatch.files.layout import Layout
 from medmatch.terminology import load_terminology, normalise
+from medmatch.text.inputs import with_two_roles
 from medmatch.training.options import SlotOptions
 from modeling_tspmn import TSPMNProcessor
 from modeling_tspmn.dictionary import Dictionary, EmptyDictionaryError
@@ -24,7 +25,7 @@ LABELLED_PER_REHEARSED = 4
 
 
 def read_texts(path: str, layout: Layout) -> Iterator[Text]:
-    return (as_text(row.get("text"), row.where) for row in layout.open(path, columns.TEXT))
+    return (with_two_roles(as_text(row.get("text"), row.where)) for row in layout.open(path, columns.TEXT))
 
 
 def wording(text: Text) -> str:
@@ -32,12 +33,12 @@ def wording(text: Text) -> str:
     return normalise("".join(content for _, content in turns_of(text))).replace(" ", "")
 
 
-def load_dictionary(names: Sequence[str]) -> Dictionary:
+def load_dictionary(names: Sequence[str], encoding: str | None = None) -> Dictionary:
     if not names:
         raise InputError("Pass --dictionary: one or more term lists or terminologies, such as hpo.")
     concepts = []
     for name in names:
-        concepts += [term.names for term in load_terminology(name)]
+        concepts += [term.names for term in load_terminology(name, encoding)]
     try:
         return Dictionary(concepts)
     except EmptyDictionaryError as error:
@@ -79,7 +80,7 @@ def rehearsal(
         if options.dictionary:
             raise InputError("--dictionary goes with --ctd_file. For the vocabulary, pass --terms.")
         return None
-    dictionary = load_dictionary(options.dictionary)
+    dictionary = load_dictionary(options.dictionary, options.terms_encoding)
     corpus = read_texts(options.ctd_file, Layout(encoding=options.encoding))
     usable = (text for text in corpus if wording(text) not in held_out and names_in(dictionary, text))
     texts = list(islice(usable, REHEARSED_TEXTS))

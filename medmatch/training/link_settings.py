@@ -51,7 +51,7 @@ def _calibration(linker: Linker, mentions: Sequence[LabelledPhrase]) -> Calibrat
     rankings = linker.rank([m.text for m in mentions], [m.context for m in mentions], 2 * RIVALS)
     rows = []
     for ranking, mention in zip(rankings, mentions, strict=True):
-        hits = ranking.parts[0][1] if ranking.parts else ranking.hits
+        hits = ranking.parts[0].hits if ranking.parts else ranking.hits
         others = [hit for hit in hits if terms[hit.term].id not in mention.ids]
         best, best_other = (max(confidences(own, MOST_LEAD), default=0.0) for own in (hits, others))
         rows.append((best, best_other, hits[:1] != others[:1]))

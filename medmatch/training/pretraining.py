@@ -68,7 +68,8 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
         save_steps=500,
         ddp_find_unused_parameters=options.objective == "mlm",
     )
-    read, dictionary = _reader(options), load_dictionary(options.dictionary)
+    read = _reader(options)
+    dictionary = load_dictionary(options.dictionary, options.terms_encoding)
     texts = tqdm(read(), "Reading the corpus", unit=" texts", disable=None if args.should_log else True)
     counts = CorpusCounts.of(
         texts, dictionary, options.max_positives, str(options.train_file or options.dataset_name)

@@ -19,6 +19,7 @@ from medmatch.training.corpus import rehearsal, wording
 from medmatch.training.options import SlotOptions
 from medmatch.training.self_training import unlabelled_texts, with_soft_labels
 from medmatch.training.slot_data import SlotData, load_slot_data
+from medmatch.training.status_head import judge_status_head
 from medmatch.training.tspmn import group_size, starting_model
 from modeling_tspmn import TSPMNForTermMatching
 from modeling_tspmn.collators import SlotExample, TermMatchingCollator
@@ -52,7 +53,11 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
         figures = score_figures(data.test, trainer.score(data.test), calibration)
         results |= {f"test_{name}": value for name, value in figures.items()}
     card = Card("tspmn", config.encoder_config.name_or_path, data.provenance, is_chinese(data.terminology))
-    return running.finish(trainer, arguments, results, card)
+
+    def judge(folder: Path) -> None:
+        results.update(judge_status_head(folder, data.validation))
+
+    return running.finish(trainer, arguments, results, card, judge if config.predicts_status else None)
 
 
 def epochs_of(data: SlotData) -> int:
@@ -70,6 +75,7 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
         terms_per_sequence=group_size(len(terms)),
         predicts_status=any(example.statuses for example in data.train),
         status_reads_evidence=True,
+        status_head_decides=True,
         calibration=Calibration().to_dict(),
         min_similarity=None,
     )

@@ -1,0 +1,23 @@
+from pathlib import Path
+
+from benchmarks import verifier as package
+from benchmarks.harness import parser
+from benchmarks.verifier import detection, linking
+from medmatch.verifier import PATH, Verifier
+
+JOBS = {"detection": detection.fitted, "linking": linking.fitted}
+
+
+def main() -> None:
+    flags = parser(package.__doc__)
+    flags.add_argument("--only", nargs="+", choices=tuple(JOBS), default=tuple(JOBS))
+    flags.add_argument("--output", type=Path, default=PATH, help="default: the file in the package")
+    given = flags.parse_args()
+    for job in given.only:
+        fitted = JOBS[job](given.data)
+        earlier = Verifier.read(given.output) if given.output.is_file() else fitted
+        earlier.updated(fitted).write(given.output)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Aligns the words of a terminology's names with the words of a text."""

@@ -1,0 +1,116 @@
+"""Walks from a heading down to the billable code that claims no more than was said."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from medmatch.alignment import knowledge
+from medmatch.alignment.classifications import as_said, is_extension
+from medmatch.alignment.reading import denied_units, name_words
+from medmatch.alignment.senses import Word
+from medmatch.terminology import Terminology
+from medmatch.text.tokens import tokenize
+from medmatch.text.words import lemma
+
+COST_OF_CLAIM = 1.5
+COST_OF_OTHER = 1.0  # beyond that of any claim
+COST_OF_CONTRADICTION = 4.0
+COST_OF_DEFAULT = 0.05
+BONUS_IF_UNSPECIFIED = 0.2
+
+
+@dataclass(frozen=True)
+class Title:
+    """The units that a title claims, those that it may have besides, and those that it rules out."""
+
+    claimed: frozenset[str]
+    optional: frozenset[str]
+    denied: frozenset[str]
+    is_unspecified: bool
+
+    @classmethod
+    def of(cls, title: str) -> Title:
+        claimed = frozenset(word.unit for word in name_words(as_said(title))) - knowledge.units(
+            "defaults.txt"
+        )
+        denied = denied_units([lemma(token.form) for token in tokenize(title)])
+        optional = frozenset(word.unit for word in name_words(title)) - claimed - denied
+        return cls(claimed, optional, denied - claimed, "unspecified" in title.lower())
+
+
+@dataclass(frozen=True)
+class Said:
+    """The units that some words may stand for, apart from those that they deny."""
+
+    affirmed: frozenset[str]
+    denied: frozenset[str]
+
+    @classmethod
+    def of(cls, words: Sequence[Word]) -> Said:
+        denied = denied_units([word.unit for word in words])
+        senses = [(word.unit in denied, unit) for word in words for unit in word.senses]
+        return cls(
+            *(frozenset(unit for is_denied, unit in senses if is_denied is side) for side in (False, True))
+        )
+
+
+class Coder:
+    def __init__(self, terminology: Terminology) -> None:
+        self.terminology = terminology
+        self._titles: dict[int, Title] = {}
+
+    def title(self, term: int) -> Title:
+        if term not in self._titles:
+            self._titles[term] = Title.of(self.terminology[term].term)
+        return self._titles[term]
+
+    def stem(self, term: int) -> int:
+        """Return the code without its seventh character."""
+        parents = self.terminology.parents(term)
+        return parents[0] if parents and is_extension(self.terminology[term], self.terminology) else term
+
+    def billable(self, heading: int, said: Said) -> int:
+        """Return the code under this heading that fits best; or the term itself, if it is no heading."""
+        given = self.title(heading).claimed
+        stem = max(self._stems(heading), key=lambda term: self._fit(term, given, said))
+        if self.terminology[stem].billable is not False:
+            return stem
+        given = self.title(stem).claimed
+        return max(
+            self.terminology.children(stem), key=lambda term: self._fit(term, given, said), default=stem
+        )
+
+    def claims(self, term: int, heading: int, said: Said) -> frozenset[str]:
+        """Return what a code's title claims beyond its heading's, although it was not said."""
+        return self.title(term).claimed - self.title(heading).claimed - said.affirmed
+
+    def _stems(self, heading: int) -> Iterator[int]:
+        """Yield the codes below that are billable, or need only a seventh character to be."""
+        waiting, seen = [heading], {heading}
+        for term in waiting:
+            children = [child for child in self.terminology.children(term) if child not in seen]
+            if (
+                self.terminology[term].billable is False
+                and children
+                and self.stem(children[0]) == children[0]
+            ):
+                waiting += children
+                seen.update(children)
+            else:
+                yield term
+
+    def _fit(self, term: int, given: frozenset[str], said: Said) -> float:
+        title = self.title(term)
+        claimed = title.claimed - given
+        unsaid = claimed - said.affirmed
+        agreed = len((claimed | title.optional) & said.affirmed) + len(title.denied & said.denied)
+        contradicted = len(title.denied & said.affirmed - given) + len(claimed & said.denied)
+        return (
+            agreed
+            - COST_OF_CLAIM * len(unsaid)
+            - COST_OF_OTHER * ("other" in unsaid)
+            - COST_OF_CONTRADICTION * contradicted
+            - COST_OF_DEFAULT * len(title.optional - said.affirmed)
+            + BONUS_IF_UNSPECIFIED * title.is_unspecified
+        )

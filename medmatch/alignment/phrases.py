@@ -1,0 +1,55 @@
+"""Finds listed phrases among a sentence's words."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+from medmatch import resources
+from medmatch.text.tokens import tokenize
+from medmatch.text.words import lemma
+
+
+class Phrases:
+    """Phrases, as tuples of words, each with a meaning."""
+
+    def __init__(self, meanings: Mapping[tuple[str, ...], str]) -> None:
+        self._meanings = meanings
+        self._lengths: dict[str, set[int]] = defaultdict(set)  # by first word
+        for phrase in meanings:
+            self._lengths[phrase[0]].add(len(phrase))
+
+    def among(self, words: Sequence[str]) -> Iterator[tuple[range, str]]:
+        for start, word in enumerate(words):
+            if word in self._lengths:
+                for length in self._lengths[word]:
+                    meaning = self._meanings.get(tuple(words[start : start + length]))
+                    if meaning is not None and start + length <= len(words):
+                        yield range(start, start + length), meaning
+
+
+@cache
+def small_words() -> Phrases:
+    """Return the phrases that are read as one small word, such as "as well as", by their forms."""
+    meanings = {}
+    for line in resources.lines("phrases.txt"):
+        word, _, phrases = line.partition(": ")
+        meanings |= {tuple(phrase.split()): word for phrase in phrases.split("; ")}
+    return Phrases(meanings)
+
+
+@cache
+def _idioms() -> Phrases:
+    """Return the phrases whose words name no finding, such as "in the fall", by their lemmas."""
+    phrases = filter(None, map(str.strip, ";".join(resources.lines("idioms.txt")).split(";")))
+    return Phrases({tuple(lemma(token.form) for token in tokenize(phrase)): phrase for phrase in phrases})
+
+
+def idioms_among(lemmas: list[str]) -> list[range]:
+    """Return where the idioms are. What follows "anti-" names a remedy or an antibody, and counts as one."""
+    found = [places for places, _ in _idioms().among(lemmas)]
+    if "anti" in lemmas:
+        starts = (place for place, word in enumerate(lemmas[:-1]) if word == "anti")
+        found += [range(start, start + 2 + (lemmas[start + 1] == "-")) for start in starts]
+    return found

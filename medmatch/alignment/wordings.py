@@ -1,0 +1,145 @@
+"""Everyday and clinical wordings, and how they attach to a terminology through a shared name."""
+
+from __future__ import annotations
+
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cache
+
+from medmatch import resources
+from medmatch.alignment.classifications import as_said, clinical_names, is_classification, is_extension
+from medmatch.alignment.hpo_names import hpo_names
+from medmatch.alignment.reading import shared_form
+from medmatch.terminology import Terminology
+
+
+class Origin(IntEnum):
+    """Where a name comes from, the most trusted first."""
+
+    TERM = 0
+    SYNONYM = 1
+    CONCEPT = 2  # one of a concept's names in `resources/`
+    WORDING = 3
+    NARROWER = 4  # a name or wording of a narrower concept that the terminology lacks
+    UNLISTED = 5  # of a concept that the terminology lacks altogether
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A name of the term at this position. An unlisted concept's position is past the terminology's end."""
+
+    term: int
+    text: str
+    origin: Origin
+
+
+@dataclass
+class Concept:
+    names: list[str] = field(default_factory=list)
+    wordings: list[str] = field(default_factory=list)
+    short_forms: list[str] = field(default_factory=list)
+    broader: str | None = None
+
+
+@cache
+def concepts() -> dict[str, Concept]:
+    """Return the built-in concepts by their English name, with both languages' wordings."""
+    found: dict[str, Concept] = {}
+    for path in sorted(resources.FOLDER.glob("*/wordings/*.toml")):
+        for key, fields in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            concept = found.setdefault(key, Concept(names=[key]))
+            concept.names += fields.get("names", [])
+            concept.wordings += fields.get("wordings", [])
+            concept.short_forms += fields.get("short_forms", [])
+            concept.broader = fields.get("broader", concept.broader)
+    return found
+
+
+def entries_of(terminology: Terminology) -> list[Entry]:
+    """Return the terminology's own names, then those that it gains through them.
+
+    A name that one source has is not taken from a later one: the terminology knows its own names best.
+    """
+    entries = list(_own_entries(terminology))
+    named: dict[str, int] = {}
+
+    def add(more: Iterable[Entry]) -> None:
+        fresh = [(form, entry) for entry in more if (form := shared_form(entry.text)) not in named]
+        for form, entry in fresh:
+            entries.append(entry)
+            if entry.origin < Origin.NARROWER:
+                named.setdefault(form, entry.term)
+
+    for entry in sorted(entries, key=lambda entry: entry.origin):
+        named.setdefault(shared_form(entry.text), entry.term)
+    if is_classification(terminology):
+        said = [Entry(e.term, as_said(e.text), Origin.SYNONYM) for e in entries if as_said(e.text) != e.text]
+        add(_clinical_entries(entries))
+        add(said)
+    borrowed = [
+        Entry(named[form], name, Origin.WORDING)
+        for form, names in hpo_names().items()
+        if form in named
+        for name in names
+    ]
+    add(_concept_entries(named, len(terminology)))
+    add(borrowed)
+    return entries
+
+
+def _own_entries(terminology: Terminology) -> Iterator[Entry]:
+    for position, term in enumerate(terminology):
+        if not is_extension(term, terminology):
+            yield Entry(position, term.term, Origin.TERM)
+        yield from (Entry(position, name, Origin.SYNONYM) for name in term.synonyms)
+
+
+def _clinical_entries(entries: list[Entry]) -> Iterator[Entry]:
+    titles = {entry.text: entry.term for entry in reversed(entries) if entry.origin is Origin.TERM}
+    for title, names in clinical_names().items():
+        if title in titles:
+            yield from (Entry(titles[title], name, Origin.CONCEPT) for name in names)
+
+
+def _concept_entries(named: dict[str, int], terms: int) -> Iterator[Entry]:
+    listed = {}
+    for key, concept in concepts().items():
+        if shared := [form for form in map(shared_form, concept.names) if form in named]:
+            listed[key] = named[shared[0]]
+    for number, (key, concept) in enumerate(concepts().items()):
+        nearest = next((wider for wider in _widening(key) if wider in listed), None)
+        term = terms + number if nearest is None else listed[nearest]
+        inherited = None if nearest == key else Origin.NARROWER if nearest else Origin.UNLISTED
+        yield from (Entry(term, text, inherited or Origin.CONCEPT) for text in concept.names)
+        yield from (
+            Entry(term, text, inherited or Origin.WORDING) for text in concept.wordings + concept.short_forms
+        )
+
+
+def long_forms(entries: Iterable[Entry]) -> dict[str, str]:
+    """Return the built-in short forms that can be spelt out, so that "CKD 3" aligns as its words would.
+
+    One that names several concepts cannot, nor one that the terminology uses for another term.
+    """
+    terms = defaultdict(set)
+    for entry in entries:
+        terms[entry.text.lower()].add(entry.term)
+    meanings = defaultdict(list)
+    for key, concept in concepts().items():
+        for short in concept.short_forms:
+            meanings[short].append(key)
+    return {
+        short: key
+        for short, (key, *others) in meanings.items()
+        if not others and short.isalnum() and terms[short.lower()] <= (terms[key] or terms[short.lower()])
+    }
+
+
+def _widening(key: str | None) -> Iterator[str]:
+    """Yield a concept, then ever broader ones."""
+    while key is not None:
+        yield key
+        key = concepts()[key].broader

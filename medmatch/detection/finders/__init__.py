@@ -1,0 +1,1 @@
+"""The three ways to find mentions: alignment, span embeddings and a TSPMN."""

@@ -1,0 +1,67 @@
+"""Notices text in a language that the terminology lacks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, islice
+
+from medmatch.alignment.lexicon import Lexicon
+from medmatch.alignment.wordings import Origin
+from medmatch.languages import HAN_CHARACTER
+from medmatch.text.document import Document
+from medmatch.text.words import commonness, lemma
+
+TOKENS_READ = 40  # of each text
+FEWEST_FOREIGN_WORDS = 3
+LEAST_ENGLISH_COMMONNESS = 3.5
+
+
+class LanguageCheck:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._seen: set[str] = set()
+
+    def warnings(self, documents: Sequence[Document]) -> list[str]:
+        """Return a message for each language that the terminology lacks, the first time that it is met."""
+        met = set(filter(None, map(self._language_of, documents))) - self._seen
+        self._seen |= met
+        return list(filter(None, map(self._warning, sorted(met))))
+
+    def _language_of(self, document: Document) -> str | None:
+        tokens = islice(chain.from_iterable(sentence.tokens for sentence in document.sentences), TOKENS_READ)
+        counts = Counter(self._language_of_word(token.form) for token in tokens if token.form.isalpha())
+        if counts["Chinese"] > counts.total() / 2:
+            return "Chinese"
+        if counts["other"] >= max(FEWEST_FOREIGN_WORDS, counts.total() * 0.6):
+            return "other"
+        return "English" if counts["English"] > max(1, counts.total() / 2) else None
+
+    def _language_of_word(self, form: str) -> str:
+        if HAN_CHARACTER.match(form):
+            return "Chinese"
+        is_known = commonness(form) >= LEAST_ENGLISH_COMMONNESS or lemma(form) in self._lexicon.rarity
+        return "English" if is_known else "other"
+
+    def _warning(self, language: str) -> str | None:
+        if language == "other":
+            return (
+                "Some text is neither English, Chinese nor in the words of the terminology, so little "
+                "will be found in it, and denials will be missed. Pass --terms with names in its language."
+            )
+        lexicon = self._lexicon
+        named, reached = set(), set()
+        for text, term, origin in zip(
+            lexicon.texts, lexicon.terms.tolist(), lexicon.origins.tolist(), strict=True
+        ):
+            if origin < Origin.UNLISTED and bool(HAN_CHARACTER.search(text)) == (language == "Chinese"):
+                reached.add(term)
+                if origin <= Origin.SYNONYM:
+                    named.add(term)
+        if len(named) * 2 >= len(lexicon.terminology):
+            return None
+        return (
+            f"Some text is {language}, and most of the terminology is not. Only {len(reached):,} of its "
+            f"{len(lexicon.terminology):,} terms can be found there, by their own names or by the built-in "
+            f"wordings of common symptoms and conditions. For the rest, add {language} names with --synonyms."
+        )

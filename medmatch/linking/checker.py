@@ -1,0 +1,197 @@
+"""Links with no training: retrieval and words propose, contrasts check, and the verifier scores."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from medmatch.alignment.aligner import Aligner
+from medmatch.alignment.classifications import as_said, is_classification
+from medmatch.alignment.coding import Coder
+from medmatch.alignment.wordings import Origin
+from medmatch.languages import HAN_CHARACTER
+from medmatch.linking.comparison import Comparison, Reading, compare
+from medmatch.linking.proposals import REWORDED, Proposal, by_words, readings_of
+from medmatch.retrieval.index import Hit
+from medmatch.retrieval.ngrams import spelling
+from medmatch.retrieval.retriever import Retriever
+from medmatch.verifier import Trees
+
+RETRIEVED = 16
+KEPT = 12
+NGRAM_WEIGHTS = {False: 0.3, True: 0.7}  # by whether the phrase is Chinese
+LEAST_SCORE_IF_QUOTED = 0.9
+LONGEST_PHRASE = 500  # characters: the words of a longer one are not compared
+
+
+class Provenance(NamedTuple):
+    similarity: float
+    rank: int  # among the retrieved
+    origin: int
+    reading: int  # 0 for the phrase as written, 1 if spelt out, 2 if reworded
+    is_quoted: bool
+    is_chinese: bool
+    is_classification: bool
+    claims: int  # of the billable code, beyond the phrase and the heading that was found
+    synonyms: int
+
+
+class Rivalry(NamedTuple):
+    merit: float
+    merit_lead: float
+    similarity_lead: float
+    phrase_coverage_lead: float
+    close_rivals: int
+    names_proposed: int
+
+
+FEATURES = Comparison._fields + Provenance._fields + Rivalry._fields
+CLOSE = 0.05
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A term with the name of it that fits the phrase best. `heading` is where a billable code was found."""
+
+    term: int
+    heading: int
+    name: str
+    comparison: Comparison
+    provenance: Provenance
+
+    @property
+    def merit(self) -> float:
+        """A rough measure of fit, for choosing among a term's names and for comparing rivals."""
+        words = self.comparison.name_coverage * self.comparison.phrase_coverage
+        known = self.provenance
+        costs = 0.1 * known.claims + 0.02 * known.reading + 0.1 * (known.origin == Origin.NARROWER)
+        return 0.7 * words + 0.3 * known.similarity + 0.05 * known.is_quoted - 0.001 * known.rank - costs
+
+
+class Checker:
+    """
+    Args:
+        searchable: The terms that may be answers, if not all.
+    """
+
+    def __init__(
+        self, aligner: Aligner, retriever: Retriever, searchable: Container[int] | None = None
+    ) -> None:
+        self.aligner, self.retriever, self.searchable = aligner, retriever, searchable
+        self.terminology = retriever.terminology
+        self.coder = Coder(self.terminology) if is_classification(self.terminology) else None
+
+    def __call__(self, phrases: Sequence[str], trees: Trees) -> list[list[Hit]]:
+        """Return each phrase's terms, best first, with a probability as their similarity."""
+        found = list(map(features_of, self.pairings(phrases)))
+        scores = iter(trees([row for rows in found for _, row in rows]).tolist())
+        return [hits_of([(pairing, next(scores)) for pairing, _ in rows]) for rows in found]
+
+    def pairings(self, phrases: Sequence[str]) -> list[list[Pairing]]:
+        readings = [readings_of(phrase[:LONGEST_PHRASE], self.aligner) for phrase in phrases]
+        texts = [reading.text for ways in readings for _, reading in ways]
+        retrieved: dict[str, list[Hit]] = {}
+        for is_chinese, weight in NGRAM_WEIGHTS.items():
+            some = [text for text in texts if bool(HAN_CHARACTER.search(text)) == is_chinese]
+            retrieved |= zip(some, self.retriever(some, RETRIEVED, weight), strict=True)
+        results = []
+        for ways in readings:
+            pairings: list[Pairing] = []
+            for kind, reading in ways:
+                for proposal in self._proposals(reading, retrieved[reading.text]):
+                    pairings += filter(None, [self._pairing(kind, reading, proposal)])
+            results.append(pairings)
+        return results
+
+    def _proposals(self, reading: Reading, hits: list[Hit]) -> list[Proposal]:
+        """A term that only its words proposed has the similarity of the last one retrieved, at most."""
+        ranks = {hit.term: rank for rank, hit in enumerate(hits)}
+        proposals = [
+            Proposal(hit.term, hit.name, Origin.SYNONYM, hit.similarity, ranks[hit.term]) for hit in hits
+        ]
+        for term, name, origin in by_words(reading, self.aligner.lexicon):
+            if self.searchable is None or term in self.searchable:
+                rank = ranks.get(term, RETRIEVED)
+                proposals.append(
+                    Proposal(term, name, origin, hits[min(rank, len(hits) - 1)].similarity, rank)
+                )
+        return proposals
+
+    def _pairing(self, kind: int, reading: Reading, proposal: Proposal) -> Pairing | None:
+        term = heading = proposal.term
+        name, implied, claims = proposal.name, frozenset[str](), 0
+        if self.coder:
+            heading = self.coder.stem(term)
+            term = self.coder.billable(heading, reading.said)
+            title = self.coder.title(term)
+            if not title.denied.isdisjoint(reading.said.affirmed - title.claimed - reading.said.denied):
+                return None
+            name, implied = (
+                as_said(name),
+                title.claimed | title.optional | (title.denied & reading.said.denied),
+            )
+            implied |= {"without", "not"} if title.denied else set()
+            claims = len(self.coder.claims(term, heading, reading.said))
+        comparison = compare(reading, name, self.aligner.lexicon.rarity, implied)
+        if comparison is None:
+            return None
+        found = self.terminology[proposal.term]
+        provenance = Provenance(
+            similarity=proposal.similarity,
+            rank=proposal.rank,
+            origin=Origin.TERM if proposal.name == found.term else proposal.origin,
+            reading=kind,
+            is_quoted=spelling(reading.text) in (spelling(name), spelling(proposal.name)),
+            is_chinese=bool(HAN_CHARACTER.search(reading.text)),
+            is_classification=self.coder is not None,
+            claims=claims,
+            synonyms=len(found.synonyms),
+        )
+        return Pairing(term, heading, proposal.name, comparison, provenance)
+
+
+def hits_of(scored: list[tuple[Pairing, float]]) -> list[Hit]:
+    """Return terms best first, each billable code followed by the heading under which it was found.
+
+    If the phrase quotes names, the best of those is an answer, however unlike the verifier's data it is.
+    """
+    scored = sorted(scored, key=lambda pair: (-pair[1], pair[0].term))
+    quoted = next((number for number, (pairing, _) in enumerate(scored) if _is_quoted(pairing)), None)
+    if quoted is not None and (quoted == 0 or scored[0][1] < LEAST_SCORE_IF_QUOTED):
+        pairing, score = scored.pop(quoted)
+        scored.insert(0, (pairing, max(score, LEAST_SCORE_IF_QUOTED)))
+    hits: dict[int, Hit] = {}
+    for pairing, score in scored:
+        for term in (pairing.term, pairing.heading):
+            hits.setdefault(term, Hit(term, pairing.name, score))
+    return list(hits.values())
+
+
+def _is_quoted(pairing: Pairing) -> bool:
+    known = pairing.provenance
+    return (
+        known.is_quoted and not known.claims and known.origin < Origin.NARROWER and known.reading < REWORDED
+    )
+
+
+def features_of(pairings: list[Pairing]) -> list[tuple[Pairing, tuple[float, ...]]]:
+    """Return the best pairing of each of the best terms, with its row of `FEATURES`."""
+    best: dict[int, Pairing] = {}
+    for pairing in sorted(pairings, key=lambda pairing: -pairing.merit):
+        best.setdefault(pairing.term, pairing)
+    kept = list(best.values())[:KEPT]
+    counts = Counter(pairing.term for pairing in pairings)
+    figures = np.array(
+        [(p.merit, p.provenance.similarity, p.comparison.phrase_coverage) for p in kept] + [(0, 0, 0)]
+    )
+    rows = []
+    for number, pairing in enumerate(kept):
+        leads = figures[number] - np.delete(figures, number, 0)  # [rivals, 3]
+        close = int((leads[:, 0] < CLOSE).sum())
+        rivalry = (pairing.merit, *leads.min(0).tolist(), close, counts[pairing.term])
+        rows.append((pairing, pairing.comparison + pairing.provenance + rivalry))
+    return rows

@@ -1,0 +1,67 @@
+"""A phrase as clinicians clip it, spelt out; and apart from the cues around it, as in "h/o" and "no"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+from functools import cache
+
+from medmatch import resources
+from medmatch.alignment.senses import Dictionary, Relation
+from medmatch.context import Context, Qualifier
+from medmatch.text.document import Document, Span
+from medmatch.text.tokens import tokenize
+
+WITH = re.compile(r"(?i)(?<![\w/])w/(?!o\b)")
+SIDES = {"l": "left", "r": "right", "w/o": "without"}
+MOST_CUES = 3
+EDGE = " \t\n:;,.?-"
+
+
+@cache
+def _clipped() -> dict[str, str]:
+    pairs = (line.partition(": ") for line in resources.lines("clipped.txt"))
+    return {short.lower(): long for short, _, long in pairs} | SIDES
+
+
+def spelt_out(phrase: str, dictionary: Dictionary) -> str:
+    """Return the phrase with its short forms in full and its misspellings corrected."""
+    phrase = WITH.sub("with ", phrase)
+    pieces, done = [], 0
+    for token in tokenize(phrase):
+        long = _clipped().get(token.form) or dictionary.long_forms.get(token.text)
+        if long is None and token.text[:-1].isupper():  # a plural
+            long = _clipped().get(token.form.removesuffix("s"))
+        if long is None:
+            senses = dictionary(token.text).senses.items()
+            corrections = [(weight, unit) for unit, (weight, how) in senses if how is Relation.MISSPELT]
+            long = max(corrections)[1] if corrections else None
+        if long is not None:
+            pieces += [phrase[done : token.start], long]
+            done = token.end
+    return " ".join("".join([*pieces, phrase[done:]]).split())
+
+
+def without_cues(phrase: str, qualifier: Qualifier) -> tuple[str, Context]:
+    """Return what is left of a phrase between the cues that open or close it, and the context that they give.
+
+    >>> core, context = without_cues("no family history of gout", Qualifier())
+    >>> core, context.status, context.subject
+    ('gout', 'absent', 'family')
+    """
+    core = phrase.strip()
+    for _ in range(MOST_CUES):
+        cue = _context(core, 0, len(core), qualifier).cue
+        if cue is None or not (rest := core.removeprefix(cue).removesuffix(cue).strip(EDGE)) or rest == core:
+            break
+        core = rest
+    start = phrase.rfind(core)
+    if core == phrase.strip():
+        return phrase, Context()
+    return core, _context(phrase, start, start + len(core), qualifier)
+
+
+def _context(text: str, start: int, end: int, qualifier: Qualifier) -> Context:
+    span = Span(0, ((start, end),))
+    rough: Container[Span] = {span} if end - start == len(text) else ()
+    return qualifier(Document.of(text), [span], rough)[0]
