@@ -16,9 +16,7 @@ from benchmarks.harness import percent, print_table
 from benchmarks.verifier.trees import calibration_of, fit_trees
 from medmatch.alignment.aligner import Aligner
 from medmatch.alignment.store import open_lexicon
-from medmatch.calibration import (
-    calibration_error,
-)
+from medmatch.calibration import calibration_error
 from medmatch.context import Qualifier
 from medmatch.detection import features
 from medmatch.detection.finders import alignment, embeddings
@@ -90,7 +88,7 @@ class Table:
 
     @classmethod
     def of(cls, sample: Sample, candidates: list[Candidate]) -> Table:
-        truth = np.array([sample.truth(number, proposal) for number, proposal, _ in candidates], float)
+        truth = np.array([sample.truth(one.document, one.proposal) for one in candidates], float)
         qualifier, numbers = Qualifier(), np.array([candidate.document for candidate in candidates])
         for number, document in enumerate(sample.documents):
             places = np.flatnonzero(numbers == number)
@@ -121,8 +119,8 @@ def cross_validated(kind: str, tables: Sequence[Table]) -> dict[str, list[list[P
     for table in tables:
         scores = np.choose(table.folds, [model(table.rows) for model in models])
         found: list[list[Proposal]] = [[] for _ in table.sample.texts]
-        for (number, proposal, _), score in zip(table.candidates, scores.tolist(), strict=True):
-            found[number].append(replace(proposal, score=max(score, proposal.score)))
+        for candidate, score in zip(table.candidates, scores.tolist(), strict=True):
+            found[candidate.document].append(replace(candidate.proposal, score=candidate.score(score)))
         results[table.sample.name] = found
     return results
 

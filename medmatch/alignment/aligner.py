@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from operator import attrgetter
 
 import numpy as np
@@ -18,7 +19,10 @@ from medmatch.text.document import Document
 
 LEAST_OVERLAP = 32  # tokens
 PASSAGES_PER_PRODUCT = 128
+NEARLY_WHOLE = 0.97  # a coverage
 WEIGHT = attrgetter("weight")
+
+CoveredName = tuple[int, int, float]  # its number, its term, and its coverage by the whole passage
 
 
 class Aligner:
@@ -41,18 +45,27 @@ class Aligner:
         """Yield each passage's best alignments, which no contrast refuses."""
         for start in range(0, len(passages), PASSAGES_PER_PRODUCT):
             block = passages[start : start + PASSAGES_PER_PRODUCT]
-            for passage, numbers in zip(block, self._covered_names(block), strict=True):
-                alignments = []
-                for number in numbers:
-                    alignments += align(self._names.get(number) or self._name(number), passage)
-                yield sifted(alignments)
+            for passage, names in zip(block, self._covered_names(block), strict=True):
+                yield sifted(self._alignments(passage, names))
+
+    def _alignments(self, passage: Passage, names: list[CoveredName]) -> list[Alignment]:
+        """Once a term is surely found, its names that lack a word are not tried."""
+        alignments = []
+        settled = set()
+        for number, term, coverage in names:
+            if term not in settled or coverage >= NEARLY_WHOLE:
+                for alignment in align(self._names.get(number) or self._name(number), passage):
+                    alignments.append(alignment)
+                    if alignment.is_sure:
+                        settled.add(term)
+        return alignments
 
     def _name(self, number: int) -> Name:
         name = self._names[number] = self.lexicon.name(number)
         return name
 
-    def _covered_names(self, passages: Sequence[Passage]) -> list[list[int]]:
-        """Return the names that have enough of their words anywhere in each passage."""
+    def _covered_names(self, passages: Sequence[Passage]) -> list[list[CoveredName]]:
+        """Return the names that have enough of their words anywhere in each passage, the fullest first."""
         positions = self.lexicon.positions
         columns, weights, starts = [], [], [0]
         for passage in passages:
@@ -66,8 +79,12 @@ class Aligner:
         covered = np.flatnonzero(coverage.data >= LEAST_COVERAGE)
         rows, names = coverage.indptr.searchsorted(covered, "right") - 1, coverage.indices[covered]
         possible = self._have_required_words(found, rows, names)
-        of_passages = np.split(names[possible], rows[possible].searchsorted(np.arange(1, len(passages))))
-        return [sorted(numbers.tolist()) for numbers in of_passages]
+        rows, names, shares = rows[possible], names[possible], coverage.data[covered[possible]].round(4)
+        order = np.lexsort((names, -shares, rows))
+        fields = (names[order], self.lexicon.terms[names[order]], shares[order])
+        listed = list(zip(*(field.tolist() for field in fields), strict=True))
+        bounds = rows.searchsorted(np.arange(len(passages) + 1))
+        return [listed[start:end] for start, end in pairwise(bounds)]
 
     def _have_required_words(
         self, found: sparse.csr_matrix, rows: np.ndarray, names: np.ndarray

@@ -32,6 +32,7 @@ class Alignment:
         places: The tokens that were matched, in order, without those lent by a heading.
         gaps: The tokens between those that were not.
         is_contiguous: Whether those are all stop words.
+        is_sure: Whether the text has the whole name, in one piece.
     """
 
     name: Name
@@ -43,11 +44,7 @@ class Alignment:
     gaps: list[int]
     is_complete: bool
     is_contiguous: bool
-
-    @property
-    def is_sure(self) -> bool:
-        """Whether the text has the whole name, in one piece."""
-        return self.is_complete and self.is_contiguous and self.coverage >= SURE_COVERAGE
+    is_sure: bool
 
     @property
     def is_verbatim(self) -> bool:
@@ -116,10 +113,10 @@ def _measured(
 ) -> Alignment | None:
     gaps, gap_words, obstacles = [], 0, 0
     if places[-1] - places[0] >= len(places):
-        gaps = [place for place in range(places[0], places[-1]) if place not in places]
-        roles = [
-            passage.roles[place] for place in gaps if place not in passage.inside_words or place - 1 in places
-        ]
+        gaps = sorted(set(range(places[0], places[-1])).difference(places))
+        inside = passage.inside_words
+        starts = [place for place in gaps if place not in inside or place - 1 in places] if inside else gaps
+        roles = list(map(passage.roles.__getitem__, starts))
         gap_words = roles.count(Role.CONTENT)
         obstacles = len(roles) - roles.count(Role.STOP)
     is_complete = None not in matches
@@ -128,7 +125,10 @@ def _measured(
     ):
         return None
     merit = coverage - COST_OF_DISTANCE * obstacles - COST_OF_ORIGIN * name.origin
-    return Alignment(name, passage, matches, coverage, merit, places, gaps, is_complete, not obstacles)
+    is_sure = is_complete and not obstacles and coverage >= SURE_COVERAGE
+    return Alignment(
+        name, passage, matches, coverage, merit, places, gaps, is_complete, not obstacles, is_sure
+    )
 
 
 def _best(passage: Passage, unit: str, centre: Occurrence, offset: int, used: set[int]) -> Occurrence | None:

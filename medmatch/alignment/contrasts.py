@@ -21,6 +21,7 @@ def is_refused(alignment: Alignment) -> bool:
         _names_no_finding(alignment)
         or _lies_in_an_idiom(alignment)
         or _has_loose_bound_word(alignment)
+        or _scrambles_a_word(alignment)
         or _is_contradicted(alignment)
         or _reaches_over_without(alignment)
     )
@@ -71,6 +72,14 @@ def _has_loose_bound_word(alignment: Alignment) -> bool:
             if any(passage.roles[place] is not Role.STOP for place in passage.between(before, after)):
                 return True
     return False
+
+
+def _scrambles_a_word(alignment: Alignment) -> bool:
+    """Return whether a Chinese name's units are out of order, and one of them is part of another word."""
+    inside = alignment.passage.inside_words
+    matches = [match for match in alignment.matches if match] if inside else []
+    is_cut = any(match.first in inside and match.first - 1 not in alignment.places for match in matches)
+    return is_cut and matches != sorted(matches)
 
 
 def _reaches_over_without(alignment: Alignment) -> bool:

@@ -97,7 +97,7 @@ class Lexicon:
     @cached_property
     def is_required(self) -> np.ndarray:
         """For each word, whether its name is nothing without it. A built-in wording needs them all."""
-        needed = knowledge.units("required.txt")
+        needed = knowledge.units("required.txt") | knowledge.units("insistent.txt")
         units = np.array([string in needed or knowledge.is_label(string) for string in self.strings])
         is_built_in = np.repeat(self.origins > Origin.SYNONYM, np.diff(self.starts))
         return units[self.words[:, 0]] | (self.words[:, 2] > 0) | is_built_in
@@ -128,6 +128,7 @@ class Lexicon:
         units = tuple(self.strings[unit] for unit, _, _ in rows)
         weights = [self.rarity[unit] for unit in units]
         places = range(len(units))
+        total = sum(weights)
         required = self.is_required[self.starts[number] : self.starts[number + 1]].tolist()
         return Name(
             term=int(self.terms[number]),
@@ -135,7 +136,7 @@ class Lexicon:
             origin=Origin(self.origins[number]),
             units=units,
             forms=tuple(self.strings[form] for _, form, _ in rows),
-            shares=tuple(weight / sum(weights) for weight in weights),
+            shares=tuple(weight / total for weight in weights),
             bound=tuple(place for place in places if rows[place][2]),
             required=tuple(place for place in places if required[place]),
             rarest_first=tuple(sorted(places, key=lambda place: -weights[place])),
@@ -150,16 +151,24 @@ def _distinct_names(entries: list[Entry], terminology: Terminology) -> dict[Entr
     )
     names, spelt = {}, set()
     seen: dict[int, set[tuple[str, ...]]] = defaultdict(set)
+    first_with: dict[tuple[str, ...], Entry] = {}
     for entry in entries:
         is_own = entry.origin <= Origin.SYNONYM
         words = name_words(entry.text, is_wording=not is_own, ignore_case=is_own and in_capitals)
         units = tuple(word.unit for word in words)
         key = entry.term, words
+        if _is_taken(entry, first_with.setdefault(units, entry)):
+            continue
         if words and key not in spelt and not _adds_nothing(entry, words, seen[entry.term]):
             seen[entry.term].add(units)
             spelt.add(key)
             names[entry] = words
     return names
+
+
+def _is_taken(entry: Entry, first: Entry) -> bool:
+    """Return whether a wording, once its stop words are dropped, is a name that another term has itself."""
+    return entry.origin >= Origin.WORDING and first.origin <= Origin.SYNONYM and first.term != entry.term
 
 
 def _adds_nothing(entry: Entry, words: tuple[NameWord, ...], known: set[tuple[str, ...]]) -> bool:

@@ -50,7 +50,7 @@ class Passage:
         self.occurrences: dict[str, list[Occurrence]] = defaultdict(list)
         self.inside_words: set[int] = set()  # Chinese characters that do not begin a word
         self._read_english(dictionary)
-        if not all(token.form.isascii() for token in tokens):
+        if not "".join([token.form for token in tokens]).isascii():
             reading = read_chinese([token.form for token in tokens], dictionary.lexicon)
             self.inside_words = reading.inside_words
             for place, role in reading.roles.items():
@@ -72,12 +72,12 @@ class Passage:
             if word.role is Role.CONTENT and word.senses:
                 if before >= 0:
                     first = self.words[before].form
-                    for joined in dict.fromkeys([first + word.form, first + word.unit]):
-                        if joined in strings:
-                            for unit, (weight, _) in dictionary(joined).senses.items():
-                                occurrences[unit].append(
-                                    Occurrence(before, place, 0.97 * weight, Relation.DERIVED)
-                                )
+                    joined = first + word.form if first + word.form in strings else first + word.unit
+                    if joined in strings:
+                        for unit, (weight, _) in dictionary(joined).senses.items():
+                            occurrences[unit].append(
+                                Occurrence(before, place, 0.97 * weight, Relation.DERIVED)
+                            )
                 before = place
             elif word.form != "-":
                 before = -1
@@ -94,7 +94,7 @@ class Passage:
     def opposing(self, unit: str) -> list[Occurrence]:
         """Return the occurrences of what excludes this unit: an opposite, or another number."""
         if unit not in self._opposing:
-            units = self.occurrences.keys() & knowledge.opposites().get(unit, ())
+            units = {other for other in knowledge.opposites().get(unit, ()) if other in self.occurrences}
             if knowledge.is_label(unit):
                 units |= {other for other in self.occurrences if other.isdigit() and other != unit}
             found = (occurrence for other in units for occurrence in self.occurrences[other])
@@ -105,7 +105,7 @@ class Passage:
 
     def places_of(self, list_name: str) -> set[int]:
         """Return the places of the words of one of the resources' lists."""
-        listed = knowledge.units(list_name) & self.occurrences.keys()
+        listed = knowledge.units(list_name).intersection(self.occurrences)
         places: set[int] = set()
         for unit in listed:
             for first, last, _, relation in self.occurrences[unit]:

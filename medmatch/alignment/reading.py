@@ -15,10 +15,11 @@ from medmatch.languages import HAN_CHARACTER
 from medmatch.terminology.model import SEMANTIC_TAG
 from medmatch.text import chinese
 from medmatch.text.tokens import Token, tokenize
-from medmatch.text.words import lemma, singular
+from medmatch.text.words import commonness, lemma, singular
 
 FILLERS = {"unspecified", "nos", "the", "symptom"}
 LONGEST_ACRONYM = 6
+COMMONEST_EPONYM = 2.7  # a Zipf frequency
 ROMAN = re.compile("[ivx]+")
 LABELS = {"i": "1", "v": "5", "x": "10", "a": "a0"}  # "a0" keeps hepatitis A apart from the article
 ARTICLES_AND_PRONOUNS = frozenset("a an i me my your his her it".split())
@@ -53,11 +54,18 @@ def spellings(tokens: Sequence[Token], ignore_case: bool = False) -> list[str]:
     texts = [token.form if ignore_case else token.text for token in tokens]
     forms = [token.form for token in tokens]
     for place, form in enumerate(forms):
-        if form in LABELS and place and singular(forms[place - 1]) in resources.words("numbered.txt"):
+        if form in LABELS and place and _takes_a_number(tokens[place - 1], tokens[place]):
             texts[place] = LABELS[form]
     for places, word in small_words().among(forms):
-        texts[places.start : places.stop] = ["be"] * (len(places) - 1) + [word]
+        texts[places.start : places.stop] = [word] + ["be"] * (len(places) - 1)
     return texts
+
+
+def _takes_a_number(before: Token, token: Token) -> bool:
+    """Return whether a letter numbers a word such as "type", or an eponym such as "Chiari"."""
+    if singular(before.form) in resources.words("numbered.txt"):
+        return True
+    return token.text == "I" and before.text.istitle() and commonness(before.form) < COMMONEST_EPONYM
 
 
 @lru_cache(2**15)
@@ -84,7 +92,7 @@ def name_words(name: str, is_wording: bool = False, ignore_case: bool = False) -
     ignored = knowledge.units("stop_words.txt") | knowledge.units("conjunctions.txt")
     kept = [word for word in words if word.unit not in ignored]
     if kept and (len(kept) > 1 or not is_wording):
-        return tuple(kept)
+        return tuple(word for word in words if word in kept or word.unit in knowledge.units("insistent.txt"))
     telling = [word for word in words if word.unit not in ARTICLES_AND_PRONOUNS]
     whole = telling if len(telling) > 1 else words
     return tuple(word._replace(is_bound=word.unit in ignored or word.is_bound) for word in whole)

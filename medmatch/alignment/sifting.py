@@ -9,6 +9,7 @@ from medmatch.alignment.contrasts import is_refused
 from medmatch.alignment.wordings import Origin
 
 BONUS_PER_WORD = 0.01
+CLEAR_LEAD = 0.025  # in merit
 EXACT = 0.995  # a coverage. Only another exact alignment displaces an exact one; the verifier judges the rest
 
 
@@ -48,7 +49,7 @@ def _is_explained(alignment: Alignment, sure: list[Alignment]) -> bool:
             continue
         is_shorter = len(alignment.places) < len(other.places)
         if other.name.origin is not Origin.UNLISTED:
-            if is_shorter or not alignment.is_complete:
+            if is_shorter or not alignment.is_complete or alignment.merit < other.merit - CLEAR_LEAD:
                 return True
         elif is_shorter and alignment.name.units != other.name.units[-len(alignment.name.units) :]:
             return (

@@ -19,6 +19,7 @@ SOUNDS = (
     (re.compile(r"^p(?=[ns])|(?<=s)th|(?<=[^p])h|e$"), ""),
     (re.compile(r"ph"), "f"),
     (re.compile(r"eu|oo|ew"), "u"),
+    (re.compile(r"(?<=[oe])a|(?<=a)i"), ""),
     (re.compile(r"c(?=[eiy])|z"), "s"),
     (re.compile(r"c|q"), "k"),
     (re.compile(r"y|ee|ie|ei"), "i"),

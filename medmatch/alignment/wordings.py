@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,13 @@ from medmatch.alignment.classifications import as_said, clinical_names, is_class
 from medmatch.alignment.hpo_names import hpo_names
 from medmatch.alignment.reading import shared_form
 from medmatch.terminology import Terminology
+
+LABORATORY_RESULT = re.compile(
+    r"(?P<direction>low|high|elevated|increased|decreased|reduced) "
+    r"(?P<specimen>blood|serum|plasma|circulating) (?P<analyte>.+?)"
+    r"(?P<measure> levels?| concentration| activity)?",
+    re.IGNORECASE,
+)
 
 
 class Origin(IntEnum):
@@ -87,7 +95,20 @@ def entries_of(terminology: Terminology) -> list[Entry]:
     ]
     add(_concept_entries(named, len(terminology)))
     add(borrowed)
+    add(list(_laboratory_wordings(entries)))
     return entries
+
+
+def _laboratory_wordings(entries: list[Entry]) -> Iterator[Entry]:
+    """Yield "low sodium" for "low blood sodium level": a result is of the blood unless it says otherwise."""
+    for entry in entries:
+        found = LABORATORY_RESULT.fullmatch(entry.text)
+        if (
+            found
+            and entry.origin < Origin.NARROWER
+            and (found["specimen"].lower() != "blood" or found["measure"])
+        ):
+            yield Entry(entry.term, f"{found['direction']} {found['analyte']}", Origin.WORDING)
 
 
 def _own_entries(terminology: Terminology) -> Iterator[Entry]:

@@ -54,16 +54,20 @@ def _exchanges(reader: Reader) -> Iterator[Exchange]:
                 elif not question.is_label:
                     waiting.append(question)
         if waiting:
-            yield Exchange(waiting, _reply(turns[number + 1 : number + 4]))
+            explanation, reply = _reply(turns[number + 1 : number + 4])
+            yield Exchange(waiting, reply)
+            for passage in explanation:  # It puts the question again.
+                if passage.mentions and answers_in(reply, reader):
+                    yield Exchange([Question(passage, passage.mentions)], reply)
 
 
-def _reply(turns: Sequence[Sequence[Passage]]) -> Sequence[Passage]:
-    """Return the next turn, or the one after an explanation if the next only asks back: "Sorry?"."""
+def _reply(turns: Sequence[Sequence[Passage]]) -> tuple[Sequence[Passage], Sequence[Passage]]:
+    """Return any explanation, and the reply. There is one if the next turn only asks back: "Sorry?"."""
     if len(turns) == 3:
         asks_back = len(turns[0]) == 1 and turns[0][0].tokens[-1].form == "?"
         if asks_back and not any(passage.tokens[-1].form == "?" for passage in turns[1]):
-            return turns[2][:LONGEST_REPLY]
-    return turns[0][:LONGEST_REPLY] if turns else []
+            return turns[1][:LONGEST_REPLY], turns[2][:LONGEST_REPLY]
+    return (), turns[0][:LONGEST_REPLY] if turns else []
 
 
 def _answers_itself(question: Question, following: Passage, reader: Reader) -> bool:

@@ -69,6 +69,10 @@ def _phrases(passage: Passage, words: Masked, reader: Reader) -> tuple[Kinds, Ki
             end, kinds = phrase_at(table, passage, words, start, reader.rules)
             if kinds:
                 starts[start] = ends[end] = kinds
+    forms = [token.form for token in passage.tokens]
+    for place in range(1, len(forms) - 1):  # Chinese asks by putting a word twice: 咳不咳, 发没发烧.
+        if forms[place] in ("不", "没") and forms[place - 1] == forms[place + 1] and place - 1 not in starts:
+            starts[place] = {"asking", "ending"}
     return starts, ends
 
 

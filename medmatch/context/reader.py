@@ -46,7 +46,19 @@ class Reader:
         if nested := self._nested(passage):  # "aura" is denied in "migraine without aura".
             inner = self.verdicts(passage, nested)
             verdicts |= {mention.number: inner[mention.number] for mention in nested}
+        for mention in passage.mentions:
+            if self._completes_own_negation(verdicts.get(mention.number, {}), mention, passage):
+                del verdicts[mention.number]["status"]
         return verdicts
+
+    def _completes_own_negation(self, found: Verdicts, mention: Mention, passage: Passage) -> bool:
+        """Return whether a cue only goes with a negation in the name, as in "can't sleep anymore"."""
+        if (
+            "status" not in found
+            or found["status"].cue.lower().replace(" ", "") not in self.rules.words["trailing"]
+        ):
+            return False
+        return not self.rules.words["lacking"].isdisjoint(self.words(passage)[mention.start : mention.end])
 
     def _scopes(self, passage: Passage, marks: list[Mark], mentions: Sequence[Mention]) -> Scopes:
         marks, _ = with_references(

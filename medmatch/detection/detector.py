@@ -16,13 +16,14 @@ from medmatch.detection.language_check import LanguageCheck
 from medmatch.errors import InputError
 from medmatch.results import Finding, Thresholds
 from medmatch.terminology import RollUp
+from medmatch.text.blocks import blocks, characters_in
 from medmatch.text.document import Document
 from medmatch.text.inputs import checked_texts, is_one_text
 from modeling_tspmn.texts_tspmn import Text
 
 logger = logging.getLogger(__name__)
 
-TEXTS_PER_BLOCK = 256
+CHARACTERS_PER_BLOCK = 10_000
 
 
 class Detector:
@@ -93,10 +94,9 @@ class Detector:
         return other
 
     def detect(self, texts: Sequence[Text]) -> list[list[Finding]]:
-        texts = checked_texts(texts)
         results = []
-        for start in range(0, len(texts), TEXTS_PER_BLOCK):
-            documents = list(map(Document.of, texts[start : start + TEXTS_PER_BLOCK]))
+        for block in blocks(checked_texts(texts), characters_in, CHARACTERS_PER_BLOCK):
+            documents = list(map(Document.of, block))
             for warning in self._languages.warnings(documents):
                 logger.warning(warning)
             found = self.finder(documents, self.thresholds.answer)

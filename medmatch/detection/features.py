@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from itertools import combinations
+from itertools import combinations, starmap
+from operator import gt
 from typing import NamedTuple
 
 from medmatch.alignment import knowledge
@@ -95,9 +96,24 @@ class Rivalry(NamedTuple):
     gap_outside_list: int  # words in its gaps that no whole name shares its own with, as "back pain" would
 
 
+class Features(NamedTuple):
+    fit: Fit
+    kind: Kind
+    gaps: Gaps
+    surroundings: Surroundings
+    rivalry: Rivalry
+
+    @property
+    def row(self) -> tuple[float, ...]:
+        """In the order of `NAMES`."""
+        return self.fit + self.kind + self.gaps + self.surroundings + self.rivalry
+
+
 NAMES = Fit._fields + Kind._fields + Gaps._fields + Surroundings._fields + Rivalry._fields
+NO_GAPS = Gaps(*[0] * (len(Gaps._fields) - 2), -1, -1)
 FAR = 6
 NO_RIVAL = 0.5  # the lead when there is none
+UNRIVALLED = Rivalry(NO_RIVAL, NO_RIVAL, 1.0, 0, NO_RIVAL, NO_RIVAL, NO_RIVAL, 0)
 
 
 class Scene(NamedTuple):
@@ -117,14 +133,16 @@ class Scene(NamedTuple):
         return cls(lexicon.rarity, normal, neutral | sites, sites, claimed)
 
 
-def features_of(candidates: list[Alignment], lexicon: Lexicon) -> list[tuple[float, ...]]:
-    """Return a row of `NAMES` for each of one passage's candidates."""
+def features_of(candidates: list[Alignment], lexicon: Lexicon) -> list[Features]:
+    """Return the features of each of one passage's candidates."""
     if not candidates:
         return []
     scene = Scene.of(candidates, lexicon)
     rivalries = _rivalries(candidates)
     return [
-        _fit(one, lexicon) + _kind(one, lexicon) + _gaps(one, scene) + _surroundings(one, scene) + rivalry
+        Features(
+            _fit(one, lexicon), _kind(one, lexicon), _gaps(one, scene), _surroundings(one, scene), rivalry
+        )
         for one, rivalry in zip(candidates, rivalries, strict=True)
     ]
 
@@ -150,7 +168,7 @@ def _fit(alignment: Alignment, lexicon: Lexicon) -> Fit:
     pairs = list(combinations([match.first for match in matches], 2))
     return Fit(
         coverage=alignment.coverage,
-        weakest=min(match.weight for match in matches),
+        weakest=min([match.weight for match in matches]),
         is_verbatim=alignment.is_verbatim,
         inflected_share=inflected,
         derived_share=shares[Relation.DERIVED],
@@ -163,13 +181,13 @@ def _fit(alignment: Alignment, lexicon: Lexicon) -> Fit:
         words_missing=len(missing),
         rarity_found=sum(map(rarity.__getitem__, found)),
         rarity_missing=sum(map(rarity.__getitem__, missing)),
-        findings_missing=sum(unit not in neutral for unit in missing),
-        findings_found=sum(unit not in neutral for unit in found),
-        sites_missing=sum(unit in sites for unit in missing),
-        sites_found=sum(unit in sites for unit in found),
+        findings_missing=len(missing) - sum(map(neutral.__contains__, missing)),
+        findings_found=len(found) - sum(map(neutral.__contains__, found)),
+        sites_missing=sum(map(sites.__contains__, missing)),
+        sites_found=sum(map(sites.__contains__, found)),
         terms_with_these_words=lexicon.terms_with(found),
-        rarest_found=min(words[place].commonness for place in alignment.places),
-        disorder=sum(a > b for a, b in pairs) / max(len(pairs), 1),
+        rarest_found=min([words[place].commonness for place in alignment.places]),
+        disorder=sum(starmap(gt, pairs)) / max(len(pairs), 1),
     )
 
 
@@ -186,6 +204,8 @@ def _kind(alignment: Alignment, lexicon: Lexicon) -> Kind:
 
 
 def _gaps(alignment: Alignment, scene: Scene) -> Gaps:
+    if not alignment.gaps:
+        return NO_GAPS
     passage = alignment.passage
     roles = [passage.roles[place] for place in alignment.gaps]
     words = {p for p in alignment.gaps if passage.roles[p] is Role.CONTENT and p not in passage.inside_words}
@@ -212,10 +232,8 @@ def _surroundings(alignment: Alignment, scene: Scene) -> Surroundings:
     role_after, after = _neighbour(passage, places[-1] + 1)
     clause = _clause(passage, places[0], places[-1])
     distances = [abs(place - other) for other in scene.normal if other in clause for place in places]
-    edges = {place for place in places if place - 1 not in places}
-    edges |= {place + 1 for place in places if place + 1 not in places}
-    matched = {match.first for match in alignment.matches if match}.union(places)
-    other_sites = scene.sites - matched
+    edges = set(places).symmetric_difference(place + 1 for place in places) if passage.inside_words else set()
+    other_sites = scene.sites.difference(places, [match.first for match in alignment.matches if match])
     return Surroundings(
         role_before=role_before,
         role_after=role_after,
@@ -223,8 +241,8 @@ def _surroundings(alignment: Alignment, scene: Scene) -> Surroundings:
         rarity_after=scene.rarity.get(after, 0.0),
         is_neutral_before=places[0] - 1 in scene.neutral,
         is_neutral_after=places[-1] + 1 in scene.neutral,
-        other_sites=sum(place in clause for place in other_sites),
-        other_sites_in_heading=sum(place < passage.heading for place in other_sites),
+        other_sites=len(other_sites.intersection(clause)),
+        other_sites_in_heading=len(other_sites.intersection(range(passage.heading))),
         distance_to_normal=min([FAR, *filter(None, distances)]),
         cuts_a_word=len(edges & passage.inside_words),
         share_of_clause=len(places)
@@ -261,8 +279,13 @@ def _rivalries(candidates: list[Alignment]) -> list[Rivalry]:
     rivalries = []
     for number, (mine, score) in enumerate(zip(places, merits, strict=True)):
         rivals_at = [[other for other in at[place] if other != number] for place in mine]
-        leads = [min([NO_RIVAL, *(score - merits[other] for other in rivals)]) for rivals in rivals_at]
         rivals = set().union(*rivals_at)
+        if not rivals and not candidates[number].gaps:
+            rivalries.append(UNRIVALLED)
+            continue
+        leads = [
+            min(NO_RIVAL, score - max(map(merits.__getitem__, rivals), default=-1)) for rivals in rivals_at
+        ]
         wider = narrower = equal = NO_RIVAL
         for other in rivals:
             lead = score - merits[other]
@@ -272,7 +295,7 @@ def _rivalries(candidates: list[Alignment]) -> list[Rivalry]:
                 wider = min(wider, lead)
             elif places[other] < mine:
                 narrower = min(narrower, lead)
-        claimed = sum(any(are_sure[other] for other in rivals) for rivals in rivals_at)
+        claimed = sum(any(map(are_sure.__getitem__, rivals)) for rivals in rivals_at)
         listed = set().union(*(places[other] for other in rivals if are_whole[other]))
         roles = candidates[number].passage.roles
         outside = sum(

@@ -33,11 +33,16 @@ class Proposal:
 
 
 class Candidate(NamedTuple):
-    """A proposal for the verifier to score. Its `score` so far is the least that it may get."""
+    """A proposal for the verifier to score, with the least score that it may get."""
 
     document: int
     proposal: Proposal
     features: tuple[float, ...]
+    floor: float = 0.0
+
+    def score(self, probability: float) -> float:
+        """Those that are lifted to their floor keep the verifier's order."""
+        return round(max(probability, self.floor + probability / 10), 4)
 
 
 class Finder(Protocol):

@@ -20,16 +20,14 @@ from medmatch.files.writing import write_records
 from medmatch.jobs.journal import Journal
 from medmatch.jobs.processes import ProcessGroup
 from medmatch.jobs.protocol import Answer, Inputs, Job, output_names, record_of
+from medmatch.text.blocks import blocks, characters_in
 
 CHARACTERS_PER_BLOCK = 40_000  # for each process; a few seconds of work on one core
 
 
 def size_of(inputs: Inputs) -> int:
     """Return the characters of a row's texts, and one for its end, so that empty rows count too."""
-    size = 1
-    for text in inputs.values():
-        size += len(text) if isinstance(text, str) else sum(len(turn["content"]) for turn in text)
-    return size
+    return 1 + sum(map(characters_in, inputs.values()))
 
 
 @dataclass(frozen=True)
@@ -129,24 +127,9 @@ class Runner(Generic[Answer]):
         with tqdm(
             total=total, initial=finished, unit=" characters", unit_scale=True, disable=not is_shown
         ) as progress:
-            for block in _blocks(inputs, limit):
+            for block in blocks(inputs, size_of, limit):
                 yield self.group.map(self.job.answer, block)
                 progress.update(sum(map(size_of, block)))
-
-
-def _blocks(inputs: Iterable[Inputs], limit: int) -> Iterator[list[Inputs]]:
-    """Yield runs of inputs, each ending with the one that brings it to `limit` characters."""
-    block: list[Inputs] = []
-    size = 0
-    for given in inputs:
-        block.append(given)
-        size += size_of(given)
-        if size >= limit:
-            yield block
-            block = []
-            size = 0
-    if block:
-        yield block
 
 
 def _output_names(job: type[Job[Any]], rows: Rows) -> dict[str, str]:

@@ -68,4 +68,6 @@ def _is_wrapping(content: str, gap: re.Match[str]) -> bool:
     if line.endswith((",", "，", "、")) or _last_word(line, len(line)) in resources.words("unfinished.txt"):
         return True
     goes_on = content[gap.end() : gap.end() + 1].islower()
+    if goes_on and line.endswith("-") and line[-2:-1].isalpha():  # a hyphenated word
+        return True
     return goes_on and len(line) >= SHORTEST_WRAPPED_LINE and line[-1].isalnum()

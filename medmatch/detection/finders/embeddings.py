@@ -125,7 +125,7 @@ class EmbeddingFinder:
         found = [[proposal for proposal in proposals if proposal.score >= threshold] for proposals in aligned]
         candidates = candidates_of(self.words.aligner, self.retriever, documents, sure)
         scores = verifier.trees["embedding"]([candidate.features for candidate in candidates]).round(4)
-        for (number, proposal, _), score in zip(candidates, scores.tolist(), strict=True):
+        for candidate, score in zip(candidates, scores.tolist(), strict=True):
             if score >= threshold:
-                found[number].append(replace(proposal, score=score))
+                found[candidate.document].append(replace(candidate.proposal, score=score))
         return found
