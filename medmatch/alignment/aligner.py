@@ -41,11 +41,12 @@ class Aligner:
     def passages(self, document: Document) -> Iterator[Passage]:
         return passages_of(document, self.dictionary, self.abbreviations, self._overlap)
 
-    def __call__(self, passages: Sequence[Passage]) -> Iterator[list[Alignment]]:
+    def __call__(self, passages: Sequence[Passage], only_built_in: bool = False) -> Iterator[list[Alignment]]:
         """Yield each passage's best alignments, which no contrast refuses."""
+        shares = self.lexicon.built_in_shares if only_built_in else self.lexicon.shares
         for start in range(0, len(passages), PASSAGES_PER_PRODUCT):
             block = passages[start : start + PASSAGES_PER_PRODUCT]
-            for passage, names in zip(block, self._covered_names(block), strict=True):
+            for passage, names in zip(block, self._covered_names(block, shares), strict=True):
                 yield sifted(self._alignments(passage, names))
 
     def _alignments(self, passage: Passage, names: list[CoveredName]) -> list[Alignment]:
@@ -64,7 +65,9 @@ class Aligner:
         name = self._names[number] = self.lexicon.name(number)
         return name
 
-    def _covered_names(self, passages: Sequence[Passage]) -> list[list[CoveredName]]:
+    def _covered_names(
+        self, passages: Sequence[Passage], shares: sparse.csr_matrix
+    ) -> list[list[CoveredName]]:
         """Return the names that have enough of their words anywhere in each passage, the fullest first."""
         positions = self.lexicon.positions
         columns, weights, starts = [], [], [0]
@@ -75,13 +78,13 @@ class Aligner:
                     weights.append(max(map(WEIGHT, occurrences)))
             starts.append(len(columns))
         found = sparse.csr_matrix((weights, columns, starts), (len(passages), len(positions)), np.float32)
-        coverage = found @ self.lexicon.shares  # [passages, names]
+        coverage = found @ shares  # [passages, names]
         covered = np.flatnonzero(coverage.data >= LEAST_COVERAGE)
         rows, names = coverage.indptr.searchsorted(covered, "right") - 1, coverage.indices[covered]
         possible = self._have_required_words(found, rows, names)
-        rows, names, shares = rows[possible], names[possible], coverage.data[covered[possible]].round(4)
-        order = np.lexsort((names, -shares, rows))
-        fields = (names[order], self.lexicon.terms[names[order]], shares[order])
+        rows, names, sums = rows[possible], names[possible], coverage.data[covered[possible]].round(4)
+        order = np.lexsort((names, -sums, rows))
+        fields = (names[order], self.lexicon.terms[names[order]], sums[order])
         listed = list(zip(*(field.tolist() for field in fields), strict=True))
         bounds = rows.searchsorted(np.arange(len(passages) + 1))
         return [listed[start:end] for start, end in pairwise(bounds)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from medmatch import resources
 from medmatch.terminology import ICD10CM, Term, Terminology
@@ -33,6 +33,7 @@ def is_extension(term: Term, terminology: Terminology) -> bool:
     return terminology.system == ICD10CM and len(term.id) == len("S93.401A")
 
 
+@lru_cache(2**15)
 def as_said(title: str) -> str:
     """Return a title without what a clinician leaves unsaid.
 

@@ -59,6 +59,7 @@ class Coder:
     def __init__(self, terminology: Terminology) -> None:
         self.terminology = terminology
         self._titles: dict[int, Title] = {}
+        self._below: dict[int, list[int]] = {}
 
     def title(self, term: int) -> Title:
         if term not in self._titles:
@@ -67,13 +68,18 @@ class Coder:
 
     def stem(self, term: int) -> int:
         """Return the code without its seventh character."""
-        parents = self.terminology.parents(term)
-        return parents[0] if parents and is_extension(self.terminology[term], self.terminology) else term
+        if not is_extension(self.terminology[term], self.terminology):
+            return term
+        return next(iter(self.terminology.parents(term)), term)
 
     def billable(self, heading: int, said: Said) -> int:
         """Return the code under this heading that fits best; or the term itself, if it is no heading."""
+        if self.terminology[heading].billable is not False:
+            return heading
         given = self.title(heading).claimed
-        stem = max(self._stems(heading), key=lambda term: self._fit(term, given, said))
+        if heading not in self._below:
+            self._below[heading] = list(self._stems(heading))
+        stem = max(self._below[heading], key=lambda term: self._fit(term, given, said))
         if self.terminology[stem].billable is not False:
             return stem
         given = self.title(stem).claimed

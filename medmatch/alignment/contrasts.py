@@ -113,7 +113,11 @@ def _are_listed_together(passage: Passage, a: Occurrence, b: Occurrence) -> bool
     """Return whether both count, as in "upper and lower lips" or "toes 2, 3 and 4"."""
     between, parts = passage.between(a, b), knowledge.units("body_parts.txt")
     joins = [passage.roles[place] in LIST_ROLES or passage.words[place].form == "-" for place in between]
-    words = [passage.words[place] for place in between if passage.roles[place] is Role.CONTENT]
+    words = [
+        passage.words[place]
+        for place in between
+        if passage.roles[place] is Role.CONTENT or passage.words[place].unit in ("be", "have")
+    ]
     return any(joins) and all(
         word.unit.isdigit() or {word.unit, passage.words[a.first].unit} <= parts for word in words
     )

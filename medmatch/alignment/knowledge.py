@@ -47,6 +47,11 @@ def neutral() -> frozenset[str]:
 
 
 @cache
+def function_words() -> frozenset[str]:
+    return units("stop_words.txt") | units("conjunctions.txt")
+
+
+@cache
 def groups(name: str) -> dict[str, set[str]]:
     """Return the English lemmas that share a line with each lemma, in a list such as `synonyms.txt`."""
     found = defaultdict(set)
@@ -74,6 +79,7 @@ def is_label(unit: str) -> bool:
     return unit.isascii() and (len(unit) == 1 or any(map(str.isdigit, unit)))
 
 
+@lru_cache(2**16)
 def are_opposed(a: str, b: str) -> bool:
     """Return whether two units exclude each other, however alike they look.
 

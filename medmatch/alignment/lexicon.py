@@ -86,13 +86,24 @@ class Lexicon:
         return {string: position for position, string in enumerate(self.strings)}
 
     @cached_property
-    def shares(self) -> sparse.csr_matrix:
-        """`[strings, names]`: each unit's share of each name's weight."""
+    def name_shares(self) -> sparse.csr_matrix:
+        """`[names, strings]`: each unit's share of each name's weight."""
         rarity = np.array([self.rarity.get(string, 0.0) for string in self.strings], np.float32)
         weights = rarity[self.words[:, 0]]
         weights /= np.repeat(np.add.reduceat(weights, self.starts[:-1]), np.diff(self.starts))
         shape = len(self.texts), len(self.strings)
-        return sparse.csr_matrix((weights, self.words[:, 0], self.starts), shape, copy=True).T.tocsr()
+        return sparse.csr_matrix((weights, self.words[:, 0], self.starts), shape, copy=True)
+
+    @cached_property
+    def shares(self) -> sparse.csr_matrix:
+        """The same, as `[strings, names]`."""
+        return self.name_shares.T.tocsr()
+
+    @cached_property
+    def built_in_shares(self) -> sparse.csr_matrix:
+        """`shares` without the terminology's own names."""
+        is_built_in = (self.origins > Origin.SYNONYM).astype(np.float32)
+        return (sparse.diags(is_built_in) @ self.name_shares).T.tocsr()
 
     @cached_property
     def is_required(self) -> np.ndarray:
@@ -157,7 +168,7 @@ def _distinct_names(entries: list[Entry], terminology: Terminology) -> dict[Entr
         words = name_words(entry.text, is_wording=not is_own, ignore_case=is_own and in_capitals)
         units = tuple(word.unit for word in words)
         key = entry.term, words
-        if _is_taken(entry, first_with.setdefault(units, entry)):
+        if _is_taken(entry, units, first_with.setdefault(units, entry)):
             continue
         if words and key not in spelt and not _adds_nothing(entry, words, seen[entry.term]):
             seen[entry.term].add(units)
@@ -166,9 +177,10 @@ def _distinct_names(entries: list[Entry], terminology: Terminology) -> dict[Entr
     return names
 
 
-def _is_taken(entry: Entry, first: Entry) -> bool:
+def _is_taken(entry: Entry, units: tuple[str, ...], first: Entry) -> bool:
     """Return whether a wording, once its stop words are dropped, is a name that another term has itself."""
-    return entry.origin >= Origin.WORDING and first.origin <= Origin.SYNONYM and first.term != entry.term
+    is_shortened = entry.origin >= Origin.WORDING and len(entry.text.split()) > len(units)
+    return is_shortened and first.origin <= Origin.SYNONYM and first.term != entry.term
 
 
 def _adds_nothing(entry: Entry, words: tuple[NameWord, ...], known: set[tuple[str, ...]]) -> bool:

@@ -88,18 +88,23 @@ def name_words(name: str, is_wording: bool = False, ignore_case: bool = False) -
             characters = "".join(token.form for token, _ in run)
             words += [_word(unit, unit) for unit in chinese.units_of(characters)]
         else:
-            words += [_english_word(token, text) for token, text in run if token.form[0].isalnum()]
-    ignored = knowledge.units("stop_words.txt") | knowledge.units("conjunctions.txt")
+            words += [
+                _english_word(text, token.form if text == token.text else text)
+                for token, text in run
+                if token.form[0].isalnum()
+            ]
+    ignored = knowledge.function_words()
     kept = [word for word in words if word.unit not in ignored]
     if kept and (len(kept) > 1 or not is_wording):
-        return tuple(word for word in words if word in kept or word.unit in knowledge.units("insistent.txt"))
+        insistent = knowledge.units("insistent.txt")
+        return tuple(word for word in words if word.unit not in ignored or word.unit in insistent)
     telling = [word for word in words if word.unit not in ARTICLES_AND_PRONOUNS]
     whole = telling if len(telling) > 1 else words
     return tuple(word._replace(is_bound=word.unit in ignored or word.is_bound) for word in whole)
 
 
-def _english_word(token: Token, text: str) -> NameWord:
-    form = token.form if text == token.text else text
+@lru_cache(2**17)
+def _english_word(text: str, form: str) -> NameWord:
     if ROMAN.fullmatch(form) or not (acronym := acronym_of(text)):
         return _word(lemma(form), singular(form))
     return NameWord(acronym, acronym)
@@ -134,4 +139,4 @@ def denied_units(lemmas: Sequence[str]) -> frozenset[str]:
             is_denying = False
         elif is_denying and unit.isalnum():
             denied.add(unit)
-    return frozenset(denied - knowledge.units("stop_words.txt") - knowledge.units("conjunctions.txt"))
+    return frozenset(denied - knowledge.function_words())

@@ -49,7 +49,7 @@ def _is_misspelt(alignment: Alignment, features: Features) -> bool:
 
 
 def _is_listed(features: Features) -> bool:
-    """Return whether it opens a list that shares its last words, as "hip" does in "hip, knee or foot pain"."""
+    """Return whether it opens a list that shares its last words, as in "hip, knee or foot pain"."""
     gaps = features.gaps
     is_list = gaps.gap_conjunctions == 1 and gaps.words_before_conjunction == 0
     is_unbroken = not (gaps.gap_brackets or gaps.gap_breaks or features.rivalry.gap_outside_list)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ from medmatch.retrieval.retriever import Retriever
 from medmatch.verifier import Trees
 
 RETRIEVED = 16
+ALWAYS_CHECKED = 6
+WIDEST_SIMILARITY_GAP = 0.15  # below the best, of any other that is checked
 KEPT = 12
 NGRAM_WEIGHTS = {False: 0.3, True: 0.7}  # by whether the phrase is Chinese
 LEAST_SCORE_IF_QUOTED = 0.9
@@ -63,7 +66,7 @@ class Pairing:
     comparison: Comparison
     provenance: Provenance
 
-    @property
+    @cached_property
     def merit(self) -> float:
         """A rough measure of fit, for choosing among a term's names and for comparing rivals."""
         words = self.comparison.name_coverage * self.comparison.phrase_coverage
@@ -92,7 +95,7 @@ class Checker:
         return [hits_of([(pairing, next(scores)) for pairing, _ in rows]) for rows in found]
 
     def pairings(self, phrases: Sequence[str]) -> list[list[Pairing]]:
-        readings = [readings_of(phrase[:LONGEST_PHRASE], self.aligner) for phrase in phrases]
+        readings = readings_of([phrase[:LONGEST_PHRASE] for phrase in phrases], self.aligner)
         texts = [reading.text for ways in readings for _, reading in ways]
         retrieved: dict[str, list[Hit]] = {}
         for is_chinese, weight in NGRAM_WEIGHTS.items():
@@ -110,16 +113,17 @@ class Checker:
     def _proposals(self, reading: Reading, hits: list[Hit]) -> list[Proposal]:
         """A term that only its words proposed has the similarity of the last one retrieved, at most."""
         ranks = {hit.term: rank for rank, hit in enumerate(hits)}
-        proposals = [
-            Proposal(hit.term, hit.name, Origin.SYNONYM, hit.similarity, ranks[hit.term]) for hit in hits
-        ]
+        proposals = {
+            (hit.term, hit.name): Proposal(hit.term, hit.name, Origin.SYNONYM, hit.similarity, rank)
+            for rank, hit in enumerate(hits)
+            if rank < ALWAYS_CHECKED or hit.similarity > hits[0].similarity - WIDEST_SIMILARITY_GAP
+        }
         for term, name, origin in by_words(reading, self.aligner.lexicon):
             if self.searchable is None or term in self.searchable:
                 rank = ranks.get(term, RETRIEVED)
-                proposals.append(
-                    Proposal(term, name, origin, hits[min(rank, len(hits) - 1)].similarity, rank)
-                )
-        return proposals
+                similarity = hits[min(rank, len(hits) - 1)].similarity
+                proposals.setdefault((term, name), Proposal(term, name, origin, similarity, rank))
+        return list(proposals.values())
 
     def _pairing(self, kind: int, reading: Reading, proposal: Proposal) -> Pairing | None:
         term = heading = proposal.term
@@ -186,12 +190,14 @@ def features_of(pairings: list[Pairing]) -> list[tuple[Pairing, tuple[float, ...
     kept = list(best.values())[:KEPT]
     counts = Counter(pairing.term for pairing in pairings)
     figures = np.array(
-        [(p.merit, p.provenance.similarity, p.comparison.phrase_coverage) for p in kept] + [(0, 0, 0)]
+        [(p.merit, p.provenance.similarity, p.comparison.phrase_coverage) for p in kept] + [(0.0, 0.0, 0.0)]
     )
+    leads = figures[:, None] - figures  # [pairings, rivals, 3]
+    leads[np.diag_indices(len(figures))] = np.inf
     rows = []
-    for number, pairing in enumerate(kept):
-        leads = figures[number] - np.delete(figures, number, 0)  # [rivals, 3]
-        close = int((leads[:, 0] < CLOSE).sum())
-        rivalry = (pairing.merit, *leads.min(0).tolist(), close, counts[pairing.term])
+    for pairing, least, close in zip(
+        kept, leads.min(1).tolist(), (leads[..., 0] < CLOSE).sum(1), strict=False
+    ):
+        rivalry = (pairing.merit, *least, int(close), counts[pairing.term])
         rows.append((pairing, pairing.comparison + pairing.provenance + rivalry))
     return rows
