@@ -33,6 +33,7 @@ RISING |= {name for name in FEATURES if name.endswith("_lead")}
 FALLING = {name for name in FEATURES if name.endswith(("_missing", "_left"))} | {
     "rank",
     "claims",
+    "assumptions",
     "close_rivals",
 }
 SIZE = {"max_iter": 160, "learning_rate": 0.07, "max_depth": 5, "min_samples_leaf": 15}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from medmatch.alignment import knowledge
 from medmatch.alignment.classifications import as_said, is_extension
 from medmatch.alignment.reading import denied_units, name_words
-from medmatch.alignment.senses import Word
+from medmatch.alignment.senses import Relation, Word
 from medmatch.terminology import Terminology
 from medmatch.text.tokens import tokenize
 from medmatch.text.words import lemma
@@ -18,6 +18,7 @@ COST_OF_OTHER = 1.0  # beyond that of any claim
 COST_OF_CONTRADICTION = 4.0
 COST_OF_DEFAULT = 0.05
 BONUS_IF_UNSPECIFIED = 0.2
+LOOSE = (Relation.SWAP, Relation.RELATED)
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Title:
         )
         denied = denied_units([lemma(token.form) for token in tokenize(title)])
         optional = frozenset(word.unit for word in name_words(title)) - claimed - denied
-        return cls(claimed, optional, denied - claimed, "unspecified" in title.lower())
+        denied -= claimed | knowledge.units("required.txt")  # "without acute X" says nothing of "acute"
+        return cls(claimed, optional, denied, "unspecified" in title.lower())
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,10 @@ class Said:
     @classmethod
     def of(cls, words: Sequence[Word]) -> Said:
         denied = denied_units([word.unit for word in words])
-        senses = [(word.unit in denied, unit) for word in words for unit in word.senses]
+        senses = []
+        for word in words:
+            close = [unit for unit, (_, relation) in word.senses.items() if relation not in LOOSE]
+            senses += [(word.unit in denied, unit) for unit in close]
         return cls(
             *(frozenset(unit for is_denied, unit in senses if is_denied is side) for side in (False, True))
         )
@@ -71,6 +76,18 @@ class Coder:
         if not is_extension(self.terminology[term], self.terminology):
             return term
         return next(iter(self.terminology.parents(term)), term)
+
+    def sided(self, term: int, said: Said) -> int:
+        """Return the heading above a code of unspecified side, if it has one for the side that was said."""
+        sides = knowledge.SIDES & said.affirmed
+        if sides and self.title(term).is_unspecified and sides.isdisjoint(self.title(term).claimed):
+            for parent in self.terminology.parents(term):
+                if (
+                    self.title(self.stem(self.billable(parent, said))).claimed - self.title(term).claimed
+                    == sides
+                ):
+                    return parent
+        return term
 
     def billable(self, heading: int, said: Said) -> int:
         """Return the code under this heading that fits best; or the term itself, if it is no heading."""

@@ -25,6 +25,7 @@ OPPOSED_PREFIXES = (
     ("ab", "ad"),
 )
 NEGATIONS = frozenset({"no", "not", "never", "without", "不", "没", "无"})
+SIDES = frozenset({"left", "right", "bilateral", "左", "右", "双侧"})
 NEGATING_PREFIXES = ("a", "an", "ab", "in", "im", "ir", "un", "non", "dis", "dys", "mal")
 
 

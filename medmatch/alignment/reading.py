@@ -105,7 +105,7 @@ def name_words(name: str, is_wording: bool = False, ignore_case: bool = False) -
 
 @lru_cache(2**17)
 def _english_word(text: str, form: str) -> NameWord:
-    if ROMAN.fullmatch(form) or not (acronym := acronym_of(text)):
+    if ROMAN.fullmatch(form) or form in FILLERS or not (acronym := acronym_of(text)):
         return _word(lemma(form), singular(form))
     return NameWord(acronym, acronym)
 

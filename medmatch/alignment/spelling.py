@@ -50,7 +50,7 @@ class Speller:
         if not SHORTEST <= len(word) <= LONGEST or commonness(word) > COMMONEST_MISSPELLING:
             return []
         choices = self._by_initial.get(sound(word[:3])[:1], [])
-        near = process.extract(word, choices, scorer=OSA.distance, score_cutoff=3, limit=8)
+        near = process.extract(word, choices, scorer=OSA.distance, score_cutoff=3, limit=32)
         allowed = (len(word) > SHORTEST) + (len(word) >= LONG_ENOUGH_FOR_TWO_EDITS)
         spoken = sound(word)
         edits = {
@@ -58,7 +58,8 @@ class Speller:
             for other, distance, _ in near
             if (distance <= allowed or sound(other) == spoken) and _could_be_meant(other, word)
         }
-        return [other for other, distance in edits.items() if distance == min(edits.values())]
+        fewest = min(edits.values(), default=0)
+        return [other for other, distance in edits.items() if distance == fewest or sound(other) == spoken]
 
 
 def _could_be_meant(other: str, word: str) -> bool:

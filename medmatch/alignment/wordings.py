@@ -66,6 +66,11 @@ def concepts() -> dict[str, Concept]:
     return found
 
 
+@cache
+def concept_forms() -> frozenset[str]:
+    return frozenset(shared_form(name) for concept in concepts().values() for name in concept.names)
+
+
 def entries_of(terminology: Terminology) -> list[Entry]:
     """Return the terminology's own names, then those that it gains through them.
 
@@ -85,7 +90,15 @@ def entries_of(terminology: Terminology) -> list[Entry]:
         named.setdefault(shared_form(entry.text), entry.term)
     if is_classification(terminology):
         said = [Entry(e.term, as_said(e.text), Origin.SYNONYM) for e in entries if as_said(e.text) != e.text]
-        add(_clinical_entries(entries))
+        clinical = list(_clinical_entries(entries))
+        holders = (named.get(shared_form(entry.text)) for entry in clinical)
+        of_headings = [
+            entry
+            for entry, holder in zip(clinical, holders, strict=True)
+            if holder not in (None, entry.term) and not terminology[holder or 0].billable
+        ]
+        add(clinical)
+        entries += of_headings  # they say which of a heading's codes is meant
         add(said)
     borrowed = [
         Entry(named[form], name, Origin.WORDING)

@@ -13,12 +13,12 @@ import numpy as np
 from medmatch.alignment.aligner import Aligner
 from medmatch.alignment.classifications import as_said, is_classification
 from medmatch.alignment.coding import Coder
+from medmatch.alignment.reading import shared_form
 from medmatch.alignment.wordings import Origin
 from medmatch.languages import HAN_CHARACTER
 from medmatch.linking.comparison import Comparison, Reading, compare
 from medmatch.linking.proposals import REWORDED, Proposal, by_words, readings_of
 from medmatch.retrieval.index import Hit
-from medmatch.retrieval.ngrams import spelling
 from medmatch.retrieval.retriever import Retriever
 from medmatch.verifier import Trees
 
@@ -39,7 +39,9 @@ class Provenance(NamedTuple):
     is_quoted: bool
     is_chinese: bool
     is_classification: bool
+    is_heading: bool
     claims: int  # of the billable code, beyond the phrase and the heading that was found
+    assumptions: int  # what the billable code rules out, although the phrase does not
     synonyms: int
 
 
@@ -71,7 +73,8 @@ class Pairing:
         """A rough measure of fit, for choosing among a term's names and for comparing rivals."""
         words = self.comparison.name_coverage * self.comparison.phrase_coverage
         known = self.provenance
-        costs = 0.1 * known.claims + 0.02 * known.reading + 0.1 * (known.origin == Origin.NARROWER)
+        costs = 0.1 * known.claims + 0.01 * known.assumptions + 0.02 * known.reading
+        costs += 0.1 * (known.origin == Origin.NARROWER) + 0.04 * known.is_heading
         return 0.7 * words + 0.3 * known.similarity + 0.05 * known.is_quoted - 0.001 * known.rank - costs
 
 
@@ -127,9 +130,10 @@ class Checker:
 
     def _pairing(self, kind: int, reading: Reading, proposal: Proposal) -> Pairing | None:
         term = heading = proposal.term
-        name, implied, claims = proposal.name, frozenset[str](), 0
+        name, implied = proposal.name, frozenset[str]()
+        claims = assumptions = 0
         if self.coder:
-            heading = self.coder.stem(term)
+            heading = self.coder.sided(self.coder.stem(term), reading.said)
             term = self.coder.billable(heading, reading.said)
             title = self.coder.title(term)
             if not title.denied.isdisjoint(reading.said.affirmed - title.claimed - reading.said.denied):
@@ -140,6 +144,7 @@ class Checker:
             )
             implied |= {"without", "not"} if title.denied else set()
             claims = len(self.coder.claims(term, heading, reading.said))
+            assumptions = len(title.denied - reading.said.denied) * (name != proposal.name)
         comparison = compare(reading, name, self.aligner.lexicon.rarity, implied)
         if comparison is None:
             return None
@@ -149,10 +154,12 @@ class Checker:
             rank=proposal.rank,
             origin=Origin.TERM if proposal.name == found.term else proposal.origin,
             reading=kind,
-            is_quoted=spelling(reading.text) in (spelling(name), spelling(proposal.name)),
+            is_quoted=shared_form(reading.text) in (shared_form(name), shared_form(proposal.name)),
             is_chinese=bool(HAN_CHARACTER.search(reading.text)),
             is_classification=self.coder is not None,
+            is_heading=self.coder is not None and self.coder.stem(term) != self.coder.stem(proposal.term),
             claims=claims,
+            assumptions=assumptions,
             synonyms=len(found.synonyms),
         )
         return Pairing(term, heading, proposal.name, comparison, provenance)
@@ -164,7 +171,8 @@ def hits_of(scored: list[tuple[Pairing, float]]) -> list[Hit]:
     If the phrase quotes names, the best of those is an answer, however unlike the verifier's data it is.
     """
     scored = sorted(scored, key=lambda pair: (-pair[1], pair[0].term))
-    quoted = next((number for number, (pairing, _) in enumerate(scored) if _is_quoted(pairing)), None)
+    quotes = [number for number, (pairing, _) in enumerate(scored) if _is_quoted(pairing)]
+    quoted = min(quotes, key=lambda number: _distrust(scored[number][0].provenance), default=None)
     if quoted is not None and (quoted == 0 or scored[0][1] < LEAST_SCORE_IF_QUOTED):
         pairing, score = scored.pop(quoted)
         scored.insert(0, (pairing, max(score, LEAST_SCORE_IF_QUOTED)))
@@ -173,6 +181,10 @@ def hits_of(scored: list[tuple[Pairing, float]]) -> list[Hit]:
         for term in (pairing.term, pairing.heading):
             hits.setdefault(term, Hit(term, pairing.name, score))
     return list(hits.values())
+
+
+def _distrust(known: Provenance) -> tuple[bool, ...]:
+    return known.is_heading, known.assumptions > 0, known.origin >= Origin.WORDING
 
 
 def _is_quoted(pairing: Pairing) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,15 +10,16 @@ from typing import NamedTuple
 from medmatch.alignment import knowledge
 from medmatch.alignment.coding import Said
 from medmatch.alignment.passage import Occurrence, Passage
-from medmatch.alignment.reading import denied_units, name_words
+from medmatch.alignment.reading import denied_units, name_words, shared_form
 from medmatch.alignment.senses import Dictionary, Relation, Role
+from medmatch.alignment.wordings import concept_forms, concepts
 from medmatch.text.tokens import tokenize
 from medmatch.text.words import lemma
 
 RARITY_IF_UNKNOWN = 0.7
 RARITY_OF_A_CHARACTER = 0.4
 WEIGHT_OF_PARTIAL_WORD = 0.8  # of a Chinese word, for the share of its characters that the phrase has
-SIDES = frozenset({"left", "right", "bilateral", "左", "右", "双侧"})
+HEAD_COMES_FIRST = re.compile(r",| (?:of|in|on|to|with|from) ")
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ def compare(
     left = [place for place in reading.weights if place not in explained]
     if not units or _contradict(reading, missing, left) or _differ_on_denial(reading, units, denied):
         return None
+    if _names_no_condition(reading, name, missing, left):
+        return None
     if implied:  # a classification's title, which needs no word for what a coder assumes
         assumed = knowledge.units("defaults.txt").intersection(missing)
         units, missing = ([unit for unit in own if unit not in assumed] or own for own in (units, missing))
@@ -146,11 +150,22 @@ def _contradict(reading: Reading, missing: list[str], left: list[int]) -> bool:
     """Return whether the name has a side that the phrase lacks, or the opposite of one of its words."""
     passage = reading.passage
     for unit in missing:
-        if unit in SIDES or any(rival.first in left for rival in passage.opposing(unit)):
+        if unit in knowledge.SIDES or any(rival.first in left for rival in passage.opposing(unit)):
             return True
         if unit.isascii() and any(knowledge.are_opposed(unit, passage.words[place].unit) for place in left):
             return True
     return False
+
+
+def _names_no_condition(reading: Reading, name: str, missing: list[str], left: list[int]) -> bool:
+    """Return whether the phrase is a medicine, or only qualifies the name, as a food does its allergy."""
+    words = reading.passage.words
+    if left:
+        return left[-1] == len(words) - 1 > 0 and words[-1].unit in knowledge.units("dose_forms.txt")
+    *_, last = name.lower().split()
+    is_head = lemma(last) in knowledge.units("body_parts.txt") or last in concepts()
+    is_finding = shared_form(reading.text) in concept_forms()
+    return is_head and lemma(last) in missing and not is_finding and not HEAD_COMES_FIRST.search(name)
 
 
 def _differ_on_denial(reading: Reading, units: list[str], denied: frozenset[str]) -> bool:

@@ -13,7 +13,8 @@ from medmatch.text.document import Document, Span
 from medmatch.text.tokens import tokenize
 
 WITH = re.compile(r"(?i)(?<![\w/])w/(?!o\b)")
-SIDES = {"l": "left", "r": "right", "w/o": "without"}
+SIDES = {"l": "left", "lt": "left", "r": "right", "rt": "right", "both": "bilateral", "b/l": "bilateral"}
+SIDE = re.compile(rf"(?i)(?<!\S)(?:{'|'.join(SIDES)})(?![^\s,])")
 MOST_CUES = 3
 EDGE = " \t\n:;,.?-"
 
@@ -21,12 +22,20 @@ EDGE = " \t\n:;,.?-"
 @cache
 def _clipped() -> dict[str, str]:
     pairs = (line.partition(": ") for line in resources.lines("clipped.txt"))
-    return {short.lower(): long for short, _, long in pairs} | SIDES
+    return {short.lower(): long for short, _, long in pairs} | {"w/o": "without"}
+
+
+def with_sides(phrase: str) -> str:
+    """
+    >>> with_sides("R knee pain, r/o tear")
+    'right knee pain, r/o tear'
+    """
+    return SIDE.sub(lambda side: SIDES.get(side[0].lower(), side[0]), phrase)
 
 
 def spelt_out(phrase: str, dictionary: Dictionary) -> str:
     """Return the phrase with its short forms in full and its misspellings corrected."""
-    phrase = WITH.sub("with ", phrase)
+    phrase = with_sides(WITH.sub("with ", phrase))
     pieces, done = [], 0
     for token in tokenize(phrase):
         long = _clipped().get(token.form) or dictionary.long_forms.get(token.text)

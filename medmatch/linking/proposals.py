@@ -13,7 +13,7 @@ from medmatch.alignment.classifications import as_said
 from medmatch.alignment.lexicon import Lexicon
 from medmatch.alignment.wordings import Origin, concepts
 from medmatch.linking.comparison import Reading
-from medmatch.linking.phrases import spelt_out
+from medmatch.linking.phrases import spelt_out, with_sides
 from medmatch.terminology import Terminology
 
 AS_WRITTEN, SPELT_OUT, REWORDED = range(3)
@@ -34,8 +34,8 @@ def readings_of(phrases: Sequence[str], aligner: Aligner) -> list[list[tuple[int
     """Return each phrase as written, spelt out, and with a term's name in place of its wording."""
     found = []
     for phrase in phrases:
-        found.append([(AS_WRITTEN, Reading.of(phrase, aligner.dictionary))])
-        if (text := spelt_out(phrase, aligner.dictionary)) != " ".join(phrase.split()):
+        found.append([(AS_WRITTEN, Reading.of(with_sides(phrase), aligner.dictionary))])
+        if (text := spelt_out(phrase, aligner.dictionary)) != " ".join(found[-1][0][1].text.split()):
             found[-1].append((SPELT_OUT, Reading.of(text, aligner.dictionary)))
     fullest = [readings[-1][1] for readings in found]
     wordings = aligner([reading.passage for reading in fullest], only_built_in=True)

@@ -33,7 +33,8 @@ class BillableFinder:
 
     def _coded(self, document: Document, proposals: list[Proposal]) -> Iterator[Proposal]:
         for proposal in proposals:
-            heading, said = self.coder.stem(proposal.term), self._said(document, proposal)
+            said = self._said(document, proposal)
+            heading = self.coder.sided(self.coder.stem(proposal.term), said)
             term = self.coder.billable(heading, said)
             if len(self.coder.claims(term, heading, said)) <= MOST_CLAIMS:
                 yield replace(proposal, term=term)
