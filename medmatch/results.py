@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 from medmatch.calibration import Calibration
 from medmatch.errors import InputError
 
+STATUSES = ("present", "absent", "uncertain")
+
 
 @dataclass(frozen=True)
 class Thresholds:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from .losses_tspmn import IGNORED
 from .processing_tspmn import TermIds, TermSequence, TSPMNProcessor, Window
-from .sampling import MaskedText, Sampler
+from .sampling import MaskedText, Sampler, hide, tokens_within
 from .texts_tspmn import Term, Text
 
 
@@ -25,11 +25,13 @@ class SlotExample:
         labels: The probability that each term is expressed: 1 for a label, or a teacher's score.
             Terms that are not listed have 0.
         statuses: Indices into `STATUSES`, for the terms whose status is known.
+        evidence: The turn, start and end of the words that a teacher based its labels on.
     """
 
     text: Text
     labels: Mapping[int, float]
     statuses: Mapping[int, int] = field(default_factory=dict)
+    evidence: Sequence[tuple[int, int, int]] = ()
 
 
 class TermMatchingCollator:
@@ -41,6 +43,7 @@ class TermMatchingCollator:
 
     Args:
         rehearsal: Draws CTD examples for a batch of the given size, which join it.
+        masked_share: The chance that a token of an example's evidence is masked, as in CTD.
     """
 
     def __init__(
@@ -50,8 +53,10 @@ class TermMatchingCollator:
         max_terms: int = 32,
         seed: int = 0,
         rehearsal: Callable[[int, random.Random], list[MaskedText]] | None = None,
+        masked_share: float = 0.0,
     ) -> None:
         self.rehearsal = rehearsal
+        self.masked_share = masked_share
         self.processor, self.max_terms, self.seed = processor, max_terms, seed
         names = processor.encode_names(terms)
         ends = accumulate(names.counts)
@@ -77,6 +82,17 @@ class TermMatchingCollator:
 
         return [choose(self._names[term]) for term in terms]
 
+    def _masked(self, windows: list[Window], example: SlotExample, rng: random.Random) -> list[Window]:
+        mask = self.processor.tokenizer.mask_token_id
+        masked = []
+        for window in windows:
+            chosen = [
+                is_evidence and rng.random() < self.masked_share
+                for is_evidence in tokens_within(window, example.evidence)
+            ]
+            masked.append(hide(window, chosen, lambda _: mask)[0])
+        return masked
+
     def candidates(self, examples: Sequence[SlotExample], rng: random.Random) -> list[list[int]]:
         everything = range(len(self.terms))
         if len(everything) <= self.max_terms:
@@ -98,6 +114,8 @@ class TermMatchingCollator:
         masked = self.rehearsal(len(examples), rng) if self.rehearsal else []
         windows = self.processor.split(texts)
         names = [self._named(terms, own, rng) for terms, own in zip(candidates, windows, strict=True)]
+        if self.masked_share:
+            windows = [self._masked(*pair, rng) for pair in zip(windows, examples, strict=True)]
         inputs = self.processor.pair(
             windows + [[m.window] for m in masked], names + [m.terms for m in masked]
         )

@@ -15,6 +15,7 @@ from medmatch.alignment.classifications import as_said, clinical_names, is_class
 from medmatch.alignment.hpo_names import hpo_names
 from medmatch.alignment.reading import shared_form
 from medmatch.terminology import Terminology
+from medmatch.text.words import lemma, root
 
 LABORATORY_RESULT = re.compile(
     r"(?P<direction>low|high|elevated|increased|decreased|reduced) "
@@ -69,6 +70,12 @@ def concepts() -> dict[str, Concept]:
 @cache
 def concept_forms() -> frozenset[str]:
     return frozenset(shared_form(name) for concept in concepts().values() for name in concept.names)
+
+
+@cache
+def finding_roots() -> frozenset[str]:
+    """Return the roots of the words that name a finding by themselves."""
+    return frozenset(root(lemma(key)) for key in concepts() if key.isalpha())
 
 
 def entries_of(terminology: Terminology) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""`medmatch train slots | pairs | linker` and `medmatch pretrain`."""
+"""`medmatch train slots | pairs | linker`, `medmatch teach` and `medmatch pretrain`."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ def add_commands(commands: Any) -> None:
     _add_recipe(kinds, "slots", options.SlotOptions, "slots.train_slots")
     _add_recipe(kinds, "pairs", options.PairOptions, "pairs.train_pairs")
     _add_recipe(kinds, "linker", options.LinkerOptions, "linker.train_linker")
+    _add_recipe(commands, "teach", options.TeachOptions, "teaching.teach")
     _add_recipe(commands, "pretrain", options.PretrainOptions, "pretraining.pretrain")
 
 

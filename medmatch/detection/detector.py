@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from medmatch.context import Qualifier
+from medmatch.corrections import Correction, Corrections, read_corrections
 from medmatch.detection.finders.choosing import Request, choose_finder
+from medmatch.detection.finders.corrected import CorrectedFinder
 from medmatch.detection.findings import Grouper
 from medmatch.detection.language_check import LanguageCheck
+from medmatch.detection.mentions import Finder
 from medmatch.errors import InputError
 from medmatch.results import Finding, Thresholds
 from medmatch.terminology import RollUp
@@ -49,6 +52,7 @@ class Detector:
         synonyms: Files of further names for the terms.
         under: Find only these terms and those below them.
         roll_up: Say for each finding which of these terms it is, or lies below.
+        corrections: Sheets of findings that a reviewer has marked, or their rows as dictionaries.
     """
 
     def __init__(
@@ -65,15 +69,18 @@ class Detector:
         synonyms: Sequence[str | Path] = (),
         under: Sequence[str] = (),
         roll_up: Sequence[str] = (),
+        corrections: Any = (),
     ) -> None:
         if shortlist is not None and shortlist < 0:
             raise InputError(f"Expected --shortlist of 0 or more, got {shortlist}.")
         qualifier = Qualifier(context_rules)
+        reviewed = read_corrections(corrections)
         choice = choose_finder(
             Request(model, terms, shortlist, retriever, device, abbreviations, synonyms, under)
         )
-        self.finder = choice.finder
         self.terminology = choice.lexicon.terminology
+        self._uncorrected = choice.finder
+        self.finder = self._corrected(reviewed)
         self.thresholds = Thresholds.of(choice.calibration, threshold, min_precision)
         ancestors = RollUp(self.terminology, roll_up) if roll_up else None
         self.grouper = Grouper(self.terminology, qualifier, choice.calibration.threshold, ancestors)
@@ -92,6 +99,16 @@ class Detector:
         other = copy.copy(self)
         other.thresholds = replace(self.thresholds, answer=threshold)
         return other
+
+    def with_corrections(self, corrections: Any) -> Detector:
+        """Return a detector that shares this one's models and obeys these corrections in place of its own."""
+        other = copy.copy(self)
+        other.finder = self._corrected(read_corrections(corrections))
+        return other
+
+    def _corrected(self, rows: Sequence[Correction]) -> Finder:
+        finder = self._uncorrected
+        return CorrectedFinder(finder, Corrections(rows, self.terminology)) if rows else finder
 
     def detect(self, texts: Sequence[Text]) -> list[list[Finding]]:
         results = []

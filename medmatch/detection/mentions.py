@@ -20,7 +20,7 @@ class Proposal:
         name: The one of the term's names that was found.
         is_shared: Whether its words stand for several terms at once, as "N/V" does.
         is_paraphrase: Whether a model found it, which cannot say which of the words matter.
-        status: What a trained head says, if the finder has one.
+        status: What a trained head or a reviewer says, in place of the context rules.
     """
 
     term: int

@@ -12,9 +12,9 @@ from medmatch.alignment.coding import Said
 from medmatch.alignment.passage import Occurrence, Passage
 from medmatch.alignment.reading import denied_units, name_words, shared_form
 from medmatch.alignment.senses import Dictionary, Relation, Role
-from medmatch.alignment.wordings import concept_forms, concepts
+from medmatch.alignment.wordings import concept_forms, finding_roots
 from medmatch.text.tokens import tokenize
-from medmatch.text.words import lemma
+from medmatch.text.words import lemma, root
 
 RARITY_IF_UNKNOWN = 0.7
 RARITY_OF_A_CHARACTER = 0.4
@@ -162,10 +162,12 @@ def _names_no_condition(reading: Reading, name: str, missing: list[str], left: l
     words = reading.passage.words
     if left:
         return left[-1] == len(words) - 1 > 0 and words[-1].unit in knowledge.units("dose_forms.txt")
-    *_, last = name.lower().split()
-    is_head = lemma(last) in knowledge.units("body_parts.txt") or last in concepts()
-    is_finding = shared_form(reading.text) in concept_forms()
-    return is_head and lemma(last) in missing and not is_finding and not HEAD_COMES_FIRST.search(name)
+    lacks_finding = not finding_roots().isdisjoint(map(root, missing))
+    last = lemma(name.lower().split()[-1])
+    lacks_head = (
+        last in missing and last in knowledge.units("body_parts.txt") and not HEAD_COMES_FIRST.search(name)
+    )
+    return (lacks_finding or lacks_head) and shared_form(reading.text) not in concept_forms()
 
 
 def _differ_on_denial(reading: Reading, units: list[str], denied: frozenset[str]) -> bool:

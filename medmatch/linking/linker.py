@@ -6,27 +6,26 @@ import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from medmatch.alignment.aligner import Aligner
 from medmatch.alignment.store import open_lexicon
 from medmatch.calibration import Calibration
 from medmatch.context import Qualifier
+from medmatch.corrections import Corrections, read_corrections
 from medmatch.errors import InputError
 from medmatch.linking.checker import Checker
-from medmatch.linking.rankers import CheckedRanker, Ranker, TrainedRanker
+from medmatch.linking.rankers import CheckedRanker, CorrectedRanker, Ranker, Reranker, TrainedRanker
 from medmatch.linking.rankings import PhraseReader, Ranking
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.linker_folder import RERANKER, LinkerFiles, LinkerSettings
-from medmatch.results import Candidate, Link, Part, Thresholds
+from medmatch.models.trained_matcher import TrainedMatcher
+from medmatch.results import STATUSES, Candidate, Link, Part, Thresholds
 from medmatch.retrieval.retriever import Retriever, open_retriever
-from medmatch.terminology import RollUp, terminology_source
+from medmatch.terminology import RollUp, Terminology, terminology_source
 from medmatch.text.inputs import checked_strings, is_missing
 from medmatch.text.short_forms import expand
 from medmatch.verifier import shipped_verifier
-
-if TYPE_CHECKING:
-    from medmatch.matcher import Matcher
 
 UNCALIBRATED = Calibration(threshold=0.5)
 PHRASES_PER_BLOCK = 2048
@@ -51,6 +50,7 @@ class Linker:
         synonyms: Files of further names for the terms.
         under: Link only to these terms and those below them.
         roll_up: Say for each answer which of these terms it is, or lies below.
+        corrections: Sheets of findings that a reviewer has marked, or their rows as dictionaries.
     """
 
     def __init__(
@@ -65,8 +65,10 @@ class Linker:
         synonyms: Sequence[str | Path] = (),
         under: Sequence[str] = (),
         roll_up: Sequence[str] = (),
+        corrections: Any = (),
     ) -> None:
         self.qualifier = Qualifier(context_rules)
+        reviewed = read_corrections(corrections)
         self.abbreviations = {short.lower(): long for short, long in (abbreviations or {}).items()}
         checkpoint = None if model is None else Checkpoint.open(model)
         if terms is None and checkpoint and (synonyms or under):
@@ -74,13 +76,11 @@ class Linker:
         source = None if terms is None else terminology_source(terms, synonyms, under)
         self.retriever, files = open_retriever(source, model, device)
         self.settings = files.settings
-        self.reranker: Matcher | None = None
+        self.reranker: Reranker | None = None
         self.ranker: Ranker
         if checkpoint and checkpoint.kind == "linker":
             if (checkpoint.folder / RERANKER).is_dir():
-                from medmatch.matcher import Matcher
-
-                self.reranker = Matcher(checkpoint.folder / RERANKER, device=device)
+                self.reranker = TrainedMatcher(checkpoint.folder / RERANKER, device=device)
             self.ranker = TrainedRanker(self.retriever, self.settings, self.reranker)
             calibration = self.settings.calibration or UNCALIBRATED
         else:
@@ -90,6 +90,21 @@ class Linker:
             calibration = verifier.calibrations["linking"]
         self.thresholds = Thresholds.of(calibration, threshold, min_precision)
         self.roll_up = RollUp(self.retriever.terminology, roll_up) if roll_up else None
+        self.corrections = Corrections(reviewed, self.terminology)
+
+    @property
+    def terminology(self) -> Terminology:
+        return self.retriever.terminology
+
+    def with_corrections(self, corrections: Any) -> Linker:
+        """Return a linker that shares this one's models and obeys these corrections in place of its own."""
+        other = copy.copy(self)
+        other.corrections = Corrections(read_corrections(corrections), self.terminology)
+        return other
+
+    @property
+    def _ranker(self) -> Ranker:
+        return CorrectedRanker(self.ranker, self.corrections) if self.corrections else self.ranker
 
     def with_retriever(self, retriever: Retriever) -> Linker:
         """Return a linker like this one that answers with the terms of another index of its terminology."""
@@ -102,7 +117,7 @@ class Linker:
             other.ranker = TrainedRanker(retriever, self.settings, self.reranker)
         return other
 
-    def with_settings(self, settings: LinkerSettings, reranker: Matcher | None = None) -> Linker:
+    def with_settings(self, settings: LinkerSettings, reranker: Reranker | None = None) -> Linker:
         """Return a linker that ranks as a trained one does, with these settings and any other reranker."""
         other = copy.copy(self)
         other.settings = settings
@@ -131,13 +146,13 @@ class Linker:
 
     def rank(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int) -> list[Ranking]:
         spelt_out = [expand(*pair, self.abbreviations) for pair in zip(phrases, contexts, strict=True)]
-        read = PhraseReader(self.ranker, self.qualifier, top_k)
+        read = PhraseReader(self._ranker, self.qualifier, top_k)
         starts = range(0, len(spelt_out), PHRASES_PER_BLOCK)
         return [ranking for start in starts for ranking in read(spelt_out[start : start + PHRASES_PER_BLOCK])]
 
     def _candidates(self, ranking: Ranking) -> list[Candidate]:
         terms = [self.retriever.terminology[hit.term] for hit in ranking.hits]
-        scores = self.ranker.scores(ranking.hits)
+        scores = self._ranker.scores(ranking.hits)
         return [
             Candidate(t.id, t.term, round(score, 4), t.billable)
             for t, score in zip(terms, scores, strict=True)
@@ -146,6 +161,9 @@ class Linker:
     def _part(self, ranking: Ranking) -> Part:
         """A billable code asserts its condition, so what is denied, doubted or another person's gets none."""
         best, context = next(iter(self._candidates(ranking)), None), ranking.context
+        for rule in self.corrections.of_phrase(ranking.phrase):
+            if rule.effect in STATUSES:
+                context = replace(context, status=rule.effect)
         is_asserted = context.status == "present" and (context.subject == "patient" or ranking.is_history)
         id = term = None
         if best and best.score >= self.thresholds.answer and (is_asserted or best.billable is None):

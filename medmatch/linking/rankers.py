@@ -1,25 +1,29 @@
-"""The two ways to rank a phrase's terms. Each gives hits whose similarity is the score to report."""
+"""The ways to rank a phrase's terms. Each gives hits whose similarity is the score to report."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
+from medmatch.corrections.rules import BLOCK, NAME, Corrections
 from medmatch.linking.checker import LEAST_SCORE_IF_QUOTED, Checker
 from medmatch.linking.confidence import RIVALS, confidences
 from medmatch.models.linker_folder import LinkerSettings
+from medmatch.results import Match
 from medmatch.retrieval.index import SAME_NAME, Hit
 from medmatch.retrieval.retriever import Retriever
 from medmatch.verifier import Trees
 
-if TYPE_CHECKING:
-    from medmatch.matcher import Matcher
-
 RERANKED = 10
 LONGEST_RERANKED = 500
+REVIEWED = 1.001  # a similarity that no search gives
+
+
+class Reranker(Protocol):
+    def match(self, pairs: Sequence[tuple[str, str]]) -> list[Match]: ...
 
 
 class Ranker(Protocol):
@@ -59,7 +63,7 @@ class TrainedRanker:
 
     retriever: Retriever
     settings: LinkerSettings
-    reranker: Matcher | None
+    reranker: Reranker | None
     certain = SAME_NAME
     splits_at_commas = False
 
@@ -87,3 +91,33 @@ class TrainedRanker:
     def scores(self, hits: Sequence[Hit]) -> list[float]:
         scores = np.array(confidences(hits, self.settings.most_lead))
         return (self.settings.calibration(scores) if self.settings.calibration else scores).tolist()
+
+
+@dataclass(frozen=True)
+class CorrectedRanker:
+    """Puts first the terms that a reviewer gave a phrase, and leaves out those marked wrong."""
+
+    ranker: Ranker
+    corrections: Corrections
+
+    @property
+    def certain(self) -> float:
+        return self.ranker.certain
+
+    @property
+    def splits_at_commas(self) -> bool:
+        return self.ranker.splits_at_commas
+
+    def __call__(self, phrases: Sequence[str], top_k: int) -> list[list[Hit]]:
+        results = []
+        for phrase, hits in zip(phrases, self.ranker(phrases, top_k), strict=True):
+            rules = self.corrections.of_phrase(phrase)
+            judged = {rule.term for rule in rules if rule.effect in (NAME, BLOCK)}
+            blocked = {rule.term for rule in rules if rule.effect == BLOCK}
+            given = [Hit(term, phrase, REVIEWED) for term in sorted(judged - blocked)]
+            results.append(given + [hit for hit in hits if hit.term not in judged])
+        return results
+
+    def scores(self, hits: Sequence[Hit]) -> list[float]:
+        others = [hit for hit in hits if hit.similarity != REVIEWED]
+        return [1.0] * (len(hits) - len(others)) + self.ranker.scores(others)

@@ -22,6 +22,7 @@ class Ranking:
 
     Args:
         is_history: Whether the candidates are codes for a history of the phrase's condition.
+        phrase: `text` with the cues that stood around it.
     """
 
     text: str
@@ -29,6 +30,7 @@ class Ranking:
     context: Context = field(default_factory=Context)
     is_history: bool = False
     parts: tuple[Ranking, ...] = ()
+    phrase: str = ""
 
     @property
     def best(self) -> float:
@@ -80,7 +82,7 @@ class PhraseReader:
             whole = Ranking(phrase, hits.get(phrase, []))
             plain = Ranking(core, hits.get(core, []), context)
             history = Ranking(core, hits.get(_history(core, context), []), context, is_history=True)
-            rankings[phrase] = _likeliest(whole, plain, history)
+            rankings[phrase] = replace(_likeliest(whole, plain, history), phrase=phrase)
         return rankings
 
 

@@ -8,18 +8,20 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.files import columns
 from medmatch.files.cells import as_text
 from medmatch.files.layout import Layout
-from medmatch.terminology import load_terminology, normalise
+from medmatch.terminology import Term, Terminology, load_terminology, normalise
 from medmatch.text.inputs import with_two_roles
 from medmatch.training.options import SlotOptions
 from modeling_tspmn import TSPMNProcessor
-from modeling_tspmn.dictionary import Dictionary, EmptyDictionaryError
+from modeling_tspmn.dictionary import Dictionary, EmptyDictionaryError, Match, fold
 from modeling_tspmn.sampling import MaskedText, TermSampler, names_in, visits
 from modeling_tspmn.texts_tspmn import Text, turns_of
 
+MOST_TEXTS_REMEMBERED = 50_000
 REHEARSED_TEXTS = 20_000
 LABELLED_PER_REHEARSED = 4
 
@@ -33,14 +35,39 @@ def wording(text: Text) -> str:
     return normalise("".join(content for _, content in turns_of(text))).replace(" ", "")
 
 
-def load_dictionary(names: Sequence[str], encoding: str | None = None) -> Dictionary:
+class DetectedDictionary(Dictionary):
+    """Finds names as `medmatch detect` does: in other forms and orders too, and by everyday wordings."""
+
+    def __init__(self, concepts: Sequence[Sequence[str]]) -> None:
+        super().__init__(concepts)
+        numbers = {name: str(number) for number, name in enumerate(self.names)}
+        terms = []
+        for names in concepts:
+            if known := [name for name in names if fold(name.strip()) in numbers]:
+                terms.append(Term(numbers[fold(known[0].strip())], known[0], synonyms=tuple(known[1:])))
+        self._detector = Detector(terms=Terminology(terms))
+        self._found: dict[str, list[Match]] = {}  # a text is asked about several times in a row
+
+    def find(self, text: str) -> list[Match]:
+        if text not in self._found:
+            if len(self._found) >= MOST_TEXTS_REMEMBERED:
+                self._found = {}
+            matches = self._found[text] = []
+            for finding in self._detector.detect([text])[0]:
+                matches += [(mention.start, mention.end, int(finding.id)) for mention in finding.mentions]
+        return self._found[text]
+
+
+def load_dictionary(
+    names: Sequence[str], encoding: str | None = None, labeller: str = "strings"
+) -> Dictionary:
     if not names:
         raise InputError("Pass --dictionary: one or more term lists or terminologies, such as hpo.")
     concepts = []
     for name in names:
         concepts += [term.names for term in load_terminology(name, encoding)]
     try:
-        return Dictionary(concepts)
+        return DetectedDictionary(concepts) if labeller == "detector" else Dictionary(concepts)
     except EmptyDictionaryError as error:
         raise InputError(f"{', '.join(names)}: {error}") from error
 

@@ -54,6 +54,23 @@ class SlotOptions(EncoderOptions, DataOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TeachOptions(EncoderOptions, DataOptions):
+    """Teach a TSPMN from a terminology and unlabelled texts, and fine-tune it on any labels."""
+
+    input: str | None = option(None, "the unlabelled texts")
+    terms: str | None = option(None, "the terminology: a file, hpo or icd10cm")
+    terms_encoding: str | None = option(None, "its encoding (default: detected)")
+    synonyms: tuple[str, ...] = option((), "files of further names")
+    under: tuple[str, ...] = option((), "keep only these terms and those below them")
+    corrections: tuple[str, ...] = option((), "reviewed sheets: the teacher obeys them, and they fine-tune")
+    labels_column: str | None = option(None, "the column with the terms of each labelled text")
+    max_terms: int = option(32, "a larger vocabulary is sampled down to this for each text")
+    shots: int | None = option(None, "fine-tune on only so many texts for each term, chosen by --seed")
+    tuning_steps: int | None = option(None, "steps on the labelled rows (default: by their number)")
+    only_tune: bool = option(False, "--model_name_or_path has been taught already")
+
+
+@dataclass(frozen=True, kw_only=True)
 class PretrainOptions(EncoderOptions, DataOptions):
     """Pre-train a TSPMN on unlabelled text and a dictionary, with CTD and MMTM."""
 
@@ -64,6 +81,9 @@ class PretrainOptions(EncoderOptions, DataOptions):
     max_positives: int = option(4, "terms of the text in one sequence")
     visible_share: float = option(0.2, "the share of those that are left unmasked")
     synonym_share: float = option(0.3, "the share that are asked for by a synonym, if they have one")
+    labeller: str = option(
+        "strings", "what finds the terms: the paper's way, or `detect`", ("strings", "detector")
+    )
 
 
 METHODS = ("target", "source", "both", "adversarial", "unsupervised", "ddc")

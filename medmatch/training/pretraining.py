@@ -69,7 +69,7 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
         ddp_find_unused_parameters=options.objective == "mlm",
     )
     read = _reader(options)
-    dictionary = load_dictionary(options.dictionary, options.terms_encoding)
+    dictionary = load_dictionary(options.dictionary, options.terms_encoding, options.labeller)
     texts = tqdm(read(), "Reading the corpus", unit=" texts", disable=None if args.should_log else True)
     counts = CorpusCounts.of(
         texts, dictionary, options.max_positives, str(options.train_file or options.dataset_name)

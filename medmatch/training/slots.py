@@ -21,7 +21,7 @@ from medmatch.training.self_training import unlabelled_texts, with_soft_labels
 from medmatch.training.slot_data import SlotData, load_slot_data
 from medmatch.training.status_head import judge_status_head
 from medmatch.training.tspmn import group_size, starting_model
-from modeling_tspmn import TSPMNForTermMatching
+from modeling_tspmn import TSPMNForTermMatching, TSPMNProcessor
 from modeling_tspmn.collators import SlotExample, TermMatchingCollator
 from modeling_tspmn.processing_tspmn import TermTooLongError
 from modeling_tspmn.scoring_tspmn import Scores
@@ -85,7 +85,7 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
         metric_for_best_model="term_status_f1" if _has_statuses(data) else "micro_f1",
         per_device_train_batch_size=BATCH,
         num_train_epochs=epochs_of(data),
-        learning_rate=min(2e-4, 5e-5 * (768 / model.config.encoder_config.hidden_size) ** 2),
+        learning_rate=learning_rate_of(model),
     )
 
     def measure(examples: Sequence[SlotExample], scores: list[Scores]) -> dict[str, float]:
@@ -95,13 +95,9 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
         return score_figures(examples, scores, calibration)
 
     held_out = {wording(example.text) for example in [*data.validation, *data.test]}
-    collator = TermMatchingCollator(
+    collator = collator_of(
         processor, terms, options.max_terms, args.seed, rehearsal(options, processor, held_out)
     )
-    try:
-        list(processor.group(collator.terms))
-    except TermTooLongError as error:
-        raise InputError(f"The vocabulary: {error}") from error
     trainer = TermMatchingTrainer(
         model,
         args,
@@ -114,6 +110,21 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
     )
     running.train(trainer, options, arguments, data.train, data.validation, data.terminology.digest)
     return trainer
+
+
+def collator_of(processor: TSPMNProcessor, *arguments: Any, **named: Any) -> TermMatchingCollator:
+    """Return a `TermMatchingCollator`, unless one of its terms is too long to be read."""
+    collator = TermMatchingCollator(processor, *arguments, **named)
+    try:
+        list(processor.group(collator.terms))
+    except TermTooLongError as error:
+        raise InputError(f"The vocabulary: {error}") from error
+    return collator
+
+
+def learning_rate_of(model: TSPMNForTermMatching) -> float:
+    """A narrow encoder needs larger steps."""
+    return min(2e-4, 5e-5 * (768 / model.config.encoder_config.hidden_size) ** 2)
 
 
 def _has_statuses(data: SlotData) -> bool:

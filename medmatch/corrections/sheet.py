@@ -1,0 +1,125 @@
+"""Reads a `findings` sheet that has come back from a reviewer."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from medmatch.errors import InputError
+from medmatch.files.cells import NO, YES, as_string, quoted
+from medmatch.files.columns import Column
+from medmatch.files.source import Source
+from medmatch.files.table import Table
+from medmatch.results import STATUSES
+from medmatch.terminology import Terminology
+from medmatch.terminology.model import as_tuple
+
+logger = logging.getLogger(__name__)
+
+FIELDS = ("evidence", "id", "verdict", "correct_id", "correct_status", "sentence")
+COLUMNS = [Column(name, required=name == "evidence", own_flag="a findings sheet") for name in FIELDS]
+VERDICTS = dict.fromkeys({"right", "correct", *YES}, "right") | dict.fromkeys(
+    {"wrong", "incorrect", *NO}, "wrong"
+)
+
+
+@dataclass(frozen=True)
+class Correction:
+    """One reviewed row. Ids may be given as names.
+
+    Args:
+        evidence: The words that the row is about.
+        id: The term that medmatch gave them, if any.
+        verdict: `right`, `wrong` or empty.
+        sentence: Where the words stood, if that is known.
+    """
+
+    evidence: str
+    id: str = ""
+    verdict: str = ""
+    correct_id: str = ""
+    correct_status: str = ""
+    sentence: str = ""
+    where: str = field(default="a correction", compare=False)
+
+    @classmethod
+    def of(cls, cells: Mapping[str, Any], where: str) -> Correction:
+        evidence, id, verdict, correct_id, status, sentence = (
+            as_string(cells.get(name), where, name).strip() for name in FIELDS
+        )
+        if verdict and verdict.casefold() not in VERDICTS:
+            raise InputError(f"{where}: expected the verdict right, wrong or none, got {quoted(verdict)}.")
+        if status and status.casefold() not in STATUSES:
+            raise InputError(
+                f"{where}: expected the status present, absent or uncertain, got {quoted(status)}."
+            )
+        return cls(
+            evidence, id, VERDICTS.get(verdict.casefold(), ""), correct_id, status.casefold(), sentence, where
+        )
+
+    @property
+    def is_reviewed(self) -> bool:
+        return bool(self.verdict or self.correct_id or self.correct_status)
+
+    def terms(self, terminology: Terminology) -> tuple[int | None, int | None]:
+        """Return the positions of the term that the words do mean, and of the one that they do not."""
+        given, correct = (self._position(label, terminology) for label in (self.id, self.correct_id))
+        if correct is None:
+            is_wrong = self.verdict == "wrong" and not self.correct_status  # else only its status is
+            return (None, given) if is_wrong else (given, None)
+        if self.verdict == "right" and given not in (None, correct):
+            raise InputError(
+                f"{self.where}: the verdict is right, but correct_id differs from id. Clear one."
+            )
+        return correct, None if given == correct else given
+
+    def _position(self, label: str, terminology: Terminology) -> int | None:
+        position = terminology.find(label) if label else None
+        if label and position is None:
+            raise InputError(
+                f"{self.where}: the term ({quoted(label)}) is not in the terminology. "
+                "Correct it, or choose the terminology that the sheet was made with."
+            )
+        return position
+
+
+def read_corrections(given: Any) -> list[Correction]:
+    """Return the reviewed rows of one sheet or several. A row may also be given as a dictionary."""
+    reviewed: list[Correction] = []
+    for number, item in enumerate([given] if isinstance(given, Mapping) else as_tuple(given)):
+        if isinstance(item, str | Path):
+            reviewed += _usable(_sheet(item), str(item))
+        elif isinstance(item, Mapping):
+            reviewed += _usable([Correction.of(item, f"corrections[{number}]")], None)
+        elif isinstance(item, Correction):
+            reviewed.append(item)
+        else:
+            raise InputError(f"corrections[{number}]: expected a file or a row, got {type(item).__name__}.")
+    return reviewed
+
+
+def _sheet(path: str | Path) -> Iterator[Correction]:
+    for row in Table(Source(path), COLUMNS):
+        if row.names.keys().isdisjoint(("verdict", "correct_id", "correct_status")):
+            raise InputError(f"{row.where}: no column 'verdict'. Review a sheet of findings, and pass that.")
+        yield Correction.of({name: row.get(name) for name in FIELDS}, row.where)
+
+
+def _usable(rows: Iterable[Correction], sheet: str | None) -> list[Correction]:
+    """A row with no term that is marked right says that finding nothing was right, and changes nothing."""
+    usable = []
+    reviewed = [row for row in rows if row.is_reviewed]
+    for row in reviewed:
+        if not (row.id or row.correct_id):
+            if row.verdict != "right":
+                logger.warning("%s names no term, so it is passed over. Fill in correct_id.", row.where)
+        elif not any(map(str.isalnum, row.evidence)):
+            raise InputError(f"{row.where}: the evidence is empty. Fill in the words that mean the term.")
+        else:
+            usable.append(row)
+    if sheet and not reviewed:
+        logger.warning("%s has no verdict and no correction, so it changes nothing.", sheet)
+    return usable

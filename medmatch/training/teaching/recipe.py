@@ -1,0 +1,141 @@
+"""The steps of `medmatch teach`, in order."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from transformers import set_seed
+
+from medmatch.calibration import Calibration
+from medmatch.detection.detector import Detector
+from medmatch.errors import InputError
+from medmatch.languages import default_encoder, is_chinese
+from medmatch.metrics.slots import decision_figures
+from medmatch.models.cards import Card
+from medmatch.models.checkpoints import Checkpoint
+from medmatch.training import running
+from medmatch.training.options import TeachOptions
+from medmatch.training.slots import learning_rate_of
+from medmatch.training.status_head import judge_status_head
+from medmatch.training.teaching.comparison import agreement, compared, micro_f1
+from medmatch.training.teaching.lessons import lessons_of, passages_of, reviewed_examples
+from medmatch.training.teaching.materials import Materials
+from medmatch.training.teaching.sizing import Size
+from medmatch.training.teaching.student import FOLDS, Student, steps_of_fold
+from medmatch.training.tspmn import group_size, starting_model
+from modeling_tspmn import TSPMNForTermMatching
+from modeling_tspmn.collators import SlotExample
+
+logger = logging.getLogger(__name__)
+
+UNCALIBRATED = Calibration(threshold=0.4)
+UNSEEN_SHARE, MOST_UNSEEN = 0.05, 200
+FEWEST_TO_CROSS_VALIDATE = 12  # rows
+FEWEST_TO_HOLD_OUT = 400
+HELD_OUT_EVERY = 7
+
+
+def teach(options: TeachOptions, materials: Materials | None = None, **arguments: Any) -> dict[str, float]:
+    """Teach, fine-tune, calibrate and save a TSPMN, and return how it compares with its teacher.
+
+    Args:
+        materials: A teacher and texts in memory, in place of the files that `options` names.
+        arguments: `output_dir` and any other `TrainingArguments` of the teaching run.
+    """
+    seed = running.training_arguments(arguments).seed
+    materials = materials or Materials.load(options, seed)
+    student, unseen = _student(options, materials, arguments, seed)
+    rows, validation = _labelled(materials)
+    steps = options.tuning_steps or _tuning_steps(len(rows), student.arguments["per_device_train_batch_size"])
+    is_cross_validated = not validation and len(rows) >= FEWEST_TO_CROSS_VALIDATE
+    later_steps = steps * bool(rows) + FOLDS * steps_of_fold(steps) * is_cross_validated
+    if not (options.only_tune and rows):
+        trainer = student.learn(later_steps)
+
+    out_of_fold = None
+    if is_cross_validated:
+        logger.info("Setting the threshold by cross-validation on the %d labelled rows.", len(rows))
+        margins, truth = student.cross_validated(rows, steps)
+        student.calibrate(calibration := Calibration.fit(margins, truth))
+        out_of_fold = decision_figures(calibration(margins) >= calibration.threshold, truth)["micro_f1"]
+    if rows:
+        trainer = student.tune(rows, steps)
+    if validation:
+        student.calibrate(Calibration.fit(*student.scored(trainer, validation, among=validation)))
+
+    results: dict[str, float] = {}
+
+    def compare(folder: Path) -> None:
+        results.update(judge_status_head(folder, validation))
+        teacher = materials.teacher
+        if labelled := materials.test or validation:
+            name = f"the {len(labelled)} {'test' if materials.test else 'validation'} rows"
+            results.update(compared(micro_f1(Detector(folder), labelled), micro_f1(teacher, labelled), name))
+        elif out_of_fold is not None:
+            name = f"the {len(rows)} labelled rows, by cross-validation"
+            results.update(compared(out_of_fold, micro_f1(teacher.with_corrections(()), rows), name))
+        elif unseen:
+            results.update(agreement(Detector(folder), unseen))
+
+    base = student.model.config.encoder_config.name_or_path
+    card = Card("tspmn", base, materials.provenance, is_chinese(lesson.text for lesson in student.lessons))
+    return running.finish(trainer, arguments, results, card, compare)
+
+
+def _student(
+    options: TeachOptions, materials: Materials, given: Mapping[str, Any], seed: int
+) -> tuple[Student, list[SlotExample]]:
+    """Return the student with its lessons, and some lessons that it will not see."""
+    terminology = materials.teacher.terminology
+    encoder = Checkpoint.open(
+        options.model_name_or_path or default_encoder(term.term for term in terminology)
+    )
+    size = Size.of(encoder)
+    arguments = {"per_device_train_batch_size": size.batch, "save_steps": 0.25, **given}
+    if "num_train_epochs" not in given:
+        arguments.setdefault("max_steps", size.steps)
+    wanted = max(size.steps, arguments.get("max_steps", 0)) * arguments["per_device_train_batch_size"]
+    passages = passages_of(materials.texts, materials.held_out, wanted + MOST_UNSEEN, seed)
+    lessons = lessons_of(materials.teacher, passages)
+    if not any(lesson.statuses for lesson in lessons):
+        raise InputError(
+            f"{options.input or 'The texts'}: the teacher finds no term in the {len(lessons)} passages that have "
+            "no labels. Check that the texts and the terms are in one language, and that the right column is read."
+        )
+    unseen = min(MOST_UNSEEN, int(len(lessons) * UNSEEN_SHARE))
+    if encoder.kind != "tspmn":
+        options = replace(options, num_layers=options.num_layers or size.layers)
+    set_seed(seed)
+    model, processor = starting_model(
+        TSPMNForTermMatching,
+        replace(options, model_name_or_path=encoder.name),
+        passages,
+        terms=[term.to_dict() for term in terminology],
+        terms_per_sequence=group_size(len(terminology)),
+        predicts_status=True,
+        status_reads_evidence=True,
+        status_head_decides=True,
+        calibration=UNCALIBRATED.to_dict(),
+        min_similarity=None,
+    )
+    arguments.setdefault("learning_rate", min(2e-4, 2 * learning_rate_of(model)))
+    return Student(model, processor, options, lessons[unseen:], arguments), lessons[:unseen]
+
+
+def _labelled(materials: Materials) -> tuple[Sequence[SlotExample], Sequence[SlotExample]]:
+    """Return the rows to fine-tune on, and validation rows if there are some or enough to spare."""
+    rows = [*materials.train, *reviewed_examples(materials.teacher, materials.reviewed)]
+    if materials.validation or len(materials.train) < FEWEST_TO_HOLD_OUT:
+        return rows, materials.validation
+    held_out = range(0, len(materials.train), HELD_OUT_EVERY)
+    return [row for number, row in enumerate(rows) if number not in held_out], [rows[n] for n in held_out]
+
+
+def _tuning_steps(rows: int, batch: int) -> int:
+    """About 20 passes over 30 rows, and four over a thousand."""
+    return min(600, max(10, round(35 * math.sqrt(rows / batch))))
