@@ -38,5 +38,5 @@ $(BIN)/python:
 
 .venv/.development: setup.cfg constraints.txt | $(BIN)/python
 	$(INSTALL_TORCH)
-	$(PIP) --editable ".[dev,demo,benchmarks]"
+	$(PIP) --editable ".[dev,demo,serve,spacy,spark,benchmarks]"
 	touch $@ .venv/.package

@@ -6,7 +6,7 @@ import argparse
 import contextlib
 import re
 import sys
-import zlib
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -56,15 +56,30 @@ def _is_inside_word(text: str, place: int) -> bool:
 
 @cache
 def fasthpocr(runs: Path) -> Find:
-    """Its index of the same HPO release takes about ten minutes to build, once."""
+    """Its index of the same HPO release is built once."""
+    from FastHPOCR.cr.CRIndexKB import CRIndexKB
     from FastHPOCR.HPOAnnotator import HPOAnnotator
     from FastHPOCR.IndexHPO import IndexHPO
+
+    class QuickerToSave(CRIndexKB):
+        """Writes the same file. The original scans all words for each cluster, for over nine minutes."""
+
+        def serialize(self, path: str, clusters: dict[str, str]) -> None:
+            self.members = defaultdict(list)
+            for word, cluster in clusters.items():
+                self.members[cluster].append(word)
+            super().serialize(path, clusters)
+
+        def compileClusterList(self, cluster: str, clusters: dict[str, str]) -> list[str]:
+            return list(self.members[cluster])
 
     index = runs / "fasthpocr" / "hp.index"
     if not index.is_file():
         index.parent.mkdir(parents=True, exist_ok=True)
+        indexer = IndexHPO(str(packaged("hpo")), str(index.parent))
+        indexer.crIndexKB = QuickerToSave()
         with contextlib.redirect_stdout(sys.stderr):
-            IndexHPO(str(packaged("hpo")), str(index.parent)).index()
+            indexer.index()
     annotator, current = HPOAnnotator(str(index)), corpora.current_hpo_ids()
 
     def find(text: str) -> set[str]:
@@ -97,8 +112,7 @@ def false_findings(flags: argparse.Namespace) -> dict[str, Any]:
     empty = [
         text
         for sentence, text in texts.items()
-        if sentence not in concepts
-        and psytar.SPLIT_OF_REMAINDER[zlib.crc32(sentence[0].encode()) % 5] == "test"
+        if sentence not in concepts and psytar.split_of(sentence) == "test"
     ]
     terms = corpora.load(flags.data, "psytar", "test").terms
     results: dict[str, Any] = {"sentences": len(empty)}

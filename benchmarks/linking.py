@@ -18,7 +18,7 @@ from medmatch.data.links import PUBLIC, LinkData, public_mentions
 from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
 from medmatch.metrics.linking import is_right, link_figures
-from medmatch.models.linker_folder import LinkerFiles
+from medmatch.models.linker_folder import LinkerFiles, LinkerSettings
 from medmatch.results import Candidate, Link
 from medmatch.retrieval.index import Index
 from medmatch.retrieval.retriever import Retriever
@@ -31,7 +31,8 @@ from medmatch.training.pairs import train_pairs
 
 LinkAll = Callable[[Sequence[LabelledPhrase]], list[Link]]
 NAMES_RANKED = 50
-DIVISIONS = 4
+DIVISIONS = 2
+ABSTAINING = ("ncbi_disease", "askapatient")
 
 
 def ours(linker: Linker) -> LinkAll:
@@ -112,23 +113,30 @@ def without(index: Index, ids: set[str]) -> Index:
     return index.select(lambda name, term: term.id not in ids)
 
 
-def untrained_linker(data: LinkData, model: str | None = None) -> Linker:
-    """As for the peers, the training mentions serve as synonyms."""
-    linker = Linker(data.terminology, model)
+def with_training_mentions(linker: Linker, data: LinkData) -> Linker:
     mentions = LinkerFiles(mentions=as_synonyms(data.train)).mentions_of(data.terminology)
     return linker.with_retriever(linker.retriever.with_mentions(mentions))
+
+
+def untrained_linker(data: LinkData, model: str | None = None) -> Linker:
+    """The training mentions serve as synonyms."""
+    return with_training_mentions(Linker(data.terminology, model), data)
 
 
 def peers(retriever: Retriever) -> dict[str, LinkAll]:
     return {"TF-IDF": tf_idf(retriever.index), "sentence-transformers": sentence_transformers(retriever)}
 
 
-def untrained(data: LinkData) -> dict[str, Any]:
-    linker = untrained_linker(data)
-    systems = peers(linker.retriever) | {"medmatch, untrained": ours(linker)}
-    results = {name: measure(link, data) for name, link in systems.items()}
-    results["medmatch, untrained"] |= {"removed": abstention(linker, data)}
-    return results
+def untrained(name: str, data: LinkData, has_mentions: bool) -> dict[str, Any]:
+    """Retrieval alone ranks by similarity, as a trained linker does, and as the first release did."""
+    linker = untrained_linker(data) if has_mentions else Linker(data.terminology)
+    systems = peers(linker.retriever)
+    systems |= {"retrieval alone": ours(linker.with_settings(LinkerSettings())), "medmatch": ours(linker)}
+    results = {system: measure(link, data) for system, link in systems.items()}
+    if name in ABSTAINING:
+        results["medmatch"] |= {"removed": abstention(linker, data)}
+    condition = "with the training mentions as synonyms" if has_mentions else "from the terminology alone"
+    return {f"{system}, {condition}": figures for system, figures in results.items()}
 
 
 def trained_linker(flags: argparse.Namespace, name: str) -> Linker:
@@ -141,7 +149,8 @@ def trained_linker(flags: argparse.Namespace, name: str) -> Linker:
 
 def fine_tuned(flags: argparse.Namespace, name: str, data: LinkData) -> dict[str, Any]:
     linker = trained_linker(flags, name)
-    return {"medmatch, trained": measure(ours(linker), data) | {"removed": abstention(linker, data)}}
+    removed = {"removed": abstention(linker, data)} if name in ABSTAINING else {}
+    return {"medmatch, trained": measure(ours(linker), data) | removed}
 
 
 def trained_reranker(flags: argparse.Namespace, name: str, data: LinkData) -> Path:
@@ -172,7 +181,8 @@ def main() -> None:
     store = Store(given.runs, "linking")
     for name in given.only:
         data = public_mentions(name, str(given.data / name))
-        results = dict(store.get(f"{name} untrained", untrained, data))
+        results = store.get(f"{name} alone", untrained, name, data, False)
+        results |= store.get(f"{name} with mentions", untrained, name, data, True)
         if not given.untrained:
             results |= store.get(f"{name} trained", fine_tuned, given, name, data)
         if given.reranker:

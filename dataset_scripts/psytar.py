@@ -48,6 +48,10 @@ def read(path: str) -> tuple[dict[Sentence, str], dict[Sentence, list[tuple[str,
     return texts, concepts
 
 
+def split_of(sentence: Sentence) -> str:
+    return SPLIT_OF_REMAINDER[zlib.crc32(sentence[0].encode()) % 5]
+
+
 def mention(name: str, phrase: str, text: str) -> list[dict[str, Any]]:
     start = text.lower().find(phrase.strip().lower())
     place = {"turn": 0, "start": start, "end": start + len(phrase.strip())}
@@ -76,7 +80,7 @@ class Psytar(datasets.GeneratorBasedBuilder):
             yield from enumerate(term(name, slot="Finding") for name in kept)
             return
         for key, (sentence, found) in enumerate(sorted(concepts.items())):
-            if SPLIT_OF_REMAINDER[zlib.crc32(sentence[0].encode()) % 5] == split:
+            if split_of(sentence) == split:
                 text, known = texts[sentence], [(n, phrase) for n, phrase in found if n in kept]
                 labels = list(dict.fromkeys(name for name, _ in known))
                 mentions = [m for name, phrase in known for m in mention(name, phrase, text)]

@@ -23,6 +23,7 @@ _HOMES = {
     "Matcher": "medmatch.matcher",
     "Term": "medmatch.terminology",
     "Terminology": "medmatch.terminology",
+    "findings_frame": "medmatch.integrations.pandas",
     "load_terminology": "medmatch.terminology",
     "push_to_hub": "medmatch.models.hub",
 }

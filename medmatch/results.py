@@ -119,6 +119,8 @@ class Part(Result):
     status: str = "present"
     subject: str = "patient"
     time: str = "current"
+    billable: bool | None = None
+    roll_up: list[dict[str, str]] | None = None
 
 
 @dataclass(frozen=True)

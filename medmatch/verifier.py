@@ -56,10 +56,10 @@ class Trees:
 class Verifier:
     """
     Args:
-        trees: For the candidates of `alignment`, of `embedding` and of `linking`.
+        trees: For the candidates of `alignment`, `embedding` and `linking`, and for `matching`.
         features: The names of the columns that each was fitted on.
-        calibrations: For `detection` and `linking`: the default threshold, and the precision that
-            cross-validation showed at others.
+        calibrations: For `detection`, `linking` and `matching`: the default threshold, and the precision
+            that cross-validation showed at others.
     """
 
     trees: dict[str, Trees]

@@ -1,4 +1,4 @@
-"""`Trainer` subclasses for fine-tuning, teaching and pre-training a TSPMN."""
+"""`Trainer` subclasses for fine-tuning and pre-training a TSPMN."""
 
 from __future__ import annotations
 
@@ -13,13 +13,11 @@ from torch import Tensor
 from transformers import Trainer
 
 from .collators import SlotExample
-from .losses_tspmn import matching_loss
 from .onebit_adam import MomentumMask, freeze_step_of, with_a_group_for_each_weight
 from .scoring_tspmn import Scorer, Scores
 from .texts_tspmn import Term
 
 HEAD_SPEEDUP = 3
-OBEDIENT_SHARE = 0.3  # of a teaching run's steps
 
 
 class TSPMNTrainer(Trainer):
@@ -126,32 +124,6 @@ class TermMatchingTrainer(TSPMNTrainer):
         self.log(dict(metrics))
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
-
-
-class TeachingTrainer(TermMatchingTrainer):
-    """Learns from a teacher's scores, which miss every wording that the teacher does not know.
-
-    So after the first part of the run, a term that the student is sure of, and the teacher did not
-    find, costs nothing: otherwise the student would be taught to miss it too.
-
-    Args:
-        trusted_from: The student's probability from which it is left to its own opinion.
-    """
-
-    def __init__(self, *args: Any, trusted_from: float = 0.3, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.trusted_from = trusted_from
-
-    def compute_loss(
-        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
-    ) -> Any:
-        loss, outputs = super().compute_loss(model, inputs, return_outputs=True)
-        if self.state.global_step >= OBEDIENT_SHARE * self.state.max_steps:
-            labels = inputs["labels"]
-            own = outputs.logits.detach().float().softmax(1)[:, 1]
-            targets = torch.where((labels == 0) & (own >= self.trusted_from), own, labels)
-            loss = loss - outputs.losses["matching"] + matching_loss(outputs.logits, targets)
-        return (loss, outputs) if return_outputs else loss
 
 
 class PreTrainingTrainer(TSPMNTrainer):

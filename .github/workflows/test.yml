@@ -34,6 +34,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: python -m pip install --constraint constraints.txt --editable ".[dev,demo,benchmarks]"
+      - run: python -m pip install --constraint constraints.txt --editable ".[dev,demo,serve,spacy,benchmarks]"
       # The tests with two processes name Linux's loopback interface.
       - run: python -m pytest --ignore tests/medmatch/test_distributed.py

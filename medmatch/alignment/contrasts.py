@@ -22,6 +22,7 @@ def is_refused(alignment: Alignment) -> bool:
         or _lies_in_an_idiom(alignment)
         or _has_loose_bound_word(alignment)
         or _scrambles_a_word(alignment)
+        or _takes_an_amount_for_a_label(alignment)
         or _is_contradicted(alignment)
         or _reaches_over_without(alignment)
     )
@@ -80,6 +81,16 @@ def _scrambles_a_word(alignment: Alignment) -> bool:
     matches = [match for match in alignment.matches if match] if inside else []
     is_cut = any(match.first in inside and match.first - 1 not in alignment.places for match in matches)
     return is_cut and matches != sorted(matches)
+
+
+def _takes_an_amount_for_a_label(alignment: Alignment) -> bool:
+    """Return whether the name's number is one that counts something else, as in "diabetes, 2 years"."""
+    words, measures = alignment.passage.words, knowledge.units("measures.txt")
+    for unit, match in zip(alignment.name.units, alignment.matches, strict=True):
+        after = match.last + 1 if match and unit.isdigit() else len(words)
+        if after < len(words) and words[after].unit in measures and after not in alignment.places:
+            return True
+    return False
 
 
 def _reaches_over_without(alignment: Alignment) -> bool:

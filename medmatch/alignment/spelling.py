@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -27,6 +28,7 @@ SOUNDS = (
 )
 
 
+@lru_cache(2**16)
 def sound(word: str) -> str:
     """Return a spelling that words which sound alike tend to share.
 
@@ -50,7 +52,7 @@ class Speller:
         if not SHORTEST <= len(word) <= LONGEST or commonness(word) > COMMONEST_MISSPELLING:
             return []
         choices = self._by_initial.get(sound(word[:3])[:1], [])
-        near = process.extract(word, choices, scorer=OSA.distance, score_cutoff=3, limit=32)
+        near = process.extract(word, choices, scorer=OSA.distance, score_cutoff=3, limit=None)
         allowed = (len(word) > SHORTEST) + (len(word) >= LONG_ENOUGH_FOR_TWO_EDITS)
         spoken = sound(word)
         edits = {

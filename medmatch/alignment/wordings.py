@@ -152,6 +152,8 @@ def _concept_entries(named: dict[str, int], terms: int) -> Iterator[Entry]:
             listed[key] = named[shared[0]]
     for number, (key, concept) in enumerate(concepts().items()):
         nearest = next((wider for wider in _widening(key) if wider in listed), None)
+        if nearest is None and " and " in key:  # it would hide its parts, which the terminology may have
+            continue
         term = terms + number if nearest is None else listed[nearest]
         inherited = None if nearest == key else Origin.NARROWER if nearest else Origin.UNLISTED
         yield from (Entry(term, text, inherited or Origin.CONCEPT) for text in concept.names)

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from medmatch import __version__
-from medmatch.cli import evaluate, predict, share, train
+from medmatch.cli import deploy, evaluate, predict, share, train
 from medmatch.errors import InputError
 from medmatch.files.atomic import FULL_DISK
 
@@ -42,7 +42,7 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action="version", version=f"medmatch {__version__}")
     commands = root.add_subparsers(required=True, metavar="COMMAND")
-    for module in (predict, train, evaluate, share):
+    for module in (predict, train, evaluate, deploy, share):
         module.add_commands(commands)
     return root
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from medmatch.files.records import Record, remarks, to_json
+from medmatch.jobs.shapes import Shape
+
+ROWS_PER_TABLE = 500
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:
@@ -80,5 +83,20 @@ def show(records: Sequence[Record], command: str) -> None:
     if sys.stdout.isatty():
         print_results(records, command)
     else:
-        sys.stdout.buffer.write("".join(f"{to_json(record)}\n" for record in records).encode())
-        sys.stdout.flush()
+        _print_json_lines(records)
+
+
+def show_shaped(records: Iterator[Record], shape: Shape, is_shown: bool) -> None:
+    """Every process of a launch has to ask for the records, though only one shows them."""
+    while some := list(islice(records, ROWS_PER_TABLE)):
+        if is_shown and shape.on_a_terminal and sys.stdout.isatty():
+            print_table(
+                shape.on_a_terminal, ([record[name] for name in shape.on_a_terminal] for record in some)
+            )
+        elif is_shown:
+            _print_json_lines(some)
+
+
+def _print_json_lines(records: Sequence[Record]) -> None:
+    sys.stdout.buffer.write("".join(f"{to_json(record)}\n" for record in records).encode())
+    sys.stdout.flush()

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from medmatch.cli.display import plain, print_table
-from medmatch.cli.flags import add_layout_flags, add_terms_flags, terms_of
+from medmatch.cli.flags import add_corrections_flag, add_layout_flags, add_terms_flags, terms_of
+from medmatch.corrections.sheet import is_sheet, read_corrections
 from medmatch.data.labelled import read_labelled_texts
 from medmatch.errors import InputError
 from medmatch.files.layout import Layout
 from medmatch.files.records import to_json
 from medmatch.files.writing import check_output
 from medmatch.jobs.processes import ProcessGroup
+from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
 
 if TYPE_CHECKING:
@@ -26,8 +28,8 @@ TASK_OF_KIND = {"tspmn": "detect", "encoder": "detect", "dabimpm": "match", "lin
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("evaluate", help="measure a model on labelled data")
     parser.add_argument("--model", "--model_name_or_path", metavar="DIR|REPO", help="default: none")
-    data = parser.add_mutually_exclusive_group(required=True)
-    data.add_argument("--input", "--test_file", metavar="FILE", help="labelled data, as for training")
+    data = parser.add_mutually_exclusive_group()
+    data.add_argument("--input", "--test_file", metavar="FILE", help="labelled data, or a reviewed sheet")
     data.add_argument("--dataset_name", metavar="NAME", help="a public data set")
     parser.add_argument("--data_dir", metavar="DIR", help="the folder with that data set's files")
     parser.add_argument(
@@ -35,6 +37,9 @@ def add_commands(commands: Any) -> None:
     )
     parser.add_argument(
         "--fold", type=int, metavar="N", help="of a public data set of pairs (default: the model's)"
+    )
+    add_corrections_flag(
+        parser, "reviewed sheets: they are obeyed, or with no other data they are the labels"
     )
     parser.add_argument("--task", choices=tuple(TASKS), help="default: the model's")
     add_terms_flags(parser, "the model's")
@@ -51,14 +56,15 @@ def _detect(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
     from medmatch.detection.detector import Detector
     from medmatch.evaluation.detection import measure_detection
 
+    settings = {"threshold": flags.threshold, "device": group.device, "corrections": flags.corrections}
     if flags.input:
-        detector = Detector(flags.model, terms_of(flags), flags.threshold, device=group.device)
+        detector = Detector(flags.model, terms_of(flags), **settings)
         texts = read_labelled_texts(flags.input, Layout.of(flags), detector.terminology)
     else:
         splits, terminology = public_texts(flags.dataset_name, flags.data_dir)
         if flags.split not in splits:
             raise InputError(f"{flags.dataset_name} has the splits {', '.join(splits)}. Choose with --split.")
-        detector = Detector(flags.model, terms_of(flags) or terminology, flags.threshold, device=group.device)
+        detector = Detector(flags.model, terms_of(flags) or terminology, **settings)
         texts = splits[flags.split]
     return measure_detection(detector, index_labels(texts, detector.terminology), group)
 
@@ -67,12 +73,14 @@ def _match(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
     from medmatch.evaluation.matching import fold_to_test, measure_matching, own_pairs, public_pairs
     from medmatch.matcher import Matcher
 
-    if not flags.model:
-        raise InputError("Pass --model, a DA-BiMPM from `medmatch train pairs`.")
+    if flags.corrections:
+        raise InputError("--corrections applies to detect and link, and not to match. Leave it out.")
     if flags.input:
         pairs = own_pairs(flags.input, Layout.of(flags))
     else:
-        fold = fold_to_test(Checkpoint.open(flags.model, "dabimpm"), flags.dataset_name, flags.fold)
+        fold, bundle = flags.fold or 0, Bundle.of(flags.model)
+        if bundle.model and bundle.kind == "dabimpm":
+            fold = fold_to_test(Checkpoint.open(bundle.model), flags.dataset_name, flags.fold)
         pairs = public_pairs(flags.dataset_name, flags.data_dir, fold, flags.split)
     return measure_matching(Matcher(flags.model, flags.threshold, device=group.device), pairs, group)
 
@@ -83,6 +91,7 @@ def _link(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
     from medmatch.linking.linker import Linker
 
     settings = {"model": flags.model, "threshold": flags.threshold, "device": group.device}
+    settings["corrections"] = flags.corrections
     if flags.input:
         linker = Linker(terms_of(flags), **settings)
         mentions = own_mentions(flags.input, Layout.of(flags), linker.retriever.terminology)
@@ -93,17 +102,35 @@ def _link(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
     return measure_linking(linker, mentions, group)
 
 
+def _on_verdicts(flags: argparse.Namespace, task: str) -> Evaluation:
+    """The sheets that are the labels are not obeyed, or every figure would be perfect."""
+    from medmatch.detection.detector import Detector
+    from medmatch.evaluation.verdicts import measure_on_verdicts
+    from medmatch.linking.linker import Linker
+
+    if task == "match":
+        raise InputError("A reviewed sheet measures detect or link. Choose with --task.")
+    labels, obeyed = (flags.input, flags.corrections) if flags.input else (flags.corrections, ())
+    rows = read_corrections(labels)
+    kind = Linker if task == "link" else Detector
+    coder = kind(model=flags.model, terms=terms_of(flags), threshold=flags.threshold, corrections=obeyed)
+    return measure_on_verdicts(coder, rows)
+
+
 TASKS = {"detect": _detect, "match": _match, "link": _link}
 
 
 def _run(flags: argparse.Namespace) -> None:
+    if not (flags.input or flags.dataset_name or flags.corrections):
+        raise InputError("Pass labelled data: --input, --dataset_name, or a reviewed sheet as --corrections.")
     if flags.report:
         check_output(flags.report, [flags.input], [".html"])
-    task = flags.task or (TASK_OF_KIND[Checkpoint.open(flags.model).kind] if flags.model else "detect")
+    task = flags.task or TASK_OF_KIND[Bundle.of(flags.model).kind or "encoder"]
     if flags.fold is not None and (task != "match" or flags.input):
         raise InputError("--fold applies only to a matcher on a --dataset_name. Leave it out.")
     group = ProcessGroup.of_launch()
-    evaluation = TASKS[task](flags, group)
+    has_verdicts = is_sheet(flags.input) if flags.input else not flags.dataset_name
+    evaluation = _on_verdicts(flags, task) if has_verdicts else TASKS[task](flags, group)
     if not group.is_main:
         return
     if flags.report:

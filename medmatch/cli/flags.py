@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+from typing import Any
 
 from medmatch.errors import InputError
 from medmatch.terminology import SynonymFile, TerminologyFile
+from medmatch.terminology.abbreviations import read_abbreviations
 
 # The flags that change a terminology. Each takes several values, and may be repeated.
 CHANGES = (
@@ -60,3 +62,28 @@ def terms_of(flags: argparse.Namespace) -> TerminologyFile | None:
         vocabulary=flags.terms_vocabulary,
         domain=flags.terms_domain,
     )
+
+
+def add_corrections_flag(parser: argparse.ArgumentParser, help: str = "reviewed sheets of findings") -> None:
+    parser.add_argument("--corrections", nargs="+", action="extend", default=[], metavar="FILE", help=help)
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--abbreviations", metavar="FILE", help="a table of short and long forms")
+    parser.add_argument(
+        "--context-rules", nargs="+", default=[], metavar="FILE", help="further cues and headings, in TOML"
+    )
+    parser.add_argument("--roll-up", nargs="+", default=[], metavar="ID", help="also report these ancestors")
+    add_corrections_flag(parser)
+
+
+def reading_of(flags: argparse.Namespace) -> dict[str, Any]:
+    """Return the arguments of a detector or a linker that `add_reading_flags` stands for."""
+    from medmatch.corrections import read_corrections
+
+    return {
+        "abbreviations": read_abbreviations(flags.abbreviations) if flags.abbreviations else None,
+        "context_rules": flags.context_rules,
+        "roll_up": flags.roll_up,
+        "corrections": read_corrections(flags.corrections),
+    }

@@ -1,4 +1,4 @@
-"""`medmatch export`, `medmatch push` and `medmatch demo`."""
+"""`medmatch export` and `medmatch push`."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ import json
 from itertools import islice
 from typing import Any
 
-from medmatch.cli.flags import add_layout_flags, add_terms_flags, terms_of
-from medmatch.errors import InputError
+from medmatch.cli.flags import add_layout_flags
 from medmatch.files import columns
 from medmatch.files.cells import as_text
 from medmatch.files.layout import Layout
@@ -36,14 +35,6 @@ def add_commands(commands: Any) -> None:
     _add_hub_flags(push)
     push.set_defaults(run=_push)
 
-    demo = commands.add_parser("demo", help="try it in a browser, on this computer only")
-    demo.add_argument("--model", metavar="DIR|REPO", help="a TSPMN (default: retrieval)")
-    demo.add_argument("--matcher", metavar="DIR|REPO", help="a DA-BiMPM (default: embeddings)")
-    demo.add_argument("--linker", metavar="DIR|REPO", help="a trained linker or a sentence encoder")
-    add_terms_flags(demo, "the model's, else hpo")
-    demo.add_argument("--port", type=int, default=7860, help="default: 7860")
-    demo.set_defaults(run=_demo)
-
 
 def _add_hub_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--hub_model_id", metavar="OWNER/NAME", help="default: the folder's name")
@@ -69,14 +60,3 @@ def _export(flags: argparse.Namespace) -> None:
         )
     if flags.push_to_hub:
         _push(flags)
-
-
-def _demo(flags: argparse.Namespace) -> None:
-    from importlib.util import find_spec
-
-    if find_spec("gradio") is None:
-        raise InputError('The page needs the demo extra: run pip install ".[demo]" in the medmatch checkout.')
-    from medmatch.page.layout import serve
-    from medmatch.page.workbench import Workbench
-
-    serve(Workbench(flags.model, flags.matcher, flags.linker, terms_of(flags)), flags.port)

@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from medmatch.context.rules import Rule
-from medmatch.text.document import Document, Sentence
+from medmatch.text.document import Document, Quote, Sentence
 from medmatch.text.sections import BLANK_LINE, BULLET, Headings, Section, sections
 from medmatch.text.tokens import Token
 from medmatch.text.turns import speaker_kind, utterances
@@ -60,7 +60,7 @@ class Passage:
 
     def text(self, start: int, end: int) -> str:
         """Return the user's own words between two tokens."""
-        return self.content[self.tokens[start].start : self.tokens[end - 1].end]
+        return Quote.of(self.content, self.turn, self.tokens[start].start, self.tokens[end - 1].end)
 
 
 def passages_of(document: Document, headings: Headings) -> list[Passage]:

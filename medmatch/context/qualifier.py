@@ -34,9 +34,9 @@ class Qualifier:
     ('absent', 'family', 'never had')
     """
 
-    def __init__(self, rules: Sequence[str | Path] = ()) -> None:
+    def __init__(self, rules: Sequence[str | Path | RuleFile] = ()) -> None:
         paths = [rules] if isinstance(rules, str | Path) else rules
-        self.files = tuple(RuleFile(str(path), "".join(Source(path).lines())) for path in paths)
+        self.files = tuple(map(_rule_file, paths))
         if self.files:
             rules_with(self.files)  # A bad file is reported now, and not with the first text.
 
@@ -67,6 +67,10 @@ class Qualifier:
                 if verdicts.get(mention.number) or passage.section:
                     contexts[mention.number] = _context(verdicts[mention.number], passage, rules)
         return contexts
+
+
+def _rule_file(path: str | Path | RuleFile) -> RuleFile:
+    return path if isinstance(path, RuleFile) else RuleFile(str(path), "".join(Source(path).lines()))
 
 
 def _place(spans: Sequence[Span], passages: Sequence[Passage], rough: Container[Span]) -> None:

@@ -79,7 +79,7 @@ class Corrections:
 
     def of_phrase(self, phrase: str) -> list[Rule]:
         """Return the rules whose wording is this whole phrase."""
-        words = words_of(phrase)
+        words = words_of(phrase) if self._rules else ()
         return [rule for rule in self._rules.get("".join(words[:1]), ()) if rule.wording == words]
 
 

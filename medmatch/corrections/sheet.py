@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -99,6 +100,15 @@ def read_corrections(given: Any) -> list[Correction]:
         else:
             raise InputError(f"corrections[{number}]: expected a file or a row, got {type(item).__name__}.")
     return reviewed
+
+
+def is_sheet(path: str | Path) -> bool:
+    """Return whether a file is a sheet of findings. Standard input, which can be read only once, is none."""
+    try:
+        rows = Table(Source(path), COLUMNS) if Path(path).expanduser().is_file() else ()
+        return any({"evidence", "verdict"} <= set(row.names) for row in islice(rows, 1))
+    except InputError:
+        return False
 
 
 def _sheet(path: str | Path) -> Iterator[Correction]:

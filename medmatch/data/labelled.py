@@ -48,7 +48,7 @@ class LabelledText:
 
 
 @dataclass(frozen=True)
-class Pair:
+class LabelledPair:
     """Two phrases, and whether they match. None means that the file does not say."""
 
     text: str
@@ -88,12 +88,12 @@ def read_labelled_texts(path: str, layout: Layout, known: Container[str] | None 
     return texts
 
 
-def read_pairs(path: str, layout: Layout) -> list[Pair]:
+def read_pairs(path: str, layout: Layout) -> list[LabelledPair]:
     """Pairs that all have a label, or that all have none."""
     rows = layout.rows(path, columns.TEXT, columns.TEXT_PAIR, columns.LABEL)
     labelled = any(as_string(row.get("label"), row.where, "label").strip() for row in rows)
     return [
-        Pair(
+        LabelledPair(
             phrase_in(row, "text"),
             phrase_in(row, "text_pair"),
             as_boolean(row.get("label"), row.where) if labelled else None,

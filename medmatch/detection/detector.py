@@ -17,8 +17,10 @@ from medmatch.detection.findings import Grouper
 from medmatch.detection.language_check import LanguageCheck
 from medmatch.detection.mentions import Finder
 from medmatch.errors import InputError
+from medmatch.models.reopening import Reopenable, from_anywhere
 from medmatch.results import Finding, Thresholds
-from medmatch.terminology import RollUp
+from medmatch.terminology import RollUp, stored
+from medmatch.terminology.model import as_tuple
 from medmatch.text.blocks import blocks, characters_in
 from medmatch.text.document import Document
 from medmatch.text.inputs import checked_texts, is_one_text
@@ -29,7 +31,7 @@ logger = logging.getLogger(__name__)
 CHARACTERS_PER_BLOCK = 10_000
 
 
-class Detector:
+class Detector(Reopenable):
     """Finds the terms that texts and dialogues express.
 
     ```python
@@ -40,7 +42,7 @@ class Detector:
     ```
 
     Args:
-        model: A TSPMN; or a sentence encoder or trained linker, to read what words leave unexplained.
+        model: A TSPMN or a bundle; or a sentence encoder or linker, to read what words leave unexplained.
         terms: `hpo`, `icd10cm`, a file, a list or `{slot: [...]}`. By default the model's, else HPO.
         threshold: The least score of a finding, in place of the model's own.
         min_precision: Mark for review the findings that are less sure than this precision needs.
@@ -71,6 +73,7 @@ class Detector:
         roll_up: Sequence[str] = (),
         corrections: Any = (),
     ) -> None:
+        super().__init__()
         if shortlist is not None and shortlist < 0:
             raise InputError(f"Expected --shortlist of 0 or more, got {shortlist}.")
         qualifier = Qualifier(context_rules)
@@ -79,12 +82,32 @@ class Detector:
             Request(model, terms, shortlist, retriever, device, abbreviations, synonyms, under)
         )
         self.terminology = choice.lexicon.terminology
-        self._uncorrected = choice.finder
+        self._choice = choice
+        self._reviewed = reviewed
         self.finder = self._corrected(reviewed)
         self.thresholds = Thresholds.of(choice.calibration, threshold, min_precision)
         ancestors = RollUp(self.terminology, roll_up) if roll_up else None
         self.grouper = Grouper(self.terminology, qualifier, choice.calibration.threshold, ancestors)
         self._languages = LanguageCheck(choice.lexicon)
+        self._given = {
+            "model": from_anywhere(model),
+            "retriever": from_anywhere(retriever),
+            "min_precision": min_precision,
+            "shortlist": shortlist,
+            "device": device,
+            "abbreviations": dict(abbreviations or {}),
+            "context_rules": qualifier.files,
+            "roll_up": as_tuple(roll_up),
+        }
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        terms = stored.snapshot(self.terminology, self._choice.digest)
+        return self._given | {
+            "terms": terms,
+            "threshold": self.thresholds.answer,
+            "corrections": self._reviewed,
+        }
 
     def __call__(self, text: Any) -> Any:
         """Return a text's findings as dictionaries, best first; or a list of those for a list of texts."""
@@ -103,20 +126,23 @@ class Detector:
     def with_corrections(self, corrections: Any) -> Detector:
         """Return a detector that shares this one's models and obeys these corrections in place of its own."""
         other = copy.copy(self)
-        other.finder = self._corrected(read_corrections(corrections))
+        other._reviewed = read_corrections(corrections)
+        other.finder = self._corrected(other._reviewed)
         return other
 
     def _corrected(self, rows: Sequence[Correction]) -> Finder:
-        finder = self._uncorrected
+        finder = self._choice.finder
         return CorrectedFinder(finder, Corrections(rows, self.terminology)) if rows else finder
 
     def detect(self, texts: Sequence[Text]) -> list[list[Finding]]:
         results = []
         for block in blocks(checked_texts(texts), characters_in, CHARACTERS_PER_BLOCK):
-            documents = list(map(Document.of, block))
-            for warning in self._languages.warnings(documents):
-                logger.warning(warning)
-            found = self.finder(documents, self.thresholds.answer)
-            for document, proposals in zip(documents, found, strict=True):
-                results.append(self.grouper(document, proposals, self.thresholds))
+            with self._lock:
+                results += self._findings(list(map(Document.of, block)))
         return results
+
+    def _findings(self, documents: Sequence[Document]) -> list[list[Finding]]:
+        for warning in self._languages.warnings(documents):
+            logger.warning(warning)
+        found = zip(documents, self.finder(documents, self.thresholds.answer), strict=True)
+        return [self.grouper(document, proposals, self.thresholds) for document, proposals in found]

@@ -71,7 +71,7 @@ def _may_hold_a_cue(proposal: Proposal) -> bool:
 
 
 def _decided(context: Context, status: str | None) -> Context:
-    """Return the context with a trained head's or a reviewer's status, if there is one, in place of the rules'."""
+    """Return the context with a trained head's or a reviewer's status, if any, in place of the rules'."""
     if status is None or status == context.status:
         return context
     time = "current" if context.time == "hypothetical" else context.time

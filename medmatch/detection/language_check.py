@@ -15,6 +15,8 @@ from medmatch.text.words import commonness, lemma
 TOKENS_READ = 40  # of each text
 FEWEST_FOREIGN_WORDS = 3
 LEAST_ENGLISH_COMMONNESS = 3.5
+SHORTEST_TELLING_WORD, LONG_WORD = 4, 8
+LEAST_COMMONNESS_IF_LONG = 1.5  # as of a drug's name
 
 
 class LanguageCheck:
@@ -31,17 +33,20 @@ class LanguageCheck:
     def _language_of(self, document: Document) -> str | None:
         tokens = islice(chain.from_iterable(sentence.tokens for sentence in document.sentences), TOKENS_READ)
         counts = Counter(self._language_of_word(token.form) for token in tokens if token.form.isalpha())
-        if counts["Chinese"] > counts.total() / 2:
+        short = counts.pop("any", 0)
+        if counts["Chinese"] > (counts.total() + short) / 2:
             return "Chinese"
         if counts["other"] >= max(FEWEST_FOREIGN_WORDS, counts.total() * 0.6):
             return "other"
-        return "English" if counts["English"] > max(1, counts.total() / 2) else None
+        return "English" if counts["English"] > counts.total() / 2 and counts.total() + short > 1 else None
 
     def _language_of_word(self, form: str) -> str:
         if HAN_CHARACTER.match(form):
             return "Chinese"
-        is_known = commonness(form) >= LEAST_ENGLISH_COMMONNESS or lemma(form) in self._lexicon.rarity
-        return "English" if is_known else "other"
+        if len(form) < SHORTEST_TELLING_WORD:
+            return "any"
+        least = LEAST_COMMONNESS_IF_LONG if len(form) >= LONG_WORD else LEAST_ENGLISH_COMMONNESS
+        return "English" if commonness(form) >= least or lemma(form) in self._lexicon.rarity else "other"
 
     def _warning(self, language: str) -> str | None:
         if language == "other":

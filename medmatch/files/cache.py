@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,10 +15,30 @@ from medmatch.files.atomic import FULL_DISK, PRIVATE_FOLDER
 
 Kept = TypeVar("Kept")
 
+# Files are named after their content, so it does not matter which folder one comes from.
+_read_only_folders: dict[Path, None] = {}
+_used: ContextVar[dict[str, Path] | None] = ContextVar("used", default=None)
+
 
 def cache_folder() -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "medmatch")
     return Path(os.environ.get("MEDMATCH_CACHE") or default)
+
+
+def also_look_in(folder: Path) -> None:
+    """From now on, take files from this folder too. Nothing is written there."""
+    _read_only_folders[folder] = None
+
+
+@contextmanager
+def files_used() -> Iterator[dict[str, Path]]:
+    """Yield a dictionary that gains the name and path of each file that is asked for within the block."""
+    used: dict[str, Path] = {}
+    token = _used.set(used)
+    try:
+        yield used
+    finally:
+        _used.reset(token)
 
 
 def made_once(name: str, read: Callable[[Path], Kept | None], make: Callable[[Path], Kept]) -> Kept:
@@ -26,9 +48,12 @@ def made_once(name: str, read: Callable[[Path], Kept | None], make: Callable[[Pa
         read: Opens the file, or returns None if it is damaged.
         make: Makes the thing, and writes it with `atomic_file`.
     """
-    path = cache_folder() / name
-    if path.is_file() and (kept := read(path)):
-        return kept
+    used = _used.get()
+    for path in [folder / name for folder in (*_read_only_folders, cache_folder())]:
+        if used is not None:
+            used[name] = path
+        if os.path.isfile(path) and (kept := read(path)):
+            return kept
     try:
         cache_folder().mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
         path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)

@@ -3,19 +3,41 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from medmatch.errors import InputError
 from medmatch.files.excel import Shown
-from medmatch.files.records import Listing, Record, Records, encodable, flattened, grid_of
+from medmatch.files.records import Emphasised, Listing, Record, Records, encodable, flattened, grid_of
 
 MOST_ROWS = 1_048_575  # below the header
 MOST_COLUMNS = 16_384
 MOST_CHARACTERS = 32_767
 LARGEST_EXACT_NUMBER = 1e15
+USUAL_WIDTH = 28
+SPARE_ROWS = 1000  # below the last, which also get the drop-downs
+
+
+@dataclass(frozen=True)
+class Look:
+    """How a sheet shows its columns, which are given by name.
+
+    Args:
+        wrapped: Those whose text runs over several lines.
+        to_fill_in: Those that are for the reader, each with the values of its drop-down, if it has one.
+    """
+
+    title: str = "results"
+    widths: Mapping[str, int] = field(default_factory=dict)
+    usual_width: int = USUAL_WIDTH
+    wrapped: tuple[str, ...] = ()
+    to_fill_in: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+PLAIN = Look()
 
 
 def _is_too_long(text: str) -> bool:
@@ -51,7 +73,7 @@ def _flattened_to_fit(record: Record) -> Record:
     return flat
 
 
-def write_excel(path: Path, records: Records, header: Sequence[str]) -> None:
+def write_excel(path: Path, records: Records, header: Sequence[str], look: Look = PLAIN) -> None:
     import xlsxwriter
 
     with (
@@ -59,29 +81,53 @@ def write_excel(path: Path, records: Records, header: Sequence[str]) -> None:
         path.open("wb") as file,
     ):
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch})
-        sheet = book.add_worksheet("results")
-        style_of = cache(lambda number_format: book.add_format({"num_format": number_format}))
+        sheet = book.add_worksheet(look.title)
+        style = cache(lambda **settings: book.add_format({"valign": "top", **settings}))
         try:
             grid = grid_of(records, header, _flattened_to_fit)
             names = next(grid)
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, len(names), 28)
-            bold = book.add_format({"bold": True})
-            for column, name in enumerate(names):
-                sheet.write_string(0, column, encodable(name), bold)
+            _write_header(sheet, names, look, style)
+            row = 0
             for row, cells in enumerate(grid, 1):
                 check_fits(dict(zip(names, cells, strict=True)), row, f"Row {row + 1}")
                 for column, cell in enumerate(cells):
-                    _write_cell(sheet, (row, column), cell, style_of)
+                    _write_cell(sheet, (row, column), cell, style)
+            _add_controls(sheet, names, row, look)
             book.close()
         finally:
             sheet.row_data_fh.close()  # Windows cannot remove an open file
 
 
-def _write_cell(sheet: Any, place: tuple[int, int], cell: Any, style_of: Callable[[str], Any]) -> None:
+def _write_header(sheet: Any, names: Sequence[str], look: Look, style: Callable[..., Any]) -> None:
+    sheet.freeze_panes(1, 0)
+    for column, name in enumerate(names):
+        own = style(text_wrap=name in look.wrapped)
+        if name in look.to_fill_in:  # as text, so that a typed code keeps its zeros
+            own = style(num_format="@", bg_color="#FFF9DB", border=1, border_color="#D0D0D0")
+        sheet.set_column(column, column, look.widths.get(name, look.usual_width), own)
+        sheet.write_string(0, column, encodable(name), style(bold=True, bottom=1))
+
+
+def _add_controls(sheet: Any, names: Sequence[str], rows: int, look: Look) -> None:
+    if names:
+        sheet.autofilter(0, 0, rows, len(names) - 1)
+    for column, name in enumerate(names):
+        if choices := look.to_fill_in.get(name):
+            last = min(MOST_ROWS, rows + SPARE_ROWS)
+            sheet.data_validation(1, column, last, column, {"validate": "list", "source": list(choices)})
+
+
+def _write_cell(sheet: Any, place: tuple[int, int], cell: Any, style: Callable[..., Any]) -> None:
     """Text is always written as text, never as a formula or a link."""
     if isinstance(cell, Shown):
-        sheet.write(*place, cell.value, style_of(cell.number_format))
+        sheet.write(*place, cell.value, style(num_format=cell.number_format))
+    elif isinstance(cell, Emphasised):
+        before, stressed, after = map(encodable, cell.parts)
+        if before or after:
+            runs = filter(None, [before, style(bold=True), stressed, after])
+            sheet.write_rich_string(*place, *runs, style(text_wrap=True))
+        else:
+            sheet.write_string(*place, stressed, style(bold=True, text_wrap=True))
     elif isinstance(cell, bool | float) or (isinstance(cell, int) and abs(cell) < LARGEST_EXACT_NUMBER):
         sheet.write(*place, cell)
     elif cell not in (None, ""):

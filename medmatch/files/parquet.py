@@ -68,16 +68,21 @@ class KeptColumns:
     source: Source
     names: Mapping[str, str]
 
+    @property
+    def types(self) -> dict[str, Any]:
+        schema = schema_of(self.source)
+        return {name: schema.field(source_name).type for name, source_name in self.names.items()}
 
-def write_parquet(path: Path, records: Records, header: Sequence[str], kept: KeptColumns | None) -> None:
+
+def write_parquet(
+    path: Path, records: Records, header: Sequence[str], kept: KeptColumns | None, known: Mapping[str, Any]
+) -> None:
+    """`known` has the types that do not depend on the records."""
     import pyarrow as pa
     import pyarrow.parquet
 
     copied = kept.names if kept else {}
-    types: dict[str, Any] = {}
-    if kept:
-        original = schema_of(kept.source)
-        types = {name: original.field(source_name).type for name, source_name in copied.items()}
+    types = {**known, **(kept.types if kept else {})}
     types = _column_types(records, types) or {name: types.get(name, pa.string()) for name in header}
     schema = pa.schema({name: pa.string() if kind is None else kind for name, kind in types.items()})
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:

@@ -67,6 +67,18 @@ class Listing(str):
     """Text that we made of a list or an object, rather than a user's own cell."""
 
 
+class Emphasised(str):
+    """Text whose middle part a workbook shows in bold."""
+
+    parts: tuple[str, str, str]
+
+    @classmethod
+    def of(cls, before: str, stressed: str, after: str) -> str:
+        text = cls(before + stressed + after)
+        text.parts = before, stressed, after
+        return text if stressed else before + after
+
+
 def flattened(record: Record) -> Record:
     """Return a record whose lists and objects are JSON. Found terms get a readable column beside that."""
     flat: Record = {}

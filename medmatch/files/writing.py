@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from medmatch.errors import InputError
 from medmatch.files.atomic import atomic_file
-from medmatch.files.excel_writing import write_excel
+from medmatch.files.excel_writing import PLAIN, Look, write_excel
 from medmatch.files.parquet import KeptColumns, write_parquet
 from medmatch.files.records import Records, flattened, grid_of, to_json
 
-SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", ".xlsx", ".parquet")
 FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+$)")
 
 
@@ -32,13 +33,20 @@ def check_output(path: Path, inputs: Iterable[str | None], suffixes: Sequence[st
 
 
 def write_records(
-    path: Path, records: Records, header: Sequence[str] = (), kept: KeptColumns | None = None
+    path: Path,
+    records: Records,
+    header: Sequence[str] = (),
+    kept: KeptColumns | None = None,
+    types: Mapping[str, Any] | None = None,
+    look: Look = PLAIN,
 ) -> None:
     """Write in the format of the extension, whole or not at all.
 
     Args:
         header: Names the columns if there is no record.
         kept: For Parquet, the columns to copy from the input with their types.
+        types: For Parquet, the Arrow types of the columns that always have the same.
+        look: For Excel.
     """
     with atomic_file(path) as scratch:
         match path.suffix.lower():
@@ -51,9 +59,9 @@ def write_records(
             case ".tsv":
                 _write_delimited(scratch, records, header, "\t")
             case ".xlsx":
-                write_excel(scratch, records, header)
+                write_excel(scratch, records, header, look)
             case ".parquet":
-                write_parquet(scratch, records, header, kept)
+                write_parquet(scratch, records, header, kept, types or {})
             case suffix:
                 raise ValueError(f"No writer for {suffix}: call check_output first.")
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from medmatch.linking.linker import Linker
     from medmatch.matcher import Matcher
     from medmatch.results import Finding, Link, Match
+    from medmatch.terminology import Terminology
 
 
 def _strings(row: Row, columns: Sequence[Column]) -> Inputs:
@@ -33,6 +34,10 @@ class DetectJob:
     @classmethod
     def read(cls, row: Row) -> Inputs:
         return {"text": as_text(row.get("text"), row.where)}
+
+    @property
+    def terminology(self) -> Terminology:
+        return self.detector.terminology
 
     def answer(self, inputs: Sequence[Inputs]) -> list[list[Finding]]:
         return self.detector.detect([given["text"] for given in inputs])
@@ -77,6 +82,10 @@ class LinkJob:
     @classmethod
     def read(cls, row: Row) -> Inputs:
         return _strings(row, cls.columns)
+
+    @property
+    def terminology(self) -> Terminology:
+        return self.linker.terminology
 
     def answer(self, inputs: Sequence[Inputs]) -> list[Link]:
         phrases = [given["text"] for given in inputs]

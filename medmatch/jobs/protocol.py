@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from medmatch.files.columns import Column
@@ -40,7 +40,14 @@ class Job(Protocol[Answer]):
 def output_names(job: type[Job[Any]], names: Sequence[str], roles: Mapping[str, str]) -> dict[str, str]:
     """Return each user's column's name in the output. One whose name is needed becomes `input_<name>`."""
     repeated = [column.role for column in job.columns if column.required]
-    needed = {*job.outputs, *(role for role in repeated if roles[role] != role)}
+    return clear_of({*job.outputs, *(role for role in repeated if roles[role] != role)}, names)
+
+
+def clear_of(needed: Container[str], names: Sequence[str]) -> dict[str, str]:
+    """
+    >>> clear_of({"id"}, ["id", "input_id", "bed"])
+    {'id': 'input_input_id', 'input_id': 'input_id', 'bed': 'bed'}
+    """
     renamed: dict[str, str] = {}
     for name in names:
         kept = name

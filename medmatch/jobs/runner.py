@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Generic
 
@@ -20,6 +20,8 @@ from medmatch.files.writing import write_records
 from medmatch.jobs.journal import Journal
 from medmatch.jobs.processes import ProcessGroup
 from medmatch.jobs.protocol import Answer, Inputs, Job, output_names, record_of
+from medmatch.jobs.shapes import Coded, Shape, write_shaped
+from medmatch.jobs.workers import answered_by_workers
 from medmatch.text.blocks import blocks, characters_in
 
 CHARACTERS_PER_BLOCK = 40_000  # for each process; a few seconds of work on one core
@@ -39,7 +41,9 @@ class Workload:
     characters: int
 
     @classmethod
-    def checked(cls, job: type[Job[Any]], rows: Rows, output: Path | None = None) -> Workload:
+    def checked(
+        cls, job: type[Job[Any]], rows: Rows, output: Path | None = None, shape: type[Shape] = Shape
+    ) -> Workload:
         """Read every row once, so that a bad one is found now and not after hours."""
         to_excel = output is not None and output.suffix.lower() == ".xlsx"
         room_for_result = dict.fromkeys(job.outputs)
@@ -47,6 +51,7 @@ class Workload:
         characters = 0
         for count, row in enumerate(rows, 1):
             characters += size_of(job.read(row))
+            shape.check(row)
             if to_excel:
                 check_fits(record_of(job, row, room_for_result), count, row.where)
         return cls(rows, count, characters)
@@ -58,11 +63,15 @@ class Runner(Generic[Answer]):
 
     Args:
         shows_progress: Whether work of more than one block gets a bar on standard error.
+        workers: How many processes of its own it shares the blocks among, if the group is just this one.
+        on_progress: Is told the share of the work that is done, after each block.
     """
 
     job: Job[Answer]
     group: ProcessGroup = field(default_factory=ProcessGroup)
     shows_progress: bool = True
+    workers: int = 1
+    on_progress: Callable[[float], object] | None = None
 
     def answers(self, inputs: Sequence[Inputs]) -> list[Answer]:
         """Return the answer to each of the inputs."""
@@ -77,17 +86,28 @@ class Runner(Generic[Answer]):
         for results in self._results(workload, done=0):
             yield [record_of(type(self.job), next(rows), result) for result in results]
 
-    def write(self, workload: Workload, output: Path, settings: object = None) -> None:
-        """Write a record for each row, going on from a stopped run of the same rows and `settings`."""
+    def coded(self, workload: Workload) -> Iterator[Coded]:
+        """Yield each row with its result, for a shape."""
+        return _coded(type(self.job), workload.rows, chain.from_iterable(self._results(workload, done=0)))
+
+    def write(
+        self, workload: Workload, output: Path, settings: object = None, shape: Shape | None = None
+    ) -> None:
+        """Write the records, going on from a stopped run of the same rows and `settings`."""
         journal = Journal(output, (workload.rows.digest, settings))
-        is_main = self.group.is_main
+        job, is_main = type(self.job), self.group.is_main
         with journal.claimed() if is_main else nullcontext():
             done = self.group.gather(journal.recover() if is_main else 0)[0]
             for results in self._results(workload, done):
                 if is_main:
                     journal.append(results)
             if is_main:
-                self._join(workload.rows, journal, output)
+                if shape:
+                    write_shaped(
+                        output, shape, workload.rows, lambda: _coded(job, workload.rows, journal.read())
+                    )
+                else:
+                    self._join(workload.rows, journal, output)
                 journal.clear()
 
     def _join(self, rows: Rows, journal: Journal, output: Path) -> None:
@@ -127,9 +147,24 @@ class Runner(Generic[Answer]):
         with tqdm(
             total=total, initial=finished, unit=" characters", unit_scale=True, disable=not is_shown
         ) as progress:
-            for block in blocks(inputs, size_of, limit):
-                yield self.group.map(self.job.answer, block)
-                progress.update(sum(map(size_of, block)))
+            for block, answers in self._shared_out(blocks(inputs, size_of, limit)):
+                yield answers
+                size = sum(map(size_of, block))
+                finished += size
+                progress.update(size)
+                if self.on_progress:
+                    self.on_progress(finished / total)
+
+    def _shared_out(self, blocks: Iterable[list[Inputs]]) -> Iterator[tuple[Sequence[Inputs], list[Answer]]]:
+        if self.workers > 1 and self.group.size == 1:
+            return answered_by_workers(self.job, blocks, self.workers)
+        return ((block, self.group.map(self.job.answer, block)) for block in blocks)
+
+
+def _coded(job: type[Job[Any]], rows: Rows, results: Iterable[Record]) -> Iterator[Coded]:
+    for number, (result, row) in enumerate(zip(results, rows, strict=False), 1):
+        yield Coded(number, row, job.read(row)["text"], result)
+    rows.check_unchanged()
 
 
 def _output_names(job: type[Job[Any]], rows: Rows) -> dict[str, str]:

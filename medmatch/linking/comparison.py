@@ -70,12 +70,17 @@ def _parsed(name: str) -> tuple[list[str], frozenset[str]]:
 
 
 def compare(
-    reading: Reading, name: str, rarity: dict[str, float], implied: frozenset[str] = frozenset()
+    reading: Reading,
+    name: str,
+    rarity: dict[str, float],
+    implied: frozenset[str] = frozenset(),
+    wants_a_condition: bool = True,
 ) -> Comparison | None:
     """Return None if they contradict each other.
 
     Args:
         implied: Units that the name's term has besides, which explain words of the phrase but need none.
+        wants_a_condition: Whether None is also returned for a phrase that names no condition.
     """
     units, denied = _parsed(name)
     passage = reading.passage
@@ -94,7 +99,7 @@ def compare(
     left = [place for place in reading.weights if place not in explained]
     if not units or _contradict(reading, missing, left) or _differ_on_denial(reading, units, denied):
         return None
-    if _names_no_condition(reading, name, missing, left):
+    if wants_a_condition and _names_no_condition(reading, name, missing, left):
         return None
     if implied:  # a classification's title, which needs no word for what a coder assumes
         assumed = knowledge.units("defaults.txt").intersection(missing)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import copy
+import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +17,25 @@ from medmatch.context import Qualifier
 from medmatch.corrections import Corrections, read_corrections
 from medmatch.errors import InputError
 from medmatch.linking.checker import Checker
-from medmatch.linking.rankers import CheckedRanker, CorrectedRanker, Ranker, Reranker, TrainedRanker
+from medmatch.linking.rankers import (
+    REVIEWED,
+    CheckedRanker,
+    CorrectedRanker,
+    Ranker,
+    Reranker,
+    TrainedRanker,
+    corrected,
+)
 from medmatch.linking.rankings import PhraseReader, Ranking
+from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.linker_folder import RERANKER, LinkerFiles, LinkerSettings
+from medmatch.models.reopening import Reopenable, from_anywhere
 from medmatch.models.trained_matcher import TrainedMatcher
 from medmatch.results import STATUSES, Candidate, Link, Part, Thresholds
 from medmatch.retrieval.retriever import Retriever, open_retriever
-from medmatch.terminology import RollUp, Terminology, terminology_source
+from medmatch.terminology import RollUp, Terminology, stored, terminology_source
+from medmatch.terminology.model import as_tuple
 from medmatch.text.inputs import checked_strings, is_missing
 from medmatch.text.short_forms import expand
 from medmatch.verifier import shipped_verifier
@@ -31,7 +44,7 @@ UNCALIBRATED = Calibration(threshold=0.5)
 PHRASES_PER_BLOCK = 2048
 
 
-class Linker:
+class Linker(Reopenable):
     """Links phrases to the codes of a terminology.
 
     ```python
@@ -42,7 +55,7 @@ class Linker:
 
     Args:
         terms: `hpo`, `icd10cm`, a file or a list. By default, a trained linker's own.
-        model: A trained linker or any sentence encoder. By default, one for the terms' language.
+        model: A trained linker, a sentence encoder or a bundle. By default, one for the terms' language.
         abbreviations: Long forms by short form.
         threshold: The least score of an answer, in place of the model's own.
         min_precision: Mark for review the answers that are less sure than this precision needs.
@@ -67,9 +80,21 @@ class Linker:
         roll_up: Sequence[str] = (),
         corrections: Any = (),
     ) -> None:
+        super().__init__()
         self.qualifier = Qualifier(context_rules)
         reviewed = read_corrections(corrections)
         self.abbreviations = {short.lower(): long for short, long in (abbreviations or {}).items()}
+        self._given: dict[str, Any] | None = {
+            "model": from_anywhere(model),
+            "abbreviations": self.abbreviations,
+            "min_precision": min_precision,
+            "device": device,
+            "context_rules": self.qualifier.files,
+            "roll_up": as_tuple(roll_up),
+        }
+        bundle = Bundle.of(model)
+        model = bundle.model_for("linker", "encoder") or bundle.encoder
+        terms = bundle.terminology if terms is None else terms
         checkpoint = None if model is None else Checkpoint.open(model)
         if terms is None and checkpoint and (synonyms or under):
             terms = LinkerFiles.read(checkpoint.folder).terminology
@@ -96,6 +121,19 @@ class Linker:
     def terminology(self) -> Terminology:
         return self.retriever.terminology
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        if self._given is None:
+            raise pickle.PicklingError(
+                "A linker with another retriever or other settings cannot be opened again."
+            )
+        terms = stored.snapshot(self.terminology, self.retriever.digest)
+        return self._given | {
+            "terms": terms,
+            "threshold": self.thresholds.answer,
+            "corrections": self.corrections.rows,
+        }
+
     def with_corrections(self, corrections: Any) -> Linker:
         """Return a linker that shares this one's models and obeys these corrections in place of its own."""
         other = copy.copy(self)
@@ -109,6 +147,7 @@ class Linker:
     def with_retriever(self, retriever: Retriever) -> Linker:
         """Return a linker like this one that answers with the terms of another index of its terminology."""
         other = copy.copy(self)
+        other._given = None
         other.retriever = retriever
         if isinstance(self.ranker, CheckedRanker):
             checker = Checker(self.ranker.checker.aligner, retriever, set(retriever.index.owners.tolist()))
@@ -120,6 +159,7 @@ class Linker:
     def with_settings(self, settings: LinkerSettings, reranker: Reranker | None = None) -> Linker:
         """Return a linker that ranks as a trained one does, with these settings and any other reranker."""
         other = copy.copy(self)
+        other._given = None
         other.settings = settings
         other.thresholds = Thresholds((settings.calibration or UNCALIBRATED).threshold)
         other.reranker = reranker or self.reranker
@@ -145,10 +185,29 @@ class Linker:
         return [self._answer(ranking, top_k) for ranking in self.rank(phrases, contexts, top_k)]
 
     def rank(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int) -> list[Ranking]:
+        rankings = []
+        for start in range(0, len(phrases), PHRASES_PER_BLOCK):
+            block = slice(start, start + PHRASES_PER_BLOCK)
+            with self._lock:
+                rankings += self._rankings(phrases[block], contexts[block], top_k)
+        return rankings
+
+    def _rankings(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int) -> list[Ranking]:
+        """A reviewed phrase is read as its reviewer saw it read, and then the verdicts are laid over that."""
         spelt_out = [expand(*pair, self.abbreviations) for pair in zip(phrases, contexts, strict=True)]
-        read = PhraseReader(self._ranker, self.qualifier, top_k)
-        starts = range(0, len(spelt_out), PHRASES_PER_BLOCK)
-        return [ranking for start in starts for ranking in read(spelt_out[start : start + PHRASES_PER_BLOCK])]
+        rankings = PhraseReader(self._ranker, self.qualifier, top_k)(spelt_out)
+        reviewed = [number for number, phrase in enumerate(phrases) if self.corrections.of_phrase(phrase)]
+        as_seen = (
+            PhraseReader(self.ranker, self.qualifier, top_k)([spelt_out[n] for n in reviewed])
+            if reviewed
+            else []
+        )
+        for number, ranking in zip(reviewed, as_seen, strict=True):
+            hits = corrected(phrases[number], ranking.hits, self.corrections)
+            rankings[number] = replace(ranking, hits=hits, phrase=phrases[number])
+            if hits and hits[0].similarity == REVIEWED:
+                rankings[number] = replace(rankings[number], parts=(), is_history=True)
+        return rankings
 
     def _candidates(self, ranking: Ranking) -> list[Candidate]:
         terms = [self.retriever.terminology[hit.term] for hit in ranking.hits]
@@ -165,17 +224,26 @@ class Linker:
             if rule.effect in STATUSES:
                 context = replace(context, status=rule.effect)
         is_asserted = context.status == "present" and (context.subject == "patient" or ranking.is_history)
-        id = term = None
-        if best and best.score >= self.thresholds.answer and (is_asserted or best.billable is None):
-            id, term = best.id, best.term
+        score = best.score if best else 0.0
+        is_answer = best and score >= self.thresholds.answer and (is_asserted or best.billable is None)
+        answer = best if is_answer else None
         return Part(
-            ranking.text, id, term, best.score if best else 0.0, context.status, context.subject, context.time
+            text=ranking.text,
+            id=answer.id if answer else None,
+            term=answer.term if answer else None,
+            score=score,
+            status=context.status,
+            subject=context.subject,
+            time=context.time,
+            billable=answer.billable if answer else None,
+            roll_up=self.roll_up(answer.id if answer else None) if self.roll_up else None,
         )
 
     def _answer(self, ranking: Ranking, top_k: int) -> Link:
         """Among the candidates, each part's best term comes first, in the order of the phrase."""
         candidates: dict[str, Candidate] = {}
-        for candidate in [self._candidates(part)[0] for part in ranking.parts] + self._candidates(ranking):
+        firsts = (self._candidates(part)[:1] for part in ranking.parts)
+        for candidate in [*chain.from_iterable(firsts), *self._candidates(ranking)]:
             candidates.setdefault(candidate.id, candidate)
         parts = tuple(map(self._part, ranking.parts))
         first = parts[0] if parts else self._part(ranking)
@@ -189,6 +257,6 @@ class Linker:
             status=first.status,
             subject=first.subject,
             time=first.time,
-            billable=candidates[first.id].billable if first.id else None,
-            roll_up=self.roll_up(first.id) if self.roll_up else None,
+            billable=first.billable,
+            roll_up=first.roll_up,
         )

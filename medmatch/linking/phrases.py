@@ -63,7 +63,7 @@ def without_cues(phrase: str, qualifier: Qualifier) -> tuple[str, Context]:
         cue = _context(core, 0, len(core), qualifier).cue
         if cue is None or not (rest := core.removeprefix(cue).removesuffix(cue).strip(EDGE)) or rest == core:
             break
-        core = rest
+        core = rest.removeprefix("of ")
     start = phrase.rfind(core)
     if core == phrase.strip():
         return phrase, Context()

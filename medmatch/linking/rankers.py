@@ -95,7 +95,7 @@ class TrainedRanker:
 
 @dataclass(frozen=True)
 class CorrectedRanker:
-    """Puts first the terms that a reviewer gave a phrase, and leaves out those marked wrong."""
+    """Any ranker, with a reviewer's verdicts laid over it."""
 
     ranker: Ranker
     corrections: Corrections
@@ -109,15 +109,18 @@ class CorrectedRanker:
         return self.ranker.splits_at_commas
 
     def __call__(self, phrases: Sequence[str], top_k: int) -> list[list[Hit]]:
-        results = []
-        for phrase, hits in zip(phrases, self.ranker(phrases, top_k), strict=True):
-            rules = self.corrections.of_phrase(phrase)
-            judged = {rule.term for rule in rules if rule.effect in (NAME, BLOCK)}
-            blocked = {rule.term for rule in rules if rule.effect == BLOCK}
-            given = [Hit(term, phrase, REVIEWED) for term in sorted(judged - blocked)]
-            results.append(given + [hit for hit in hits if hit.term not in judged])
-        return results
+        found = zip(phrases, self.ranker(phrases, top_k), strict=True)
+        return [corrected(phrase, hits, self.corrections) for phrase, hits in found]
 
     def scores(self, hits: Sequence[Hit]) -> list[float]:
         others = [hit for hit in hits if hit.similarity != REVIEWED]
         return [1.0] * (len(hits) - len(others)) + self.ranker.scores(others)
+
+
+def corrected(phrase: str, hits: list[Hit], corrections: Corrections) -> list[Hit]:
+    """Return the terms that a reviewer gave the phrase, and then the hits that none has judged."""
+    rules = corrections.of_phrase(phrase)
+    judged = {rule.term for rule in rules if rule.effect in (NAME, BLOCK)}
+    blocked = {rule.term for rule in rules if rule.effect == BLOCK}
+    given = [Hit(term, phrase, REVIEWED) for term in sorted(judged - blocked)]
+    return given + [hit for hit in hits if hit.term not in judged]

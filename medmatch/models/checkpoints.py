@@ -9,7 +9,15 @@ from typing import Any
 
 from medmatch.errors import InputError, blamed_on
 from medmatch.models.downloads import TOKENIZER_FILES, locate, split_revision
-from medmatch.models.kinds import TRAINED_BY, Kind, files_of, kind_of, matching_files, read_config
+from medmatch.models.kinds import (
+    BUNDLE_FILE,
+    TRAINED_BY,
+    Kind,
+    files_of,
+    kind_of,
+    matching_files,
+    read_config,
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,10 @@ class Checkpoint:
         """Open a folder, `owner/name` or `owner/name@revision`. It must be of one of `kinds`, if any."""
         folder = locate(name_or_path)
         config = read_config(folder)
+        if config is None and (folder / BUNDLE_FILE).is_file():
+            raise InputError(
+                f"{name_or_path} is a bundle, and a model is needed here. Pass the model itself."
+            )
         if config is None:
             raise InputError(
                 f"{name_or_path} is not a checkpoint: it has no readable config.json with a "

@@ -12,6 +12,7 @@ CONFIG_FILE = "config.json"
 SETTINGS_FILE = "linker.json"
 TERMS_FILE = "terms.json"
 MENTIONS_FILE = "mentions.json"
+BUNDLE_FILE = "bundle.json"
 GRAPHS = "graphs"
 RERANKER = "reranker"
 

@@ -18,12 +18,20 @@ def cores() -> int:
     return int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0) or usable
 
 
+def import_onnxruntime() -> Any:
+    """Import it with its telemetry off, which would otherwise keep an id and report on its use."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
 class Graph:
     """An ONNX graph as a function of arrays or tensors. Inputs that it does not use are ignored."""
 
     def __init__(self, path: Path, threads: int | None = None) -> None:
-        import onnxruntime
-
+        onnxruntime = import_onnxruntime()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.intra_op_num_threads = threads or cores()

@@ -11,6 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from medmatch.models.runtime import import_onnxruntime
+
 # Of unequal lengths, so that tracing takes every branch that padding needs.
 EXAMPLES = ["a b c d e", "b c", "d"]
 
@@ -38,6 +40,7 @@ def trace(
             traceable, tuple(inputs.values()), path, input_names=list(inputs), dynamic_axes=axes, dynamo=False
         )
     if int8:
+        import_onnxruntime()
         from onnxruntime.quantization import quantize_dynamic
 
         logging.disable(logging.WARNING)  # the quantiser advises on the root logger

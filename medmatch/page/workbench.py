@@ -1,86 +1,118 @@
-"""What the page's buttons do."""
+"""The terminology, models and corrections that the page works with. They outlast a reload."""
 
 from __future__ import annotations
 
 import tempfile
-from functools import cached_property, lru_cache
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from medmatch.corrections import Correction, Corrections
+from medmatch.corrections.rules import words_of
+from medmatch.corrections.sheet import FIELDS
 from medmatch.detection.detector import Detector
-from medmatch.errors import InputError
-from medmatch.files.layout import Layout
-from medmatch.highlight import highlighted
-from medmatch.jobs.kinds import DetectJob, LinkJob
-from medmatch.jobs.protocol import Job
-from medmatch.jobs.runner import Runner, Workload
+from medmatch.files.writing import write_records
+from medmatch.jobs.shapes import Findings
+from medmatch.jobs.toolbox import Toolbox
 from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
+from medmatch.terminology import Terminology
 
-Rows = list[list[Any]]
-CANDIDATES_IN_A_FILE = 3
+BUILT_IN = {"HPO": "hpo", "ICD-10-CM": "icd10cm"}
 
 
 class Workbench:
-    """Loads each model on first use. An empty `vocabulary` stands for the default terms.
+    """
+    Args:
+        folder: A private one, for uploads and coded files.
 
-    `folder` is private, and holds uploads and coded files until it is cleaned up.
+    Attributes:
+        name: What the page calls the terminology that is in use. Each has corrections of its own.
+        choices: The terminologies that it can go back to, by those names.
     """
 
-    def __init__(self, model: str | None, matcher: str | None, linker: str | None, terms: Any) -> None:
-        self._model = model
-        self._matcher = matcher
-        self._linker = linker
-        self._terms = terms
-        self.detector = lru_cache(2)(self._new_detector)
-        self.linker = lru_cache(2)(self._new_linker)
-        self.folder = tempfile.TemporaryDirectory(prefix="medmatch-")
+    def __init__(self, toolbox: Toolbox, folder: Path) -> None:
+        self.toolbox = toolbox
+        self.folder = folder
+        self.detector: Detector = toolbox.new_detector()
+        self.name = _name_of(toolbox)
+        self.choices: dict[str, Any] = BUILT_IN | {self.name: toolbox.terms}
+        self._linker: Linker | None = None
+        self._corrections: dict[str, list[Correction]] = defaultdict(list)
+        self._corrections[self.name] = list(toolbox.reading.get("corrections", ()))
 
-    def _vocabulary(self, vocabulary: str) -> Any:
-        return [line.strip() for line in vocabulary.splitlines() if line.strip()] or self._terms
+    def use(self, name: str, terms: Any) -> None:
+        """Change the terminology. If that fails, nothing changes."""
+        rows = self._corrections[name] if self.choices.get(name) is terms else []
+        toolbox = replace(
+            self.toolbox, terms=terms, reading={**self.toolbox.reading, "corrections": rows, "roll_up": ()}
+        )
+        self.detector = toolbox.new_detector()
+        self.toolbox = toolbox
+        self.name = name
+        self.choices[name] = terms
+        self._corrections[name] = rows
+        self._linker = None
 
-    def _new_detector(self, vocabulary: str) -> Detector:
-        return Detector(self._model, self._vocabulary(vocabulary))
-
-    def _new_linker(self, vocabulary: str) -> Linker:
-        return Linker(self._vocabulary(vocabulary) or (None if self._linker else "hpo"), self._linker)
+    @property
+    def linker(self) -> Linker:
+        if self._linker is None:
+            reading = {**self.toolbox.reading, "corrections": ()}
+            self._linker = replace(self.toolbox, reading=reading).new_linker(self.detector)
+        known = self._linker.terminology  # a trained linker may have another
+        rows = [row for row in self.corrections if _is_about(row, known)]
+        return self._linker.with_corrections(rows)
 
     @cached_property
-    def matcher(self) -> Matcher | None:
-        return Matcher(self._matcher) if self._matcher else None
+    def matcher(self) -> Matcher:
+        return self.toolbox.new_matcher()
 
-    def detect(self, text: str, vocabulary: str) -> tuple[str, Rows]:
-        (findings,) = self.detector(vocabulary).detect([text])
-        rows = [[f.term, f.id, f.status, round(f.score, 2), f.evidence.text] for f in findings]
-        return highlighted(text, findings), rows
+    @property
+    def corrections(self) -> list[Correction]:
+        return self._corrections[self.name]
 
-    def compare(self, text: str, text_pair: str) -> str:
-        if self.matcher:
-            (match,) = self.matcher.match([(text, text_pair)])
-            return f"{'The same' if match.match else 'Different'} (score {match.score:.2f})"
-        vectors = self.linker("").retriever.encoder([text, text_pair])
-        return f"Cosine {vectors[0] @ vectors[1]:.2f}. For a yes or no, start with --matcher."
+    def set_corrections(self, rows: Iterable[Correction]) -> None:
+        """If they conflict, or name a term that is in neither terminology, nothing changes."""
+        rows = list(dict.fromkeys(rows))
+        linked = self._linker.terminology if self._linker else self.detector.terminology
+        for_linker = [
+            row for row in rows if _is_about(row, linked) and not _is_about(row, self.detector.terminology)
+        ]
+        Corrections(for_linker, linked)
+        self.detector = self.detector.with_corrections([row for row in rows if row not in for_linker])
+        self._corrections[self.name] = rows
 
-    def link(self, phrase: str, vocabulary: str) -> tuple[str, Rows]:
-        (link,) = self.linker(vocabulary).link([phrase], [""])
-        answers = [f"{part.id}: {part.term}" for part in link.parts or (link,) if part.id]
-        candidates = [[c.id, c.term, round(c.score, 2)] for c in link.candidates]
-        return "; ".join(answers) or "Nothing fits", candidates
+    def correct(self, new: Correction) -> None:
+        """Add a correction, which replaces whatever was said of the same words and term in its sentence."""
+        terms = {new.id, new.correct_id} - {""}
+        kept = []
+        for row in self.corrections:
+            is_same_place = (words_of(row.evidence), row.sentence) == (words_of(new.evidence), new.sentence)
+            if not is_same_place or terms.isdisjoint((row.id, row.correct_id)):
+                kept.append(row)
+            elif row.id and row.id not in terms:  # its first term is still wrong
+                kept.append(replace(row, verdict="wrong", correct_id="", correct_status=""))
+        self.set_corrections([*kept, new])
 
-    def code_file(self, path: str | None, task: str, column: str, vocabulary: str) -> str:
-        """Return the path of a workbook with the file's rows and their results."""
-        if not path:
-            raise InputError("Choose a file first.")
-        job_class: type[Job[Any]] = DetectJob if task == "detect" else LinkJob
-        output = Path(tempfile.mkdtemp(dir=self.folder.name), f"{Path(path).stem}-coded.xlsx")
-        rows = Layout(text_column=column.strip() or None).open(path, *job_class.columns)
-        workload = Workload.checked(job_class, rows, output)
-        if not workload.count:
-            raise InputError(f"{Path(path).name} has no rows. Add some, under the column text.")
-        job: Job[Any]
-        if task == "detect":
-            job = DetectJob(self.detector(vocabulary))
-        else:
-            job = LinkJob(self.linker(vocabulary), CANDIDATES_IN_A_FILE)
-        Runner[Any](job).write(workload, output)
-        return str(output)
+    def new_file(self, name: str) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.folder), name)
+
+    def corrections_sheet(self) -> Path:
+        path = self.new_file("corrections.xlsx")
+        records = [{name: getattr(row, name) for name in FIELDS} for row in self.corrections]
+        write_records(path, lambda: records, FIELDS, look=Findings.look)
+        return path
+
+
+def _is_about(row: Correction, terminology: Terminology) -> bool:
+    return all(label in terminology for label in (row.id, row.correct_id) if label)
+
+
+def _name_of(toolbox: Toolbox) -> str:
+    if toolbox.terms is None:
+        return "The model's own" if toolbox.model else "HPO"
+    names = {given: name for name, given in BUILT_IN.items()}
+    return names.get(toolbox.terms.name.lower(), Path(toolbox.terms.name).name)

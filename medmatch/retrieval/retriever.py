@@ -25,6 +25,9 @@ class Retriever:
         terms: Anything that `load_terminology` accepts.
         encoder: A sentence encoder. By default, one for the language of the terms.
         mentions: Labelled phrases, which are searched as further names.
+
+    Attributes:
+        digest: The one that the terminology's index is cached under.
     """
 
     def __init__(
@@ -37,6 +40,7 @@ class Retriever:
         source = terminology_source(terms)
         self.encoder = SentenceEncoder(default_encoder_of(source) if encoder is None else encoder, device)
         self.index = open_index(source, self.encoder, mentions)
+        self.digest = source.digest
 
     @property
     def terminology(self) -> Terminology:

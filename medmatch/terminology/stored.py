@@ -33,6 +33,13 @@ def from_arrays(arrays: Arrays) -> Terminology:
     return StoredTerminology({name: arrays[name] for name in arrays if name.startswith("terminology.")})
 
 
+def snapshot(terminology: Terminology, digest: str) -> Terminology:
+    """Return a copy that needs no file, and finds the indexes that were cached under `digest`."""
+    about = json.dumps([terminology.system, terminology.version, digest])
+    strings = Strings.of([about, json.dumps(terminology.former_ids)])
+    return StoredTerminology(to_arrays(terminology) | strings.to_arrays("terminology.about"))
+
+
 def _encoded(term: Term) -> str:
     fields = (term.id, term.term, term.slot, term.synonyms, term.parents, term.former_ids, term.billable)
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
@@ -81,6 +88,9 @@ class StoredTerminology(Terminology):
         self.terms = StoredTerms(Strings.from_arrays(arrays, "terminology.terms"))
         self.ids = Strings.from_arrays(arrays, "terminology.ids")
         self.hierarchy = Hierarchy(arrays["terminology.upward"], arrays["terminology.downward"])
+
+    def __reduce__(self) -> tuple[type[StoredTerminology], tuple[Arrays]]:
+        return StoredTerminology, (dict(sorted(self.arrays.items())),)
 
     @cached_property
     def former_ids(self) -> Mapping[str, int]:

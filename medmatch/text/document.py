@@ -69,3 +69,17 @@ class Span:
 
     def overlaps(self, other: Span) -> bool:
         return self.turn == other.turn and self.start < other.end and other.start < self.end
+
+
+class Quote(str):
+    """Words of a text that know where they stand, so that a page can mark them."""
+
+    turn: int
+    start: int
+
+    @classmethod
+    def of(cls, content: str, turn: int, start: int, end: int) -> Quote:
+        quote = cls(content[start:end])
+        quote.turn = turn
+        quote.start = start
+        return quote

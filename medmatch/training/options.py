@@ -64,7 +64,7 @@ class TeachOptions(EncoderOptions, DataOptions):
     under: tuple[str, ...] = option((), "keep only these terms and those below them")
     corrections: tuple[str, ...] = option((), "reviewed sheets: the teacher obeys them, and they fine-tune")
     labels_column: str | None = option(None, "the column with the terms of each labelled text")
-    max_terms: int = option(32, "a larger vocabulary is sampled down to this for each text")
+    max_terms: int = option(64, "a larger vocabulary is sampled down to this for each text")
     shots: int | None = option(None, "fine-tune on only so many texts for each term, chosen by --seed")
     tuning_steps: int | None = option(None, "steps on the labelled rows (default: by their number)")
     only_tune: bool = option(False, "--model_name_or_path has been taught already")

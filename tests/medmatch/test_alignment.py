@@ -17,7 +17,7 @@ from medmatch.alignment.relations import Substitutions
 from medmatch.alignment.wordings import concepts
 from medmatch.detection import features
 from medmatch.detection.finders import embeddings
-from medmatch.linking import checker
+from medmatch.linking import checker, likeness
 from medmatch.terminology import load_terminology
 from medmatch.verifier import PATH, shipped_verifier
 from tests.conftest import run
@@ -65,7 +65,7 @@ def terms(detector, text):
         # Contrasts
         ("Potassium is high", {"Hyperkalemia"}),
         ("Potassium is low", {"Hypokalemia"}),
-        ("Right bundle branch block", {"Complete right bundle branch block"}),
+        ("Right bundle branch block", {"Right bundle branch block"}),
         ("Type I diabetes mellitus", {"Type I diabetes mellitus"}),
         ("Reflexes and hearing are normal.", set()),
         # Words that name nothing
@@ -148,7 +148,7 @@ def test_mentions_index_the_string_and_no_batch_changes_them(hpo, words):
 
 def test_a_threshold_only_adds_or_removes_findings(hpo):
     text = "Short, broad thumbs; some ear pits and a wide nasal bridge. Mild tremor of both hands."
-    low, usual, high = ({f["id"]: f["score"] for f in hpo.with_threshold(x)(text)} for x in (0.01, 0.4, 0.85))
+    low, usual, high = ({f["id"]: f["score"] for f in hpo.with_threshold(x)(text)} for x in (0.01, 0.4, 0.9))
     assert high.items() < usual.items() <= low.items()
 
 
@@ -164,8 +164,8 @@ def test_text_in_a_language_that_the_terminology_lacks_is_warned_of_once(caplog,
     assert not caplog.messages
     assert terms(detect, "我发烧了") == terms(detect, "发烧") == {"Fever"}
     detect("Der Patient klagt über starke Kopfschmerzen und Übelkeit")
-    assert ["Chinese, and most" in caplog.messages[0], "neither" in caplog.messages[1]] == [True, True]
-    assert len(caplog.messages) == 2 and "发烧" not in caplog.text
+    first, second = (record.getMessage() for record in dict.fromkeys(caplog.records))
+    assert ("Chinese, and most" in first, "neither" in second, "发烧" in caplog.text) == (True, True, False)
 
 
 def test_detection_against_hpo_needs_neither_pytorch_nor_an_encoder():
@@ -200,6 +200,7 @@ def test_the_shipped_verifier_was_fitted_on_these_features_and_is_small():
         "alignment": features.NAMES,
         "embedding": embeddings.Features._fields,
         "linking": checker.FEATURES,
+        "matching": likeness.Features._fields,
     }
     assert shipped_verifier().features == {kind: list(names) for kind, names in expected.items()}
     assert PATH.stat().st_size < 1_000_000

@@ -26,7 +26,7 @@ def test_a_pipe_gives_a_record_for_each_row_with_its_columns(slot_model):
     )
     assert [record["id"] for record in outcome.records] == ["007", "8", "9"]
     assert terms_of(outcome.records) == [["nausea"], [], ["腹痛"]]
-    assert list(outcome.records[0]["terms"][0])[:6] == [
+    assert list(outcome.records[0]["terms"][0]) == [
         "id",
         "term",
         "slot",

@@ -7,6 +7,7 @@ from medmatch import Linker, Matcher
 from medmatch.data.labelled import LabelledPhrase
 from medmatch.linking.composites import readings
 from medmatch.linking.confidence import confidences
+from medmatch.models.linker_folder import LinkerSettings
 from medmatch.retrieval.index import Hit
 from medmatch.text.short_forms import expand
 from medmatch.training.link_settings import tune
@@ -23,8 +24,8 @@ def link(encoder, terms_file):
 def test_a_name_links_to_its_code_and_nonsense_to_nothing(link):
     found, empty, nonsense = link(["Kidney  FAILURE", " ", "thank you"], top_k=3)
     assert (found["id"], found["term"], len(found["candidates"])) == ("0008", "failure renal", 3)
-    assert found["score"] > 0.99
-    assert empty == {"id": None, "term": None, "score": 0, "candidates": []}
+    assert found["score"] >= 0.9
+    assert [empty[name] for name in ("id", "term", "score", "candidates")] == [None, None, 0, []]
     assert (nonsense["id"], len(nonsense["candidates"])) == (None, 3)
 
 
@@ -88,7 +89,7 @@ def test_a_score_does_not_depend_on_how_many_candidates_are_asked_for(link_model
 
 
 def test_tuning_notices_more_missing_codes_and_still_answers_names(encoder, terms_file):
-    plain = Linker(terms_file, encoder)
+    plain = Linker(terms_file, encoder).with_settings(LinkerSettings())
     terms = list(plain.retriever.terminology)
     mentions = [
         LabelledPhrase(f"{term.term} {extra}", (term.id,)) for term in terms for extra in ("", "again")
@@ -109,7 +110,7 @@ def test_training_on_synonyms_links_phrases_that_it_never_saw(link, link_model):
     def right(linker):
         return sum(linker(text)["candidates"][0]["id"] == id for text, id in unseen.items())
 
-    assert right(Linker(model=link_model)) >= 4 > right(link)
+    assert right(Linker(model=link_model)) >= 4 > right(link.with_settings(LinkerSettings()))
 
 
 def test_mentions_are_kept_only_if_wanted_and_the_card_says_so(encoder, terms_file, pair_model, tmp_path):

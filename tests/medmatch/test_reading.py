@@ -13,7 +13,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from medmatch.data.labelled import Label, Pair, read_labelled_texts, read_pairs
+from medmatch.data.labelled import Label, LabelledPair, read_labelled_texts, read_pairs
 from medmatch.errors import InputError
 from medmatch.files import columns
 from medmatch.files.cells import as_text
@@ -393,7 +393,7 @@ def test_dialogues_and_statuses_are_read(saved):
 def test_yes_and_no_may_be_spelt_as_people_do(saved):
     rows = "".join(f"a,b,{label}\n" for label in ("Yes", "TRUE", "1", "是", "n", "False", "0.0", "否"))
     pairs = read_pairs(saved("a.csv", f"Text,Text pair,Label\n{rows}"), Layout())
-    assert pairs == [Pair("a", "b", True)] * 4 + [Pair("a", "b", False)] * 4
+    assert pairs == [LabelledPair("a", "b", True)] * 4 + [LabelledPair("a", "b", False)] * 4
     with pytest.raises(InputError, match=r"line 2: expected a label.*'perhaps'"):
         read_pairs(saved("b.csv", "text,text_pair,label\na,b,perhaps\n"), Layout())
 

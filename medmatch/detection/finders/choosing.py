@@ -20,6 +20,7 @@ from medmatch.detection.finders.embeddings import EmbeddingFinder
 from medmatch.detection.mentions import Finder, ResolvedFinder
 from medmatch.errors import InputError
 from medmatch.languages import is_chinese
+from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.linker_folder import LinkerFiles
 from medmatch.retrieval.retriever import Retriever
@@ -35,9 +36,12 @@ Model = str | Path | None
 
 @dataclass(frozen=True)
 class Choice:
+    """`digest` is the one that the terminology's indexes are cached under."""
+
     finder: Finder
     lexicon: Lexicon
     calibration: Calibration
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,18 @@ class Request:
     abbreviations: Mapping[str, str] | None
     synonyms: Any
     under: Any
+    default_encoder: Model = None
 
 
 def choose_finder(request: Request) -> Choice:
+    bundle = Bundle.of(request.model)
+    request = replace(
+        request,
+        model=bundle.model_for("tspmn", "linker", "encoder"),
+        terms=bundle.terminology if request.terms is None else request.terms,
+        retriever=request.retriever or bundle.retriever,
+        default_encoder=bundle.encoder,
+    )
     if request.model is not None and Checkpoint.open(request.model).kind in ("tspmn", "dabimpm"):
         return _with_tspmn(Checkpoint.open(request.model, "tspmn"), request)
     encoder = request.model or request.retriever
@@ -65,11 +78,13 @@ def choose_finder(request: Request) -> Choice:
     words = AlignmentFinder(aligner, verifier)
     finder: Finder = words
     if encoder or (len(terminology) <= LARGEST_SHORT_LIST and not is_chinese(terminology)):
-        finder = EmbeddingFinder(words, retriever_of(source, lexicon, encoder, request.device))
+        finder = EmbeddingFinder(
+            words, retriever_of(source, lexicon, encoder or request.default_encoder, request.device)
+        )
     finder = ResolvedFinder(finder, verifier.calibrations["detection"].threshold)
     if is_classification(terminology):
         finder = BillableFinder(finder, Coder(terminology), aligner.dictionary)
-    return Choice(finder, lexicon, verifier.calibrations["detection"])
+    return Choice(finder, lexicon, verifier.calibrations["detection"], source.digest)
 
 
 def _with_tspmn(checkpoint: Checkpoint, request: Request) -> Choice:
@@ -85,9 +100,10 @@ def _with_tspmn(checkpoint: Checkpoint, request: Request) -> Choice:
     pipeline = slot_filling(checkpoint.name, request.device)
     finder = TSPMNFinder(pipeline, lexicon.terminology, words, verifier.calibrations["detection"].threshold)
     if request.shortlist != 0 and len(lexicon.terminology) > (request.shortlist or LARGEST_READ_WHOLE):
-        proposer = EmbeddingFinder(words, retriever_of(source, lexicon, request.retriever, request.device))
+        encoder = request.retriever or request.default_encoder
+        proposer = EmbeddingFinder(words, retriever_of(source, lexicon, encoder, request.device))
         finder = replace(finder, words=proposer, shortlist=request.shortlist or SHORTLIST)
-    return Choice(finder, lexicon, Calibration.from_dict(pipeline.model.config.calibration))
+    return Choice(finder, lexicon, Calibration.from_dict(pipeline.model.config.calibration), source.digest)
 
 
 def _linker_files(encoder: Model) -> LinkerFiles:

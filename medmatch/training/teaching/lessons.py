@@ -8,12 +8,17 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from medmatch.alignment.reading import name_words
+from medmatch.alignment.store import open_lexicon
+from medmatch.alignment.wordings import Origin
 from medmatch.corrections import Correction
 from medmatch.detection.detector import Detector
 from medmatch.jobs.kinds import DetectJob
 from medmatch.jobs.processes import ProcessGroup
 from medmatch.jobs.runner import Runner
+from medmatch.languages import is_chinese
 from medmatch.results import STATUSES, Finding
+from medmatch.terminology import Terminology
 from medmatch.text.blocks import blocks
 from medmatch.text.sentences import sentence_spans
 from medmatch.training.corpus import wording
@@ -50,14 +55,45 @@ def lessons_of(teacher: Detector, texts: Sequence[Text]) -> list[SlotExample]:
 
 def _lesson(text: Text, findings: list[Finding], teacher: Detector) -> SlotExample:
     labels, statuses, evidence = {}, {}, []
+    believed = [finding for finding in findings if finding.score >= teacher.thresholds.answer]
     for finding in findings:
         term = teacher.terminology.find_id(finding.id)
         assert term is not None
+        if any(_is_narrower(other, finding, teacher.terminology) for other in believed):
+            continue
         labels[term] = finding.score
-        if finding.score >= teacher.thresholds.answer:
+        if finding in believed:
             statuses[term] = STATUSES.index(finding.status)
             evidence += [(mention.turn or 0, mention.start, mention.end) for mention in finding.mentions]
     return SlotExample(text, labels, statuses, evidence)
+
+
+def _is_narrower(a: Finding, b: Finding, terminology: Terminology) -> bool:
+    """Return whether `a` is a kind of `b`. After "my back hurts", "the pain" is no further finding."""
+    first, second = ({word.unit for word in name_words(finding.term)} for finding in (a, b))
+    if second and second < first:
+        return True
+    position = terminology.find_id(a.id)
+    return position is not None and terminology.find_id(b.id) in terminology.ancestors(position)
+
+
+def planted(teacher: Detector, lessons: Sequence[SlotExample], count: int, seed: int) -> list[Text]:
+    """Return passages with another name or wording in place of a mention, so that rare terms are met too."""
+    rng = random.Random(seed)
+    hosts = [lesson for lesson in lessons if isinstance(lesson.text, str) and lesson.evidence]
+    language = is_chinese(lesson.text for lesson in hosts)
+    lexicon = open_lexicon(teacher.arguments["terms"])
+    names = defaultdict(list)
+    for name, term, origin in zip(lexicon.texts, lexicon.terms.tolist(), lexicon.origins, strict=True):
+        if origin < Origin.UNLISTED and is_chinese([name]) == language:
+            names[term].append(name)
+    terms = sorted(names)
+    passages: list[Text] = []
+    for _ in range(count if hosts and terms else 0):
+        host = rng.choice(hosts)
+        _, start, end = rng.choice(host.evidence)
+        passages.append(f"{host.text[:start]}{rng.choice(names[rng.choice(terms)])}{host.text[end:]}")
+    return passages
 
 
 def reviewed_examples(teacher: Detector, rows: Sequence[Correction]) -> list[SlotExample]:

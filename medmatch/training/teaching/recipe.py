@@ -23,7 +23,7 @@ from medmatch.training.options import TeachOptions
 from medmatch.training.slots import learning_rate_of
 from medmatch.training.status_head import judge_status_head
 from medmatch.training.teaching.comparison import agreement, compared, micro_f1
-from medmatch.training.teaching.lessons import lessons_of, passages_of, reviewed_examples
+from medmatch.training.teaching.lessons import lessons_of, passages_of, planted, reviewed_examples
 from medmatch.training.teaching.materials import Materials
 from medmatch.training.teaching.sizing import Size
 from medmatch.training.teaching.student import FOLDS, Student, steps_of_fold
@@ -33,7 +33,8 @@ from modeling_tspmn.collators import SlotExample
 
 logger = logging.getLogger(__name__)
 
-UNCALIBRATED = Calibration(threshold=0.4)
+UNCALIBRATED = Calibration(threshold=0.5)
+PLANTED_SHARE = 0.25  # of the lessons, at least. They also make up for too few texts
 UNSEEN_SHARE, MOST_UNSEEN = 0.05, 200
 FEWEST_TO_CROSS_VALIDATE = 12  # rows
 FEWEST_TO_HOLD_OUT = 400
@@ -100,14 +101,19 @@ def _student(
     if "num_train_epochs" not in given:
         arguments.setdefault("max_steps", size.steps)
     wanted = max(size.steps, arguments.get("max_steps", 0)) * arguments["per_device_train_batch_size"]
-    passages = passages_of(materials.texts, materials.held_out, wanted + MOST_UNSEEN, seed)
+    passages = passages_of(
+        materials.texts, materials.held_out, round(wanted * (1 - PLANTED_SHARE)) + MOST_UNSEEN, seed
+    )
     lessons = lessons_of(materials.teacher, passages)
     if not any(lesson.statuses for lesson in lessons):
         raise InputError(
-            f"{options.input or 'The texts'}: the teacher finds no term in the {len(lessons)} passages that have "
-            "no labels. Check that the texts and the terms are in one language, and that the right column is read."
+            f"{options.input or 'The texts'}: the teacher finds no term in the {len(lessons)} passages that "
+            "have no labels. Check that the texts and the terms are in one language, and that the right "
+            "column is read."
         )
     unseen = min(MOST_UNSEEN, int(len(lessons) * UNSEEN_SHARE))
+    missing = 0 if options.only_tune else wanted - len(lessons) + unseen
+    lessons += lessons_of(materials.teacher, planted(materials.teacher, lessons[unseen:], missing, seed))
     if encoder.kind != "tspmn":
         options = replace(options, num_layers=options.num_layers or size.layers)
     set_seed(seed)

@@ -19,10 +19,9 @@ from medmatch.training.slots import collator_of
 from medmatch.training.teaching.sizing import Forecast
 from modeling_tspmn import TSPMNForTermMatching, TSPMNProcessor
 from modeling_tspmn.collators import SlotExample
-from modeling_tspmn.trainer import TeachingTrainer, TermMatchingTrainer
+from modeling_tspmn.trainer import TermMatchingTrainer
 
 MASKED_SHARE = 0.15
-TRUSTED_FROM = 0.3
 TUNING_RATE = 0.5  # of the teaching run's learning rate
 FOLDS = 3
 REMINDERS_PER_TERM = 2
@@ -45,7 +44,7 @@ class Student:
 
     def learn(self, later_steps: int) -> TermMatchingTrainer:
         """Train on the lessons."""
-        trainer = self._trainer(TeachingTrainer, self.lessons, self.arguments, trusted_from=TRUSTED_FROM)
+        trainer = self._trainer(self.lessons, self.arguments)
         trainer.add_callback(Forecast(later_steps))
         running.train(trainer, self.options, self.arguments, self.lessons)
         return trainer
@@ -60,7 +59,7 @@ class Student:
             "resume_from_checkpoint": None,
         }
         examples = [*rows, *self._reminders(rows)]
-        trainer = self._trainer(TermMatchingTrainer, examples, arguments)
+        trainer = self._trainer(examples, arguments)
         running.train(trainer, "tuning", examples)
         return trainer
 
@@ -105,18 +104,16 @@ class Student:
 
     def _trainer(
         self,
-        kind: type[TermMatchingTrainer],
         examples: Sequence[SlotExample],
         arguments: Mapping[str, Any],
-        **more: Any,
     ) -> TermMatchingTrainer:
         args = running.training_arguments(arguments)
         terms = self.model.config.terms
         collator = collator_of(
             self.processor, terms, self.options.max_terms, args.seed, masked_share=MASKED_SHARE
         )
-        return kind(
-            self.model, args, collator, examples, processing_class=self.processor, terms=terms, **more
+        return TermMatchingTrainer(
+            self.model, args, collator, examples, processing_class=self.processor, terms=terms
         )
 
 

@@ -1,0 +1,67 @@
+"""Measures a detector or a linker on a reviewer's verdicts."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from medmatch.corrections import Correction
+from medmatch.corrections.rules import words_of
+from medmatch.detection.detector import Detector
+from medmatch.errors import InputError
+from medmatch.evaluation.findings import Evaluation, Mistake
+from medmatch.linking.linker import Linker
+
+logger = logging.getLogger(__name__)
+
+CAVEAT = (
+    "Verdicts show precision better than recall: a reviewer sees what was found, and little of what was "
+    "missed. Rows that --review chose are the doubtful ones, so they make precision look low too."
+)
+
+
+def measure_on_verdicts(coder: Detector | Linker, rows: Sequence[Correction]) -> Evaluation:
+    """Run it on each reviewed sentence or phrase. Only the terms that have a verdict there count."""
+    if not rows:
+        raise InputError("No row has a verdict or a correction. Fill some in.")
+    is_linking = isinstance(coder, Linker)
+    truth: dict[tuple[str, int], bool] = {}
+    for row in rows:
+        has_sentence = not is_linking and set(words_of(row.evidence)) <= set(words_of(row.sentence))
+        text = row.sentence if has_sentence else row.evidence
+        right, wrong = row.terms(coder.terminology)
+        if wrong is not None:
+            truth.setdefault((text, wrong), False)
+        if right is not None:
+            truth[text, right] = True
+    texts = list(dict.fromkeys(text for text, _ in truth))
+    answers = dict(zip(texts, _answers(coder, texts), strict=True))
+    scores = np.array([answers[text].get(coder.terminology[term].id, 0.0) for text, term in truth])
+    mistakes = []
+    for ((text, term), is_right), score in zip(truth.items(), scores.tolist(), strict=True):
+        if is_right != (score > 0):
+            name = coder.terminology[term].term
+            mistakes.append(
+                Mistake(
+                    text, name if is_right else "", "" if is_right else name, score, abs(is_right - score)
+                )
+            )
+    labels = np.array(list(truth.values()))
+    hits, found, wanted = int((labels & (scores > 0)).sum()), int((scores > 0).sum()), int(labels.sum())
+    figures = {
+        "precision": hits / max(found, 1),
+        "recall": hits / max(wanted, 1),
+        "micro_f1": 2 * hits / max(found + wanted, 1),
+    }
+    logger.warning(CAVEAT)
+    return Evaluation(figures=figures, scores=scores, truth=labels, mistakes=mistakes)
+
+
+def _answers(coder: Detector | Linker, texts: list[str]) -> list[dict[str, float]]:
+    """Return the score of each id that is answered for each text."""
+    if isinstance(coder, Detector):
+        return [{finding.id: finding.score for finding in found} for found in coder.detect(texts)]
+    links = coder.link(texts, [""] * len(texts))
+    return [{part.id: part.score for part in link.parts or (link,) if part.id} for link in links]

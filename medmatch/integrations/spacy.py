@@ -1,0 +1,60 @@
+"""A spaCy component: `nlp.add_pipe("medmatch")`. Every pipeline imports this file, so it is light."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.util import minibatch
+
+if TYPE_CHECKING:
+    from medmatch.detection.detector import Detector
+
+NAME = "medmatch"
+
+
+@Language.factory(NAME, default_config={"terms": None, "model": None, "spans_key": NAME, "options": {}})
+def make_component(
+    nlp: Language, name: str, terms: Any, model: Any, spans_key: str, options: dict
+) -> Component:
+    """`options` are any other arguments of `Detector`."""
+    from medmatch.detection.detector import Detector
+
+    return Component(Detector(model, terms, **options), spans_key)
+
+
+class Component:
+    """Puts each mention in `doc.spans`, with its term as the label and its code as `kb_id_`.
+
+    `span._.medmatch` has the mention's fields, such as `status`, `subject`, `time` and `score`.
+    """
+
+    def __init__(self, detector: Detector, spans_key: str = NAME) -> None:
+        self.detector = detector
+        self.spans_key = spans_key
+        Span.set_extension(NAME, default=None, force=True)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return self._annotated([doc])[0]
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            yield from self._annotated(batch)
+
+    def _annotated(self, docs: Sequence[Doc]) -> Sequence[Doc]:
+        Span.set_extension(NAME, default=None, force=True)  # a spawned process has not run __init__
+        for doc, findings in zip(docs, self.detector.detect([doc.text for doc in docs]), strict=True):
+            spans = []
+            for finding in findings:
+                for mention in finding.mentions:
+                    span = doc.char_span(
+                        mention.start, mention.end, finding.term, finding.id, alignment_mode="expand"
+                    )
+                    if span is None:  # a model's evidence in an empty text
+                        continue
+                    span._.set(NAME, {"id": finding.id, "term": finding.term, **mention.to_dict()})
+                    spans.append(span)
+            doc.spans[self.spans_key] = sorted(spans)
+        return docs

@@ -1,0 +1,80 @@
+"""`--shape findings`: a row for each mention, with empty columns for a reviewer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from medmatch import __version__
+from medmatch.files.excel_writing import Look
+from medmatch.files.records import Record
+from medmatch.jobs.protocol import clear_of
+from medmatch.jobs.shapes.mentions import Sentences, mentions_of
+from medmatch.jobs.shapes.shape import Coded, Shape
+from medmatch.results import STATUSES
+from medmatch.text.blocks import characters_in
+
+RUNNERS_UP = 4
+LONGEST_REPEATED = 2000  # characters: a longer text stands only in the first of its rows
+
+TO_READ = dict.fromkeys(("sentence", "evidence", "term", "id", "status", "subject", "time"), "string")
+TO_FILL_IN = {"verdict": ("right", "wrong"), "correct_id": (), "correct_status": STATUSES}
+CANDIDATE = {"id": "string", "term": "string", "score": "double"}
+OF_DETECTION = {"slot": "string", "section": "string", "cue": "string", "turn": "int64"}
+OF_LINKING = {"billable": "bool"}
+for _rank in range(1, RUNNERS_UP + 1):
+    OF_LINKING |= {f"runner_up_{_rank}_{name}": kind for name, kind in CANDIDATE.items()}
+PLACE = {"start": "int64", "end": "int64", "row": "int64", "review": "bool", "roll_up": "string"}
+VERSIONS = dict.fromkeys(("system", "system_version", "medmatch_version"), "string")
+
+
+class Findings(Shape):
+    on_a_terminal = ("row", "evidence", "term", "id", "status", "subject", "time", "score")
+    look = Look(
+        title="findings",
+        widths={"sentence": 55, "evidence": 22, "term": 26, "correct_status": 16, "score": 8},
+        usual_width=13,
+        wrapped=("sentence", "evidence", "term"),
+        to_fill_in=TO_FILL_IN,
+    )
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        own = OF_LINKING if self.is_linking else OF_DETECTION
+        return TO_READ | {"score": "double"} | dict.fromkeys(TO_FILL_IN, "string") | own | PLACE | VERSIONS
+
+    def kept_names(self, names: Sequence[str]) -> dict[str, str]:
+        return clear_of(self.columns, names)
+
+    def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
+        """A text with no finding keeps a row."""
+        for coded in rows:
+            sentences = Sentences(coded.text)
+            is_long = characters_in(coded.text) > LONGEST_REPEATED
+            for number, mention in enumerate(mentions_of(coded) or [{}]):
+                yield self.record(coded, mention, sentences, with_text=not (number and is_long))
+
+    def record(self, coded: Coded, mention: Record, sentences: Sentences, with_text: bool = True) -> Record:
+        names = self.kept_names(list(coded.row.values))
+        record = {names[name]: value for name, value in coded.row.values.items()}
+        if not with_text:
+            record[names[coded.row.names["text"]]] = None
+        fields = mention | _runners_up(mention)
+        fields |= {
+            "sentence": sentences.around(mention) if mention else None,
+            "evidence": mention.get("text"),
+            "roll_up": "; ".join(ancestor["id"] for ancestor in mention.get("roll_up") or ()) or None,
+            "row": coded.number,
+            "system": self.terminology.system,
+            "system_version": self.terminology.version,
+            "medmatch_version": __version__,
+        }
+        return record | {name: fields.get(name) for name in self.columns}
+
+
+def _runners_up(link: Record) -> Record:
+    others = [candidate for candidate in link.get("candidates", ()) if candidate["id"] != link["id"]]
+    fields = {}
+    for rank, candidate in enumerate(others, 1):
+        fields |= {f"runner_up_{rank}_{name}": candidate[name] for name in CANDIDATE}
+    return fields

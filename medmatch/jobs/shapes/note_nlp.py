@@ -1,0 +1,102 @@
+"""`--shape note-nlp`: the table NOTE_NLP of the OMOP Common Data Model, version 5.4."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from medmatch import __version__
+from medmatch.errors import InputError
+from medmatch.files.cells import as_string
+from medmatch.files.columns import Column
+from medmatch.files.records import Record
+from medmatch.files.rows import Row
+from medmatch.jobs.shapes.mentions import Sentences, mentions_of
+from medmatch.jobs.shapes.shape import Coded, Shape
+from medmatch.terminology.readers.athena import SYSTEM as ATHENA
+
+NOTE_ID = Column("note_id")
+LONGEST_TEXT = 250  # characters of `snippet` and `lexical_variant`
+MOST_DIGITS = 18
+NO_CONCEPT = 0
+COLUMNS = {
+    "note_nlp_id": "int64",
+    "note_id": "int64",
+    "section_concept_id": "int64",
+    "snippet": "string",
+    "offset": "string",
+    "lexical_variant": "string",
+    "note_nlp_concept_id": "int64",
+    "note_nlp_source_concept_id": "int64",
+    "nlp_system": "string",
+    "nlp_date": "date32",
+    "nlp_datetime": "timestamp[us]",
+    "term_exists": "string",
+    "term_temporal": "string",
+    "term_modifiers": "string",
+}
+
+
+class NoteNlp(Shape):
+    on_a_terminal = ("note_id", "offset", "lexical_variant", "term_exists", "term_temporal", "term_modifiers")
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return COLUMNS
+
+    @classmethod
+    def check(cls, row: Row) -> None:
+        _note_id(row)
+
+    def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
+        numbers = count(1)
+        now = datetime.datetime.now().replace(microsecond=0)
+        for coded in rows:
+            sentences, note_id = Sentences(coded.text), _note_id(coded.row)
+            for mention in (mention for mention in mentions_of(coded) if mention["id"]):
+                concept = int(mention["id"]) if self.terminology.system == ATHENA else NO_CONCEPT
+                exists = (mention["status"], mention["subject"]) == ("present", "patient")
+                reach = max(0, LONGEST_TEXT - len(mention["text"])) // 2
+                yield {
+                    "note_nlp_id": next(numbers),
+                    "note_id": coded.number if note_id is None else note_id,
+                    "section_concept_id": NO_CONCEPT,
+                    "snippet": sentences.around(mention, reach)[:LONGEST_TEXT],
+                    "offset": str(mention["start"]) if "start" in mention else None,
+                    "lexical_variant": mention["text"][:LONGEST_TEXT],
+                    "note_nlp_concept_id": concept,
+                    "note_nlp_source_concept_id": concept,
+                    "nlp_system": f"medmatch {__version__}",
+                    "nlp_date": now.date(),
+                    "nlp_datetime": now,
+                    "term_exists": "Y" if exists else "N",
+                    "term_temporal": mention["time"],
+                    "term_modifiers": self._modifiers(mention),
+                }
+
+    def _modifiers(self, mention: Record) -> str:
+        """The code is here too, since only Athena's concepts have an OMOP id."""
+        modifiers = {
+            "code": mention["id"],
+            "system": self.terminology.system,
+            "negation": str(mention["status"] == "absent").lower(),
+            "uncertain": str(mention["status"] == "uncertain").lower(),
+            "conditional": str(mention["time"] == "hypothetical").lower(),
+            "subject": mention["subject"],
+            **{name: mention.get(name) for name in ("section", "turn", "score")},
+        }
+        return ";".join(f"{name}={value}" for name, value in modifiers.items() if value is not None)
+
+
+def _note_id(row: Row) -> int | None:
+    """Return the row's own `note_id`, if it has such a column."""
+    for name in NOTE_ID.matches(list(row.values)):
+        cell = as_string(row.values[name], row.where, name).strip()
+        if not (cell.isdecimal() and len(cell) <= MOST_DIGITS):
+            raise InputError(
+                f"{row.where}: OMOP's note_id is a whole number, and this one is not. Correct it, or "
+                "rename the column to have the rows' numbers used."
+            )
+        return int(cell)
+    return None

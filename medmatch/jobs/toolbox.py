@@ -1,0 +1,49 @@
+"""A detector, a linker and a matcher from one set of flags, for the page, the service and bundles."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from medmatch.detection.detector import Detector
+from medmatch.linking.linker import Linker
+from medmatch.matcher import Matcher
+from medmatch.models.bundle import Bundle
+from medmatch.models.kinds import Kind
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    """
+    Args:
+        model: Serves each job that it can, and a bundle serves all three.
+        linker, matcher: Models for those jobs alone.
+        reading: Further arguments that a detector and a linker share.
+    """
+
+    model: str | None = None
+    linker: str | None = None
+    matcher: str | None = None
+    terms: Any = None
+    reading: Mapping[str, Any] = field(default_factory=dict)
+
+    def _model_of(self, *kinds: Kind) -> str | None:
+        bundle = Bundle.of(self.model)
+        return self.model if bundle.terminology is not None or bundle.kind in kinds else None
+
+    @property
+    def _encoder(self) -> str | None:
+        return self._model_of("linker", "encoder")
+
+    def new_detector(self) -> Detector:
+        return Detector(self._model_of("tspmn", "linker", "encoder"), self.terms, **self.reading)
+
+    def new_linker(self, detector: Detector) -> Linker:
+        """Unless it has a terminology of its own, it shares the detector's."""
+        model = self.linker or self._encoder
+        has_terms = self.terms is None and Bundle.of(self.linker).kind == "linker"
+        return Linker(None if has_terms else detector.arguments["terms"], model, **self.reading)
+
+    def new_matcher(self) -> Matcher:
+        return Matcher(self.matcher or self._model_of("dabimpm") or self._encoder)

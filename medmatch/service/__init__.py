@@ -1,0 +1,1 @@
+"""`medmatch serve`: the three jobs as JSON over HTTP."""
