@@ -38,6 +38,20 @@ def matching_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return mean_over(losses, labels != IGNORED)
 
 
+def own_labels(logits: Tensor, is_unlabelled: Tensor, share: float) -> Tensor:
+    """The model's answers for the surest `share` of the unlabelled pairs that it gives each answer.
+
+    Both answers are kept, in the proportion that the model finds, so no share of matches is assumed.
+    """
+    margins = (logits[:, 1] - logits[:, 0]).detach().float()
+    labels = torch.full_like(is_unlabelled, IGNORED, dtype=torch.long)
+    for answer, sureness in enumerate((-margins, margins)):
+        given = is_unlabelled & (sureness > 0)
+        if given.any():
+            labels[given & (sureness >= sureness[given].quantile(1 - share))] = answer
+    return labels
+
+
 def domain_loss(logits: Tensor, domains: Tensor) -> Tensor:
     """Equation 7, as the bracket of equation 8 has it: the sum of each domain's own mean."""
     losses = functional.cross_entropy(logits.float(), domains, reduction="none")

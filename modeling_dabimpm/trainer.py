@@ -12,23 +12,37 @@ from accelerate.utils import gather_object
 from torch.utils.data import SequentialSampler
 from transformers import Trainer
 
+from .losses_dabimpm import IGNORED, matching_loss, own_labels
 from .negatives import Pair
 from .scoring_dabimpm import PairScorer
 
 TRANSFORMER_SLOWDOWN = 0.1
+SELF_TRAINING_FROM = 0.3  # of the run
+TRUSTED_SHARES = (0.5, 0.9)
 
 
 @dataclass(frozen=True)
 class Adaptation:
-    """`kind` is `adversarial`, `mmd` or None. With `ramp`, the weight grows from 0 to `weight`."""
+    """`kind` is `adversarial`, `mmd` or None. With `ramp`, the weight grows from 0 to `weight`.
+
+    With `self_training`, the model also learns from its own answers on unlabelled pairs.
+    """
 
     kind: str | None = None
     weight: float = 0.5
     ramp: bool = False
+    self_training: bool = False
 
     def weight_at(self, progress: float) -> float:
         """The schedule of Ganin et al. (2016)."""
         return self.weight * (2 / (1 + math.exp(-10 * progress)) - 1 if self.ramp else 1)
+
+    def trusted_share_at(self, progress: float) -> float:
+        """Return the share of its answers that the model learns from: none at first, and then ever more."""
+        if not self.self_training or progress < SELF_TRAINING_FROM:
+            return 0.0
+        first, last = TRUSTED_SHARES
+        return first + (last - first) * (progress - SELF_TRAINING_FROM) / (1 - SELF_TRAINING_FROM)
 
 
 class PhraseMatchingTrainer(Trainer):
@@ -84,10 +98,17 @@ class PhraseMatchingTrainer(Trainer):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        weight = self.adaptation.weight_at(self.state.global_step / max(self.state.max_steps, 1))
+        progress = self.state.global_step / max(self.state.max_steps, 1)
+        weight = self.adaptation.weight_at(progress)
         outputs = model(**inputs, adaptation=self.adaptation.kind, adaptation_weight=weight)
-        self._losses.append({name: loss.detach() for name, loss in outputs.losses.items()})
-        return (outputs.loss, outputs) if return_outputs else outputs.loss
+        total, losses = outputs.loss, dict(outputs.losses)
+        if self.adaptation.self_training:
+            share = self.adaptation.trusted_share_at(progress)
+            labels = own_labels(outputs.logits, (inputs["labels"] == IGNORED) & (share > 0), share)
+            losses["self_training"] = matching_loss(outputs.logits, labels)
+            total = total + losses["self_training"]
+        self._losses.append({name: loss.detach() for name, loss in losses.items()})
+        return (total, outputs) if return_outputs else total
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
         if "loss" in logs and self._losses:

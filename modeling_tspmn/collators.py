@@ -6,7 +6,8 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, chain
 
 import torch
 from torch import Tensor
@@ -98,6 +99,8 @@ class TermMatchingCollator:
         if len(everything) <= self.max_terms:
             return [list(everything)] * len(examples)
         own = [[term for term, label in e.labels.items() if label >= 0.5] for e in examples]
+        if self.processor.layout == "joint":
+            return [self._whole_groups(terms, rng) for terms in own]
         lookalikes = [[self._lookalike(term, rng) for term in terms * 2] for terms in own]
         pool = sorted(set(rng.sample(everything, self.max_terms)).union(*own, *lookalikes))
         result = []
@@ -106,6 +109,19 @@ class TermMatchingCollator:
             ranked = dict.fromkeys([*terms, *alike, *rng.sample(pool, len(pool))])
             result.append(sorted(list(ranked)[:wanted]))
         return result
+
+    @cached_property
+    def _groups(self) -> list[range]:
+        return list(self.processor.group(self.terms))
+
+    def _whole_groups(self, own: list[int], rng: random.Random) -> list[int]:
+        """`joint` reads a term among its group, so it trains on the groups that it predicts on."""
+        chosen = {group for group in self._groups if any(term in group for term in own)}
+        wanted = max(len(chosen) + 1, self.max_terms // len(self._groups[0]))
+        for group in rng.sample(self._groups, min(wanted, len(self._groups))):
+            if len(chosen) < wanted:
+                chosen.add(group)
+        return sorted(chain.from_iterable(chosen))
 
     def __call__(self, examples: Sequence[SlotExample]) -> dict[str, Tensor]:
         texts = [example.text for example in examples]

@@ -13,7 +13,8 @@ from medmatch.files.records import Emphasised, Record, encodable, remarks
 from medmatch.page.workbench import Workbench
 
 STYLE = f"""{highlight.STYLE}
-.gradio-container {{ max-width: 60em !important; margin: auto; }}
+.gradio-container {{ max-width: 60em !important; width: 100%; min-width: 0; margin: auto; }}
+.gradio-container .main, .gradio-container .column {{ min-width: 0 !important; }}
 .rows {{ overflow-x: auto; }}
 .rows table {{ border-collapse: collapse; width: 100%; border: none; }}
 .rows tr, .rows td, .rows th {{ border: none; }}

@@ -29,7 +29,7 @@ def uses_target_labels(options: PairOptions) -> bool:
 def adaptation_of(options: PairOptions) -> Adaptation:
     default = ADAPTATIONS.get(str(options.method), Adaptation(kind=None, weight=0.0))
     weight = default.weight if options.adaptation_weight is None else options.adaptation_weight
-    return Adaptation(default.kind, weight, options.ramp)
+    return Adaptation(default.kind, weight, options.ramp, options.self_training)
 
 
 def feeds_of(options: PairOptions, target: Domain, source: Domain | None, seed: int) -> list[Feed]:
@@ -39,7 +39,9 @@ def feeds_of(options: PairOptions, target: Domain, source: Domain | None, seed: 
     if method == "target" and target_feeds:
         return target_feeds
     if source is None:
-        raise InputError(f"--method {method} needs labelled pairs of another domain: pass --source_file.")
+        raise InputError(
+            f"--method {method} needs labelled pairs of another domain: pass --source_file or --terms."
+        )
     source_feed = Feed(source.train, SOURCE, source.negatives, HARD_SHARES[options.negatives])
     if not target_feeds:
         return [source_feed]
@@ -54,10 +56,14 @@ def _target_feeds(options: PairOptions, target: Domain, seed: int) -> list[Feed]
     all_pairs = Feed(target.train, TARGET, target.negatives, HARD_SHARES[options.negatives])
     feeds = []
     if uses_target_labels(options):
+        if options.target_labels is None and options.self_training:
+            raise InputError(
+                "--self_training needs unlabelled pairs: pass --method source or --target_labels."
+            )
         if options.target_labels is None:
             return [all_pairs]
         feeds.append(_with_few_labels(all_pairs, options.target_labels, seed))
-    if options.method in ADAPTATIONS:
+    if options.method in ADAPTATIONS or options.self_training:
         feeds.append(replace(all_pairs, labelled=False))
     return feeds
 

@@ -2,14 +2,48 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar
 
 from medmatch.errors import InputError
 
 
 def option(default: Any, help: str, choices: tuple[str, ...] | None = None) -> Any:
     return field(default=default, metadata={"help": help, "choices": choices})
+
+
+def preset_option(usual: Any, help: str, choices: tuple[str, ...] | None = None) -> Any:
+    """An option whose default gives way to a preset's. It is None until the options are made."""
+    return field(
+        default=None, metadata={"help": f"{help} (default: {usual})", "choices": choices, "usual": usual}
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Presets:
+    """With `preset="paper"`, whatever is not given is as in the paper.
+
+    Attributes:
+        paper: The paper's options.
+        paper_arguments: Its `TrainingArguments`.
+    """
+
+    preset: str | None = option(None, "the paper's own settings, for whatever is not given", ("paper",))
+
+    paper: ClassVar[dict[str, Any]] = {}
+    paper_arguments: ClassVar[dict[str, Any]] = {}
+
+    def __post_init__(self) -> None:
+        if self.preset not in (None, "paper"):
+            raise InputError(f"Expected --preset paper, got {self.preset!r}.")
+        usual = {one.name: one.metadata.get("usual") for one in fields(self)}
+        for name, value in (usual | (self.paper if self.preset else {})).items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, value)
+
+    def arguments(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {**(self.paper_arguments if self.preset else {}), **given}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,17 +74,24 @@ class EncoderOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SlotOptions(EncoderOptions, DataOptions):
+class SlotOptions(Presets, EncoderOptions, DataOptions):
     """Train a TSPMN to find the terms that texts express."""
 
     terms: str | None = option(None, "the vocabulary: a file, hpo or icd10cm (default: the labels)")
     terms_encoding: str | None = option(None, "the encoding of --terms and --dictionary (default: detected)")
     labels_column: str | None = option(None, "the column with each text's terms")
-    max_terms: int = option(64, "a larger vocabulary is sampled down to this for each text")
+    max_terms: int = preset_option(64, "a larger vocabulary is sampled down to this for each text")
     shots: int | None = option(None, "train on only so many texts for each term, chosen by --seed")
     unlabelled_file: str | None = option(None, "texts for a second round, on the model's own scores")
     ctd_file: str | None = option(None, "a corpus for keeping CTD in the mix, with --dictionary")
     dictionary: tuple[str, ...] = option((), "term lists for --ctd_file")
+
+    paper = {"layout": "joint", "similarity": False, "frozen_layers": 0, "max_terms": 1_000_000}
+    paper_arguments = {"learning_rate": 1e-5, "per_device_train_batch_size": 32, "num_train_epochs": 20}
+
+    def arguments(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        smaller = {"per_device_train_batch_size": 8} if self.preset and self.dataset_name == "meddg" else {}
+        return super().arguments({**smaller, **given})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,14 +105,14 @@ class TeachOptions(EncoderOptions, DataOptions):
     under: tuple[str, ...] = option((), "keep only these terms and those below them")
     corrections: tuple[str, ...] = option((), "reviewed sheets: the teacher obeys them, and they fine-tune")
     labels_column: str | None = option(None, "the column with the terms of each labelled text")
-    max_terms: int = option(64, "a larger vocabulary is sampled down to this for each text")
+    max_terms: int = option(32, "a larger vocabulary is sampled down to this for each text")
     shots: int | None = option(None, "fine-tune on only so many texts for each term, chosen by --seed")
     tuning_steps: int | None = option(None, "steps on the labelled rows (default: by their number)")
     only_tune: bool = option(False, "--model_name_or_path has been taught already")
 
 
 @dataclass(frozen=True, kw_only=True)
-class PretrainOptions(EncoderOptions, DataOptions):
+class PretrainOptions(Presets, EncoderOptions, DataOptions):
     """Pre-train a TSPMN on unlabelled text and a dictionary, with CTD and MMTM."""
 
     dictionary: tuple[str, ...] = option((), "term lists, .scel files or terminologies, merged")
@@ -80,17 +121,20 @@ class PretrainOptions(EncoderOptions, DataOptions):
     ctd_weight: float = option(0.9, "lambda: CTD's share of the loss")
     max_positives: int = option(4, "terms of the text in one sequence")
     visible_share: float = option(0.2, "the share of those that are left unmasked")
-    synonym_share: float = option(0.3, "the share that are asked for by a synonym, if they have one")
+    synonym_share: float = preset_option(0.3, "the share that are asked for by a synonym, if they have one")
     labeller: str = option(
         "strings", "what finds the terms: the paper's way, or `detect`", ("strings", "detector")
     )
+
+    paper = {"layout": "joint", "similarity": False, "terms_per_sequence": 20, "synonym_share": 0.0}
+    paper_arguments = {"learning_rate": 3e-5, "per_device_train_batch_size": 48, "num_train_epochs": 5}
 
 
 METHODS = ("target", "source", "both", "adversarial", "unsupervised", "ddc")
 
 
 @dataclass(frozen=True, kw_only=True)
-class PairOptions(DataOptions):
+class PairOptions(Presets, DataOptions):
     """Train a DA-BiMPM to say whether two phrases mean the same."""
 
     text_pair_column: str | None = option(None, "the column with the second phrase")
@@ -103,13 +147,22 @@ class PairOptions(DataOptions):
     ramp: bool = option(False, "let lambda grow from zero")
     conditioned: bool = option(False, "show the discriminator the predicted label too")
     target_labels: int | None = option(None, "use the labels of only so many target pairs")
-    negatives: str = option("mixed", "the kind to make for positive pairs", ("random", "hard", "mixed"))
+    negatives: str = preset_option(
+        "mixed", "the kind to make for positive pairs", ("random", "hard", "mixed")
+    )
     fold: int = option(0, "which fifth of a public data set's concepts is the test set, 0 to 4")
     encoder: str = option("lstm", "the phrase encoder", ("lstm", "transformer"))
     model_name_or_path: str | None = option(
         None, "the transformer that gives word vectors or encodes phrases, or a DA-BiMPM checkpoint"
     )
     word_vectors: str | None = option(None, "a GloVe or word2vec file, in place of that transformer's")
+    terms: str | None = option(None, "a terminology to learn from; it is the source if there is a target")
+    terms_encoding: str | None = option(None, "its encoding (default: detected)")
+    self_training: bool = option(
+        False, "also learn from the model's surest answers on unlabelled target pairs"
+    )
+
+    paper = {"method": "adversarial", "negatives": "random", "adaptation_weight": 0.5}
 
 
 @dataclass(frozen=True, kw_only=True)

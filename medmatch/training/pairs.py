@@ -34,14 +34,15 @@ FEWEST_STEPS, MOST_STEPS = 150, 1500
 NEVER_TOO_LONG = 100  # characters
 
 
-def train_pairs(options: PairOptions, **arguments: Any) -> dict[str, float]:
+def train_pairs(options: PairOptions, target: Domain | None = None, **arguments: Any) -> dict[str, float]:
     """Train, calibrate and save a DA-BiMPM, and return its validation and test figures.
 
     Args:
+        target: Pairs in memory, in place of those that `options` names.
         arguments: `output_dir` and any other `TrainingArguments`.
     """
     seed = arguments.get("seed", 42)
-    target = load_target(options, seed, uses_target_labels(options))
+    target = target or load_target(options, seed, uses_target_labels(options))
     source = None if options.method == "target" else load_source(options, seed)
     trainer = fit(options, target, source, arguments)
     results = running.restore_calibration(trainer)

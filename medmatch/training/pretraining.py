@@ -60,6 +60,7 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
     if not (options.train_file or options.dataset_name):
         options = replace(options, dataset_name="hpo", dictionary=options.dictionary or ("hpo",))
         arguments = {"max_steps": EMBEDDED_STEPS, **arguments}
+    arguments = options.arguments(arguments)
     args = running.training_arguments(
         arguments,
         per_device_train_batch_size=48,

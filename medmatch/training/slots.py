@@ -37,6 +37,7 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
         data: Examples in memory, in place of the files that `options` names.
         arguments: `output_dir` and any other `TrainingArguments`.
     """
+    arguments = options.arguments(arguments)
     data = data or load_slot_data(options, arguments.get("seed", 42))
     if options.unlabelled_file:
         texts = unlabelled_texts(options, data)
@@ -90,7 +91,9 @@ def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> T
 
     def measure(examples: Sequence[SlotExample], scores: list[Scores]) -> dict[str, float]:
         # Calibrating at every evaluation gives each checkpoint scores that suit its own weights.
-        calibration = Calibration.fit(margins_of(scores), truth_of(examples, len(terms)))
+        calibration = Calibration.fit(
+            margins_of(scores), truth_of(examples, len(terms)), best_f1=not options.preset
+        )
         model.config.calibration = calibration.to_dict()
         return score_figures(examples, scores, calibration)
 

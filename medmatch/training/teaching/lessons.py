@@ -9,14 +9,11 @@ from dataclasses import replace
 from itertools import islice
 
 from medmatch.alignment.reading import name_words
-from medmatch.alignment.store import open_lexicon
-from medmatch.alignment.wordings import Origin
 from medmatch.corrections import Correction
 from medmatch.detection.detector import Detector
 from medmatch.jobs.kinds import DetectJob
 from medmatch.jobs.processes import ProcessGroup
 from medmatch.jobs.runner import Runner
-from medmatch.languages import is_chinese
 from medmatch.results import STATUSES, Finding
 from medmatch.terminology import Terminology
 from medmatch.text.blocks import blocks
@@ -75,25 +72,6 @@ def _is_narrower(a: Finding, b: Finding, terminology: Terminology) -> bool:
         return True
     position = terminology.find_id(a.id)
     return position is not None and terminology.find_id(b.id) in terminology.ancestors(position)
-
-
-def planted(teacher: Detector, lessons: Sequence[SlotExample], count: int, seed: int) -> list[Text]:
-    """Return passages with another name or wording in place of a mention, so that rare terms are met too."""
-    rng = random.Random(seed)
-    hosts = [lesson for lesson in lessons if isinstance(lesson.text, str) and lesson.evidence]
-    language = is_chinese(lesson.text for lesson in hosts)
-    lexicon = open_lexicon(teacher.arguments["terms"])
-    names = defaultdict(list)
-    for name, term, origin in zip(lexicon.texts, lexicon.terms.tolist(), lexicon.origins, strict=True):
-        if origin < Origin.UNLISTED and is_chinese([name]) == language:
-            names[term].append(name)
-    terms = sorted(names)
-    passages: list[Text] = []
-    for _ in range(count if hosts and terms else 0):
-        host = rng.choice(hosts)
-        _, start, end = rng.choice(host.evidence)
-        passages.append(f"{host.text[:start]}{rng.choice(names[rng.choice(terms)])}{host.text[end:]}")
-    return passages
 
 
 def reviewed_examples(teacher: Detector, rows: Sequence[Correction]) -> list[SlotExample]:

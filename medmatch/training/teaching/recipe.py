@@ -23,8 +23,9 @@ from medmatch.training.options import TeachOptions
 from medmatch.training.slots import learning_rate_of
 from medmatch.training.status_head import judge_status_head
 from medmatch.training.teaching.comparison import agreement, compared, micro_f1
-from medmatch.training.teaching.lessons import lessons_of, passages_of, planted, reviewed_examples
+from medmatch.training.teaching.lessons import lessons_of, passages_of, reviewed_examples
 from medmatch.training.teaching.materials import Materials
+from medmatch.training.teaching.names import Names
 from medmatch.training.teaching.sizing import Size
 from medmatch.training.teaching.student import FOLDS, Student, steps_of_fold
 from medmatch.training.tspmn import group_size, starting_model
@@ -113,7 +114,8 @@ def _student(
         )
     unseen = min(MOST_UNSEEN, int(len(lessons) * UNSEEN_SHARE))
     missing = 0 if options.only_tune else wanted - len(lessons) + unseen
-    lessons += lessons_of(materials.teacher, planted(materials.teacher, lessons[unseen:], missing, seed))
+    names = Names(materials.teacher, lessons[unseen:])
+    lessons += lessons_of(materials.teacher, names.planted(missing, seed))
     if encoder.kind != "tspmn":
         options = replace(options, num_layers=options.num_layers or size.layers)
     set_seed(seed)
@@ -121,7 +123,7 @@ def _student(
         TSPMNForTermMatching,
         replace(options, model_name_or_path=encoder.name),
         passages,
-        terms=[term.to_dict() for term in terminology],
+        terms=[term.to_dict() for term in names.vocabulary()],
         terms_per_sequence=group_size(len(terminology)),
         predicts_status=True,
         status_reads_evidence=True,
