@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 # On Linux, PyPI's torch brings gigabytes of CUDA. With no NVIDIA driver, the CPU build is installed
 # first, unless PIP_FIND_LINKS offers one already. `make TORCH_INDEX=` keeps to PyPI.
@@ -10,13 +11,17 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 endif
 INSTALL_TORCH := $(if $(TORCH_INDEX),$(PIP) --no-deps --index-url $(TORCH_INDEX) torch)
 
-.PHONY: demo test lint
+.PHONY: demo test integration lint
 
 demo: .venv/.package
 	$(BIN)/python -m examples.tour
 
 test: .venv/.development .venv/datasets-3.6
-	$(BIN)/python -m pytest
+	$(PYTEST) -m "not integration"
+
+# The tests that start a browser, Spark, an installation or several processes.
+integration: .venv/.development .venv/datasets-3.6
+	$(PYTEST) -m integration
 
 lint: .venv/.development
 	$(BIN)/ruff check .

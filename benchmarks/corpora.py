@@ -63,9 +63,7 @@ def load(data: Path, name: str, part: str) -> Corpus:
         return _cadec(data, part)
     terms = dataset_scripts.load(name, "terms", data / name)["train"]
     rows = dataset_scripts.load(name, data_dir=data / name)[part].to_list()
-    texts = (
-        _cmdd_turns(rows) if name == "cmdd" else [Labelled(row["text"], set(row["labels"])) for row in rows]
-    )
+    texts = _cmdd_turns(rows) if name == "cmdd" else list(map(_with_labels, rows))
     return Corpus(Terminology(map(Term.from_dict, terms)), texts)
 
 
@@ -97,6 +95,11 @@ def _spans(mentions: Iterable[dict[str, Any]]) -> dict[str, list[tuple[int, int]
         if mention["start"] is not None:
             spans[mention["id"]].append((mention["start"], mention["end"]))
     return dict(spans)
+
+
+def _with_labels(row: dict[str, Any]) -> Labelled:
+    mentions = (mention | {"id": mention["term"]} for mention in row.get("mentions", ()))
+    return Labelled(row["text"], set(row["labels"]), _spans(mentions))
 
 
 def _hpo_text(row: dict[str, Any]) -> Labelled:

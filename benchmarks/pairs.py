@@ -49,6 +49,7 @@ class Benchmark:
     def __init__(self, flags: argparse.Namespace) -> None:
         self.flags, self.store = flags, Store(flags.runs, f"pairs-{flags.steps}")
         self.folds = {"askapatient": range(5), "mimic_titles": range(flags.mimic_folds)}
+        self.folds = {name: self.folds[name] for name in flags.targets}
         self.positives, self.target, self.source = (
             cache(self._positives),
             cache(self._target),
@@ -174,7 +175,7 @@ class Benchmark:
     def _peer(self, model: str, name: str) -> dict[str, float]:
         """All train on mixed negatives of the target; each kind of negative has its own threshold."""
         target, options = self.target(name, 0, "mixed"), PairOptions(method="target")
-        steps, batch = self.flags.transformer_steps, 32
+        steps, batch = self.flags.peer_steps, 64
         if model == "Sentence-embedding cosine":
             score = baselines.cosine(self.embed)
         elif model == "CrossEncoder":
@@ -182,10 +183,9 @@ class Benchmark:
                 PairStream(feeds_of(options, target, None, SEED), steps * batch, SEED), batch
             )
         else:
-            arguments: dict[str, Any] = {"max_steps": self.flags.lstm_steps}
+            arguments: dict[str, Any] = {"max_steps": steps}
             if model == "BiMPM, transformer":
                 options = replace(options, encoder="transformer")
-                arguments = {"max_steps": steps, "per_device_train_batch_size": batch}
             small = replace(target, validation=random.Random(SEED).sample(target.validation, 2 * PROBED))
             trainer = self._fit(options, small, **arguments)
             score = lambda pairs: np.array(trainer.score(pairs))  # noqa: E731
@@ -198,7 +198,7 @@ class Benchmark:
         }
 
     def peers(self) -> None:
-        store = Store(self.flags.runs, f"pair-peers-{self.flags.lstm_steps}-{self.flags.transformer_steps}")
+        store = Store(self.flags.runs, f"pair-peers-{self.flags.peer_steps}")
         rows = []
         for model in ("Sentence-embedding cosine", "BiMPM, LSTM", "BiMPM, transformer", "CrossEncoder"):
             cells = [store.get(f"{name} {model}", self._peer, model, name) for name in self.folds]
@@ -235,8 +235,8 @@ def main() -> None:
     parts = ("table_4", "table_3", "adversaries", "peers", "figure_2")
     flags = parser(__doc__)
     flags.add_argument("--steps", type=int, default=60, help="of 64 pairs, for each domain")
-    flags.add_argument("--lstm_steps", type=int, default=600, help="of 64 pairs, among the peers")
-    flags.add_argument("--transformer_steps", type=int, default=250, help="of 32 pairs, among the peers")
+    flags.add_argument("--peer_steps", type=int, default=300, help="of 64 pairs, for BiMPM and each peer")
+    flags.add_argument("--targets", nargs="+", default=("askapatient", "mimic_titles"))
     flags.add_argument("--mimic_folds", type=int, default=1)
     flags.add_argument("--only", nargs="+", choices=parts, default=parts)
     benchmark = Benchmark(flags.parse_args())

@@ -34,15 +34,15 @@ SETTINGS = {
     "late, int8, pruned": ("int8", "prune"),
 }
 
+WINDOW = 256  # tokens, so that each text is read whole
+
 Work = dict[str, tuple[list[Any], list[str]]]
 
 
 def pipeline_rate(
     model: Path, texts: list[Any], terms: list[str], device: str, threshold: float | None = None
 ) -> float:
-    fill = slot_filling(model, device)
-    fill.scorer.processor.terms_per_sequence = group_size(len(terms))
-    fill.scorer.processor.window = fill.model.config.longest_window
+    fill = slot_filling(model, device, terms_per_sequence=group_size(len(terms)), window=WINDOW)
     return rate(partial(fill, terms=terms, threshold=threshold), texts, repeats=2)
 
 

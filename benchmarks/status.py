@@ -12,10 +12,10 @@ from benchmarks.slots import RUNS, trained
 from medmatch.data.slots import index_labels, public_texts
 from medmatch.detection.detector import Detector
 from medmatch.metrics.slots import status_figures
-from medmatch.models.pipelines import slot_filling
+from medmatch.models.checkpoints import Checkpoint
 from medmatch.results import Evidence, Finding
 from medmatch.terminology import Terminology
-from modeling_tspmn import STATUSES
+from modeling_tspmn import STATUSES, SlotFillingPipeline, TSPMNForTermMatching
 from modeling_tspmn.collators import SlotExample
 from modeling_tspmn.cues_tspmn import cue_status
 from modeling_tspmn.texts_tspmn import Text
@@ -87,9 +87,10 @@ def throughput_cost(flags: argparse.Namespace, run: str) -> float:
     name, detector = RUNS[run][0]["dataset_name"], Detector(flags.runs / run)
     texts = [row["text"] for row in rows_of(flags, name, "test")]
     texts = texts[: max(2, CHARACTERS_TIMED * len(texts) // len(repr(texts)))]
-    bare = slot_filling(flags.runs / run)
-    bare.model.status_head, bare.model.config.predicts_status = None, False
-    names = bare.scorer.processor.encode_names(bare.model.config.terms)
+    checkpoint = Checkpoint.open(flags.runs / run)
+    model = checkpoint.load(TSPMNForTermMatching, predicts_status=False)
+    bare = SlotFillingPipeline(model, checkpoint.tokenizer())
+    names = bare.scorer.processor.encode_names(model.config.terms)
     # In turns, so that a change in the machine's speed touches both.
     rates = [
         (rate(detector.detect, texts), rate(lambda own: bare.scorer(own, [names] * len(own)), texts))

@@ -36,9 +36,12 @@ def imported(path):
 
 
 def extras_for(path):
-    """A user's installation has no extra, but for the page."""
-    if path.startswith("medmatch/page/"):
-        return [EXTRAS["demo"]]
+    """A user's installation has no extra, but for the part that it serves."""
+    parts = {"page/": "demo", "service/": "serve"} | {
+        f"integrations/{name}": name for name in ("pandas", "spacy", "spark")
+    }
+    if needed := [EXTRAS[extra] for part, extra in parts.items() if path.startswith(f"medmatch/{part}")]:
+        return needed
     return [] if path.startswith((*SHIPPED, "examples")) else EXTRAS.values()
 
 

@@ -1,6 +1,5 @@
 """Runs the manual's `bash` and `python` examples, with tiny models in place of the default ones."""
 
-import os
 import re
 import shlex
 import shutil
@@ -9,12 +8,13 @@ import pytest
 
 from medmatch.cli import parser
 from medmatch.cli.train import training_flags
+from medmatch.files.records import remarks
 from tests import tiny
 from tests.conftest import ROOT, USERS_ENVIRONMENT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need a server or public data, and have tests of their own. Here only their flags are checked.
-PARSED_ONLY = {"push", "demo", "--push_to_hub", "--dataset_name"}
+PARSED_ONLY = {"push", "demo", "serve", "--push_to_hub", "--dataset_name"}
 
 
 def blocks(language):
@@ -45,6 +45,8 @@ def workspace(tmp_path, monkeypatch, encoder, slot_model, pair_model, link_model
         "short.csv": "KF,kidney failure\n",
         "mentions.csv": "text,id\nhot,fever\nvery hot,fever\nsick,nausea\n",
         "pairs.csv": pairs,
+        "reviewed.csv": "evidence,id,verdict,correct_id\nwobbly,,,nausea\n",
+        "synonyms.csv": pairs.replace("text,text_pair", "term,synonyms"),
         "other.csv": pairs,
     }
     for name, content in files.items():
@@ -59,7 +61,7 @@ def test_a_command_in_the_manual_runs(workspace, cli, code):
         if PARSED_ONLY & set(arguments):
             training_flags(parser().parse_known_args(arguments)[1])
         else:
-            brief = ["--max_steps", "1"] if "train" in arguments[0] else []
+            brief = ["--max_steps", "1"] if arguments[0] in ("train", "pretrain", "teach") else []
             outcome = cli(*arguments, *brief)
             assert outcome.status == 0, outcome.err
 
@@ -83,11 +85,18 @@ def test_every_link_leads_somewhere():
                 ]
 
 
-def test_the_readmes_example_gives_the_output_shown():
-    """With the real encoder and all of HPO, whose index takes a minute or two the first time."""
-    command, shown = re.search(r"```console\n\$ (.*?)\n(.*?)```", PAGES[0].read_text(), re.DOTALL).groups()
-    outcome = run("-m", *shlex.split(command), environment=USERS_ENVIRONMENT, cwd=os.fspath(ROOT))
+@pytest.mark.integration
+@pytest.mark.parametrize("example", blocks("console"))
+def test_an_example_gives_the_output_shown(example, tmp_path):
+    """With the real terminologies and encoder. A linker's index takes a minute or two the first time."""
+    command, _, shown = example.removeprefix("$ ").partition("\n ")
+    outcome = run(
+        "-m", *shlex.split(command), "--shape", "findings", environment=USERS_ENVIRONMENT, cwd=tmp_path
+    )
     if "within reach" in outcome.err:
         pytest.skip("the default encoder is not cached and cannot be downloaded")
-    found = {(term["id"], term["status"]) for term in outcome.records[0]["terms"]}
-    assert found == set(re.findall(r"(HP:\d+) +(\w+)", shown))
+    lines = shown.splitlines()[1:]
+    assert len(lines) == len(outcome.records)
+    for row in outcome.records:
+        expected = (row["id"] or "", row["term"] or "nothing fits", *remarks(row))
+        assert any(all(cell in line for cell in expected) for line in lines), expected

@@ -8,6 +8,8 @@ import pytest
 from medmatch import Matcher
 from tests.conftest import ROOT, run
 
+pytestmark = pytest.mark.integration
+
 USER = """
 import sys
 import dataset_scripts, medmatch, model_cards, modeling_dabimpm, modeling_tspmn
@@ -16,14 +18,21 @@ from medmatch.cli import main
 site, encoder, slots, pairs, terms = sys.argv[1:]
 for package in (dataset_scripts, medmatch, model_cards, modeling_dabimpm, modeling_tspmn):
     assert package.__file__.startswith(site), package.__file__
+import medmatch.integrations.pandas, medmatch.page.layout, medmatch.service.server
+import medmatch.languages
+medmatch.languages.ENGLISH_ENCODER = encoder
+open("symptoms.txt", "w").write("nausea\\nfever")
 brief = ["--model_name_or_path", encoder, "--max_steps", "1"]
 for command in (
     ["train", "slots", "--train_file", slots, "--output_dir", "slots", *brief],
     ["train", "pairs", "--train_file", pairs, "--output_dir", "pairs", *brief],
     ["evaluate", "--model", "slots", "--input", slots, "--report", "report.html"],
+    ["teach", "--input", slots, "--terms", "symptoms.txt", "--output_dir", "taught", *brief],
+    ["bundle", "--terms", terms, "--model", encoder, "--output", "bundle"],
+    ["detect", "I threw up", "--shape", "fhir"],
     ["detect", "queasy", "--model", "slots"],
     ["match", "liver cyst", "cyst hepatic", "--model", "pairs"],
-    ["link", "liver cyst", "--terms", terms, "--model", encoder],
+    ["link", "liver cyst", "--model", "bundle"],
 ):
     assert main(command) == 0, command
 """
@@ -74,7 +83,9 @@ def test_an_installed_copy_trains_and_does_all_three_jobs(
         environment={"PYTHONPATH": str(site)},
         cwd=tmp_path,
     )
-    detected, matched, linked = outcome.records[-3:]
+    condition, detected, matched, linked = outcome.records[-4:]
+    assert condition["code"]["text"] == "Vomiting"  # by the resources and the verifier
+    assert "[spacy_factories]" in next(site.glob("*.dist-info/entry_points.txt")).read_text()
     assert (detected["text"], linked["id"]) == ("queasy", "0001")
     score = Matcher(tmp_path / "pairs")("liver cyst", "cyst hepatic")["score"]
     assert 0 < score < 1 and matched["score"] == pytest.approx(score, abs=1e-4)

@@ -19,6 +19,7 @@ jobs:
           python-version: "3.11"
       - run: make lint
       - run: make test
+      - run: make integration
 
   other-systems:
     strategy:

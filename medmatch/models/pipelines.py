@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,12 +19,14 @@ from modeling_tspmn import SlotFillingPipeline, TSPMNForTermMatching
 from modeling_tspmn.modeling_tspmn import TermMatchingOutput
 
 
-def slot_filling(name_or_path: str | Path, device: str | None = None) -> SlotFillingPipeline:
-    """Open a TSPMN. On CUDA it runs in bf16, where the card has that."""
+def slot_filling(name_or_path: str | Path, device: str | None = None, **settings: Any) -> SlotFillingPipeline:
+    """Open a TSPMN. On CUDA it runs in bf16, where the card has that. `settings` override its config."""
     checkpoint = Checkpoint.open(name_or_path, "tspmn")
     device = _device(checkpoint, device)
     has_bf16 = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
-    model = checkpoint.load(TSPMNForTermMatching, dtype=torch.bfloat16 if has_bf16 else torch.float32)
+    model = checkpoint.load(
+        TSPMNForTermMatching, dtype=torch.bfloat16 if has_bf16 else torch.float32, **settings
+    )
     _check_trained(checkpoint, model.matching_head)
     graph = Graph.of(checkpoint.folder, "matching")
     run = partial(_match_terms, graph) if graph else None

@@ -11,6 +11,8 @@ from modeling_dabimpm import building
 from tests import tiny
 from tests.conftest import ROOT, launch
 
+pytestmark = pytest.mark.integration
+
 EXAMPLES = ROOT / "examples"
 SGD = ("--optim", "sgd", "--learning_rate", 0.1, "--warmup_steps", 0)
 
@@ -70,3 +72,10 @@ def test_two_processes_train_evaluate_and_resume_to_the_same_weights(encoder, sl
     torch.testing.assert_close(
         *(load_file(f / "model.safetensors") for f in (out / "checkpoint-4", tmp_path / "whole"))
     )
+
+
+def test_two_processes_teach(encoder, slot_file, tmp_path):
+    (tmp_path / "terms.txt").write_text("腹痛\n", encoding="utf-8")
+    flags = ["--input", slot_file, "--terms", tmp_path / "terms.txt", "--model_name_or_path", encoder]
+    outcome = launch("-m", "medmatch", "teach", *flags, "--max_steps", 4, "--output_dir", tmp_path / "out")
+    assert "agreement_micro_f1" in outcome.out, outcome.err

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from medmatch.corrections import Correction, read_corrections
@@ -23,7 +23,11 @@ SPLITS = ("train", "validation", "test")
 
 @dataclass(frozen=True)
 class Materials:
-    """The labels of `train`, `validation` and `test` index the teacher's terminology."""
+    """The labels of `train`, `validation` and `test` index the teacher's terminology.
+
+    Args:
+        may_be_taught: Says whether a passage may become a lesson.
+    """
 
     teacher: Detector
     texts: Iterable[Text]
@@ -32,6 +36,7 @@ class Materials:
     test: list[SlotExample] = field(default_factory=list)
     reviewed: list[Correction] = field(default_factory=list)
     provenance: Provenance = field(default_factory=Provenance)
+    may_be_taught: Callable[[Text], bool] = bool
 
     @classmethod
     def load(cls, options: TeachOptions, seed: int) -> Materials:

@@ -105,7 +105,7 @@ def _student(
     passages = passages_of(
         materials.texts, materials.held_out, round(wanted * (1 - PLANTED_SHARE)) + MOST_UNSEEN, seed
     )
-    lessons = lessons_of(materials.teacher, passages)
+    lessons = lessons_of(materials.teacher, list(filter(materials.may_be_taught, passages)))
     if not any(lesson.statuses for lesson in lessons):
         raise InputError(
             f"{options.input or 'The texts'}: the teacher finds no term in the {len(lessons)} passages that "
@@ -115,7 +115,9 @@ def _student(
     unseen = min(MOST_UNSEEN, int(len(lessons) * UNSEEN_SHARE))
     missing = 0 if options.only_tune else wanted - len(lessons) + unseen
     names = Names(materials.teacher, lessons[unseen:])
-    lessons += lessons_of(materials.teacher, names.planted(missing, seed))
+    lessons += lessons_of(
+        materials.teacher, list(filter(materials.may_be_taught, names.planted(missing, seed)))
+    )
     if encoder.kind != "tspmn":
         options = replace(options, num_layers=options.num_layers or size.layers)
     set_seed(seed)

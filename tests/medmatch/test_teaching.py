@@ -1,0 +1,69 @@
+import pytest
+
+from medmatch import Detector
+from medmatch.training.teaching.lessons import lessons_of, passages_of
+from medmatch.training.teaching.names import Names
+from tests import tiny
+
+# The teacher knows each term's first wording, and the student can learn the others only from labels.
+TERMS = [{"term": term, "synonyms": wordings[:1]} for term, wordings in tiny.WORDINGS.items()]
+
+
+@pytest.fixture
+def teach(cli, encoder, slot_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("medmatch.languages.ENGLISH_ENCODER", encoder)
+    terms = tiny.write_lines(tmp_path / "terms.jsonl", TERMS)
+    given = ("--input", slot_file, "--terms", terms, "--output_dir", tmp_path / "out", "--frozen_layers", 0)
+    return lambda *flags: cli("teach", *given, "--learning_rate", 3e-3, *flags)
+
+
+def found(folder, text):
+    return [entry["term"] for entry in Detector(folder)(text)]
+
+
+def test_a_student_learns_with_no_labels_and_says_how_long_it_takes(teach, tmp_path):
+    outcome = teach("--max_steps", 150)
+    assert outcome.records[0]["agreement_micro_f1"] > 0.85
+    assert found(tmp_path / "out", "hello doctor, burning up") == ["fever"]
+    assert "more minute" in outcome.err and "nobody can say" in outcome.err
+
+
+def test_thirty_rows_teach_what_the_teacher_lacks_and_no_other_term_is_forgotten(teach, tmp_path):
+    rows = [row for row in tiny.messages(200, seed=5) if "fever" not in row["labels"]][:30]
+    outcome = teach("--max_steps", 150, "--train_file", tiny.write_lines(tmp_path / "rows.jsonl", rows))
+    figures = outcome.records[0]
+    assert "by cross-validation" in outcome.err and figures["student_micro_f1"] > figures["teacher_micro_f1"]
+    assert [found(tmp_path / "out", text) for text in ("barking, thank you", "burning up, thank you")] == [
+        ["cough"],
+        ["fever"],
+    ]
+
+
+def test_a_worse_student_is_said_to_be_worse(teach, tmp_path):
+    test = tiny.write_lines(tmp_path / "test.jsonl", tiny.messages(30, seed=6))
+    outcome = teach("--max_steps", 1, "--learning_rate", 0, "--similarity", "false", "--test_file", test)
+    assert outcome.status == 0 and "worse than its teacher" in outcome.err
+
+
+def test_a_reviewed_sheet_teaches_too_and_its_words_stay_out_of_the_models_files(teach, tmp_path):
+    (tmp_path / "sheet.csv").write_text("evidence,correct_id\nbarking,cough\n")
+    assert teach("--max_steps", 150, "--corrections", tmp_path / "sheet.csv").status == 0
+    assert found(tmp_path / "out", "barking, please help") == ["cough"]
+    assert '"barking"' not in (tmp_path / "out" / "config.json").read_text()
+
+
+def test_texts_with_no_term_are_refused(teach, tmp_path):
+    (tmp_path / "chat.txt").write_text("thank you\n")
+    assert teach("--input", tmp_path / "chat.txt").refusal("finds no term")
+
+
+def test_lessons_leave_out_held_out_texts_and_a_broad_term_beside_a_narrower_one(encoder):
+    assert passages_of(["A cough.", "No fever", "no  FEVER"], {"acough."}, 9, 0) == ["no  FEVER"]
+    teacher = Detector(encoder, ["pain", "back pain", "xerostomia"])
+    lessons = lessons_of(
+        teacher, ["Back pain. The pain is bad.", "No pain.", "a dry mouth", "dry mouth again"]
+    )
+    assert [lesson.statuses for lesson in lessons[:2]] == [{1: 0}, {0: 1}]
+    names = Names(teacher, lessons)
+    assert [name.lower() for name in names.vocabulary()[2].synonyms] == ["dry mouth"]
+    assert len(set(names.planted(20, 0))) > 10
