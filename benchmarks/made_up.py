@@ -8,7 +8,8 @@ import re
 from pathlib import Path
 
 import torch
-from sentence_transformers import SentenceTransformer, models
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer import modules
 from transformers import BertConfig, BertModel
 
 from medmatch.languages import ENGLISH_ENCODER
@@ -43,9 +44,9 @@ def save_encoder(folder: Path) -> None:
     BertModel(config).save_pretrained(folder / "transformer")
     tokenizer.save_pretrained(folder / "transformer")
     layers = [
-        models.Transformer(str(folder / "transformer")),
-        models.Pooling(HIDDEN_SIZE),
-        models.Dense(HIDDEN_SIZE, VECTOR_SIZE),
+        modules.Transformer(str(folder / "transformer")),
+        modules.Pooling(HIDDEN_SIZE),
+        modules.Dense(HIDDEN_SIZE, VECTOR_SIZE),
     ]
     SentenceTransformer(modules=layers, device="cpu").save(str(folder / "encoder"), create_model_card=False)
 

@@ -20,6 +20,7 @@ def is_refused(alignment: Alignment) -> bool:
     return (
         _names_no_finding(alignment)
         or _lies_in_an_idiom(alignment)
+        or _names_a_service(alignment)
         or _has_loose_bound_word(alignment)
         or _scrambles_a_word(alignment)
         or _takes_an_amount_for_a_label(alignment)
@@ -45,9 +46,9 @@ def _names_no_finding(alignment: Alignment) -> bool:
         return False
     if len(name.units) > 1:  # "the runs" are not "the run"
         return name.text.endswith("s")
-    return word.unit in knowledge.neutral() or (
-        word.commonness > EVERYDAY and match.relation is not Relation.SAME
-    )
+    is_uninflected = word.form == unit and name.forms[0].endswith("ing")  # a club is no clubbing
+    is_another_word = match.relation is not Relation.SAME or is_uninflected
+    return word.unit in knowledge.neutral() or (word.commonness > EVERYDAY and is_another_word)
 
 
 def _lies_in_an_idiom(alignment: Alignment) -> bool:
@@ -60,6 +61,14 @@ def _lies_in_an_idiom(alignment: Alignment) -> bool:
             if not (is_whole and is_telling and alignment.is_complete):
                 return True
     return False
+
+
+def _names_a_service(alignment: Alignment) -> bool:
+    """Return whether a word such as "clinic" follows, and is no heading."""
+    words, after = alignment.passage.words, alignment.places[-1] + 1
+    if after == len(words) or words[after].unit not in knowledge.units("services.txt"):
+        return False
+    return after + 1 == len(words) or words[after + 1].form != ":"
 
 
 def _has_loose_bound_word(alignment: Alignment) -> bool:

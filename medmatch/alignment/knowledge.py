@@ -63,6 +63,16 @@ def groups(name: str) -> dict[str, set[str]]:
 
 
 @cache
+def implied_words() -> dict[str, str]:
+    """Return the word that a number after each short form stands for, such as "stage"."""
+    implied = {}
+    for line in resources.lines("implied.txt"):
+        word, _, short_forms = line.partition(": ")
+        implied |= dict.fromkeys(short_forms.split(), word)
+    return implied
+
+
+@cache
 def opposites() -> dict[str, set[str]]:
     """Return the units that exclude each unit."""
     found = defaultdict(set)

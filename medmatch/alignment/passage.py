@@ -93,8 +93,10 @@ class Passage:
 
     def opposing(self, unit: str) -> list[Occurrence]:
         """Return the occurrences of what excludes this unit: an opposite, or another number."""
+        if unit not in knowledge.opposites() and not knowledge.is_label(unit):
+            return []
         if unit not in self._opposing:
-            units = {other for other in knowledge.opposites().get(unit, ()) if other in self.occurrences}
+            units = self.occurrences.keys() & knowledge.opposites().get(unit, ())
             if knowledge.is_label(unit):
                 units |= {other for other in self.occurrences if other.isdigit() and other != unit}
             found = (occurrence for other in units for occurrence in self.occurrences[other])

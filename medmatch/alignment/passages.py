@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from medmatch.alignment import knowledge
 from medmatch.alignment.passage import Passage
 from medmatch.alignment.senses import Dictionary
 from medmatch.text.document import Document
@@ -53,8 +54,12 @@ def _spelt_out(
     tokens: list[Token], defined: Mapping[str, str], listed: Mapping[str, str], built_in: Mapping[str, str]
 ) -> list[Token]:
     """Return the tokens with each short form replaced by its long form's, which take its offsets."""
-    result = []
+    result, implied = [], knowledge.implied_words()
+    before = ""
     for token in tokens:
+        if before in implied and len(token.form) <= 2 and token.form[0].isdigit():
+            result.append(token._replace(text=implied[before], form=implied[before]))
+        before = token.form
         long = defined.get(token.text) or listed.get(token.form) or built_in.get(token.text)
         if long is None:
             result.append(token)

@@ -121,7 +121,8 @@ class Dictionary:
             senses = self._related(unit) | senses
             if not acronym and form.isalpha() and unit not in self.lexicon.rarity:
                 halves = self._halves(singular(form)) if self.lexicon.rarity.keys().isdisjoint(senses) else ()
-                senses = self._corrected(singular(form)) | senses
+                for spelling in dict.fromkeys((singular(form), form)):  # a last s may be no plural
+                    senses = self._corrected(spelling) | senses
         return Word(singular(form), unit, role, commonness(form), self._usable(senses), halves)
 
     def _usable(self, senses: Senses) -> Senses:

@@ -6,9 +6,11 @@ from collections import defaultdict
 
 from medmatch.alignment.alignment import Alignment
 from medmatch.alignment.contrasts import is_refused
+from medmatch.alignment.senses import Role
 from medmatch.alignment.wordings import Origin
 
 BONUS_PER_WORD = 0.01
+WIDE_GAP = 2  # words
 CLEAR_LEAD = 0.025  # in merit
 EXACT = 0.995  # a coverage. Only another exact alignment displaces an exact one; the verifier judges the rest
 
@@ -24,6 +26,7 @@ def sifted(alignments: list[Alignment]) -> list[Alignment]:
         if (
             not rivals.isdisjoint(places)
             or _is_explained(alignment, sure[places[0]])
+            or _is_scattered_over_others(alignment, sure)
             or is_refused(alignment)
         ):
             continue
@@ -40,6 +43,18 @@ def _rank(alignment: Alignment) -> tuple[int, float]:
     """Sure alignments come first, the longest leading, so that they can explain the others."""
     words = len(alignment.places)
     return -words * alignment.is_sure, -alignment.merit - BONUS_PER_WORD * words
+
+
+def _is_scattered_over_others(alignment: Alignment, sure: dict[int, list[Alignment]]) -> bool:
+    """Return whether its words lie far apart, and each is part of a name that stands whole."""
+    roles = alignment.passage.roles
+    if (
+        len(alignment.gaps) < WIDE_GAP
+        or alignment.passage.inside_words
+        or not all(map(sure.get, alignment.places))
+    ):
+        return False
+    return [roles[place] for place in alignment.gaps].count(Role.CONTENT) >= WIDE_GAP
 
 
 def _is_explained(alignment: Alignment, sure: list[Alignment]) -> bool:

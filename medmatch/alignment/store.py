@@ -12,6 +12,7 @@ from medmatch.alignment.lexicon import Lexicon
 from medmatch.files.arrays import Strings, map_arrays, save_arrays
 from medmatch.files.cache import made_once
 from medmatch.files.checksums import is_intact
+from medmatch.garbage import collection_paused
 from medmatch.terminology import Terminology, TerminologyFile, load_terminology, stored
 
 logger = logging.getLogger(__name__)
@@ -27,7 +28,8 @@ def open_lexicon(terms: Terminology | TerminologyFile) -> Lexicon:
     def build(path: Path) -> Lexicon:
         if path.exists():
             logger.warning("The lexicon %s is damaged, and will be built again.", path)
-        lexicon = Lexicon.build(load_terminology(terms))
+        with collection_paused():
+            lexicon = Lexicon.build(load_terminology(terms))
         _write(lexicon, path)
         return lexicon
 

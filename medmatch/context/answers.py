@@ -85,6 +85,8 @@ def _answer_to(number: int, questions: int, answers: Sequence[Answer]) -> Answer
     """Answers pair off with as many questions. Otherwise a no is for all, and a yes for the last."""
     if len(answers) == questions:
         return answers[number]
+    if len(answers) > 1 and answers[-1].is_correction:  # "No. Well, actually, yes."
+        return answers[-1]
     if answers and (number == questions - 1 or answers[0].kind == "no"):
         return answers[0]
     return None

@@ -108,6 +108,7 @@ def _join_lists(passages: Sequence[Passage]) -> None:
         if "\n" in gap or "\r" in gap:
             is_bullet = _is_bullet(passage)
             opens_list = is_bullet and not lead_in and previous is line and not _is_bullet(previous)
+            opens_list |= previous is line and len(previous.tokens) == 1 and previous.tokens[0].text.isupper()
             line = passage
             if opens_list or previous.tokens[-1].form == ":":
                 lead_in, has_bullets = previous, is_bullet

@@ -18,12 +18,14 @@ class Answer(NamedTuple):
     Args:
         kind: `yes`, `no`, `agree`, `unsure` or `only`.
         is_clause: Whether it stands by itself, as in "No, but I cough" and unlike "No fever".
+        is_correction: Whether it follows a word such as "actually".
     """
 
     kind: str
     text: str
     is_clause: bool
     passage: Passage
+    is_correction: bool = False
 
 
 def answers_in(reply: Sequence[Passage], reader: Reader) -> list[Answer]:
@@ -56,7 +58,8 @@ def _answer_at(passage: Passage, start: int, reader: Reader) -> Answer | None:
         return None
     first_mention = passage.mentions[0].start if passage.mentions else None
     is_clause = first_mention is None or not reader.rules.edges.isdisjoint(words[end:first_mention])
-    return Answer(min(kinds), passage.text(start, end), is_clause, passage)
+    is_correction = not reader.rules.words["correcting"].isdisjoint(words[:start])
+    return Answer(min(kinds), passage.text(start, end), is_clause, passage, is_correction)
 
 
 def _closing_answer(passage: Passage, reader: Reader) -> list[Answer]:

@@ -26,7 +26,7 @@ TABLES = {
     "answers": ("yes", "no", "agree", "unsure", "only", "hesitation"),
     "questions": ("asking", "open", "ending", "follow_up", "known_before", "known_after", "ignore"),
     "forms": ("separator", "yes", "no", "unsure", "ticked", "unticked"),
-    "words": ("skipped", "trailing", "male", "female", "plural", "speaking", "lacking"),
+    "words": ("skipped", "trailing", "male", "female", "plural", "speaking", "lacking", "correcting"),
 }
 OPTIONS = {
     **FIELDS,

@@ -5,10 +5,11 @@ Each pass holds at most one open cue for each field, so its time is linear in th
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from medmatch.context.clauses import Clause, clauses_of
@@ -19,6 +20,7 @@ DOUBTS = frozenset({"absent", "ended", "uncertain", "hypothetical"})
 # When cues on both sides of a mention disagree, the stronger value wins, and then the nearer cue.
 STRENGTH = {"absent": 3, "ended": 2, "uncertain": 1, "hypothetical": 1, "family": 2, "other": 1}
 LONGEST_GAP = 40
+MARKS_OF_A_REMARK = 8
 
 
 class Verdict(NamedTuple):
@@ -43,6 +45,7 @@ class OpenCue:
         is_used: Whether a mention, a verb or a pronoun has followed the cue.
         is_aside: Whether the present item has turned to something else: "no relief | from the pain".
         is_complete: Whether a detail has rounded it off: "no stool for three days".
+        opens_a_list: Whether a colon has followed it, after which semicolons part the items.
         joints: The kinds of joint that it has crossed.
     """
 
@@ -55,6 +58,7 @@ class OpenCue:
     is_used: bool = False
     is_aside: bool = False
     is_complete: bool = False
+    opens_a_list: bool = False
     joints: frozenset[str] = frozenset()
 
     def reaches(self) -> bool:
@@ -123,15 +127,29 @@ def _forwards(
                 _open(cues, event, passage.text(start, end), end)
         elif event.role == "opening":
             outside.append({field: replace(cue) for field, cue in cues.items()})
+            if _is_a_remark(marks, start):
+                cues = {field: cue for field, cue in cues.items() if field != "status"}
         elif event.role == "closing":
             cues = outside.pop() if outside else cues
         elif cues and event.role != "filler":
             clause = clauses.get(start)
+            is_semicolon = end == start + 1 and passage.tokens[start].form == ";"
             cues = {
-                field: cue for field, cue in cues.items() if _goes_on(cue, event.role, clause, end - start)
+                field: cue
+                for field, cue in cues.items()
+                if _goes_on(
+                    cue, "comma" if is_semicolon and cue.opens_a_list else event.role, clause, end - start
+                )
             }
     _pass_over(cues, len(passage.tokens) - reached)
     return cues
+
+
+def _is_a_remark(marks: Sequence[Mark], opening: int) -> bool:
+    """Return whether the bracket that opens here has a verb of its own, so that no denial reaches into it."""
+    first = bisect_right(marks, opening, key=attrgetter("start"))
+    roles = (mark.rule.role for mark in marks[first : first + MARKS_OF_A_REMARK])
+    return next((role for role in roles if role in ("verb", "closing")), None) == "verb"
 
 
 def _goes_on(cue: OpenCue, role: str, clause: Clause | None, length: int) -> bool:
@@ -151,6 +169,7 @@ def _goes_on(cue: OpenCue, role: str, clause: Clause | None, length: int) -> boo
         return goes_on
     if role in ("verb", "pronoun", "colon", "close"):
         cue.gap += role == "verb"
+        cue.opens_a_list |= role == "colon"
         return cue.is_fresh
     if role == "aside" or (role == "definite" and not cue.is_fresh):
         cue.is_aside = cue.value in DOUBTS

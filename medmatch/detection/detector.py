@@ -17,6 +17,7 @@ from medmatch.detection.findings import Grouper
 from medmatch.detection.language_check import LanguageCheck
 from medmatch.detection.mentions import Finder
 from medmatch.errors import InputError
+from medmatch.garbage import collection_paused
 from medmatch.models.reopening import Reopenable, from_anywhere
 from medmatch.results import Finding, Thresholds
 from medmatch.terminology import RollUp, stored
@@ -137,7 +138,7 @@ class Detector(Reopenable):
     def detect(self, texts: Sequence[Text]) -> list[list[Finding]]:
         results = []
         for block in blocks(checked_texts(texts), characters_in, CHARACTERS_PER_BLOCK):
-            with self._lock:
+            with self._lock, collection_paused():
                 results += self._findings(list(map(Document.of, block)))
         return results
 

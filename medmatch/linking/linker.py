@@ -16,6 +16,7 @@ from medmatch.calibration import Calibration
 from medmatch.context import Qualifier
 from medmatch.corrections import Corrections, read_corrections
 from medmatch.errors import InputError
+from medmatch.garbage import collection_paused
 from medmatch.linking.checker import Checker
 from medmatch.linking.rankers import (
     REVIEWED,
@@ -41,7 +42,7 @@ from medmatch.text.short_forms import expand
 from medmatch.verifier import shipped_verifier
 
 UNCALIBRATED = Calibration(threshold=0.5)
-PHRASES_PER_BLOCK = 2048
+PHRASES_PER_BLOCK = 512
 
 
 class Linker(Reopenable):
@@ -188,7 +189,7 @@ class Linker(Reopenable):
         rankings = []
         for start in range(0, len(phrases), PHRASES_PER_BLOCK):
             block = slice(start, start + PHRASES_PER_BLOCK)
-            with self._lock:
+            with self._lock, collection_paused():
                 rankings += self._rankings(phrases[block], contexts[block], top_k)
         return rankings
 

@@ -7,6 +7,7 @@ from collections.abc import Container
 from functools import cache
 
 from medmatch import resources
+from medmatch.alignment import knowledge
 from medmatch.alignment.senses import Dictionary, Relation
 from medmatch.context import Context, Qualifier
 from medmatch.text.document import Document, Span
@@ -15,6 +16,8 @@ from medmatch.text.tokens import tokenize
 WITH = re.compile(r"(?i)(?<![\w/])w/(?!o\b)")
 SIDES = {"l": "left", "lt": "left", "r": "right", "rt": "right", "both": "bilateral", "b/l": "bilateral"}
 SIDE = re.compile(rf"(?i)(?<!\S)(?:{'|'.join(SIDES)})(?![^\s,])")
+NUMBERED = re.compile(r"([A-Za-z]+) (?=\d)")
+DIRECTION = re.compile(r"[↑↓]|(?<=s )down$")  # of a result, such as "platelets down"
 MOST_CUES = 3
 EDGE = " \t\n:;,.?-"
 
@@ -36,6 +39,10 @@ def with_sides(phrase: str) -> str:
 def spelt_out(phrase: str, dictionary: Dictionary) -> str:
     """Return the phrase with its short forms in full and its misspellings corrected."""
     phrase = with_sides(WITH.sub("with ", phrase))
+    phrase = NUMBERED.sub(
+        lambda found: f"{found[0]}{knowledge.implied_words().get(found[1].lower(), '')} ", phrase
+    )
+    phrase = DIRECTION.sub(lambda found: " high " if found[0] == "↑" else " low ", phrase)
     pieces, done = [], 0
     for token in tokenize(phrase):
         long = _clipped().get(token.form) or dictionary.long_forms.get(token.text)

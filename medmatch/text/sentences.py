@@ -67,6 +67,8 @@ def _is_wrapping(content: str, gap: re.Match[str]) -> bool:
         return False
     if line.endswith((",", "，", "、")) or _last_word(line, len(line)) in resources.words("unfinished.txt"):
         return True
+    if HAN_CHARACTER.match(line[-1:]) and HAN_CHARACTER.match(content, gap.end()):
+        return 2 * len(line) >= SHORTEST_WRAPPED_LINE  # a Chinese character is two columns wide
     goes_on = content[gap.end() : gap.end() + 1].islower()
     if goes_on and line.endswith("-") and line[-2:-1].isalpha():  # a hyphenated word
         return True

@@ -30,7 +30,14 @@ def test_a_student_learns_with_no_labels_and_says_how_long_it_takes(teach, tmp_p
 
 def test_thirty_rows_teach_what_the_teacher_lacks_and_no_other_term_is_forgotten(teach, tmp_path):
     rows = [row for row in tiny.messages(200, seed=5) if "fever" not in row["labels"]][:30]
-    outcome = teach("--max_steps", 150, "--train_file", tiny.write_lines(tmp_path / "rows.jsonl", rows))
+    outcome = teach(
+        "--max_steps",
+        250,
+        "--tuning_steps",
+        100,
+        "--train_file",
+        tiny.write_lines(tmp_path / "rows.jsonl", rows),
+    )
     figures = outcome.records[0]
     assert "by cross-validation" in outcome.err and figures["student_micro_f1"] > figures["teacher_micro_f1"]
     assert [found(tmp_path / "out", text) for text in ("barking, thank you", "burning up, thank you")] == [
@@ -47,7 +54,7 @@ def test_a_worse_student_is_said_to_be_worse(teach, tmp_path):
 
 def test_a_reviewed_sheet_teaches_too_and_its_words_stay_out_of_the_models_files(teach, tmp_path):
     (tmp_path / "sheet.csv").write_text("evidence,correct_id\nbarking,cough\n")
-    assert teach("--max_steps", 150, "--corrections", tmp_path / "sheet.csv").status == 0
+    assert teach("--max_steps", 250, "--corrections", tmp_path / "sheet.csv").status == 0
     assert found(tmp_path / "out", "barking, please help") == ["cough"]
     assert '"barking"' not in (tmp_path / "out" / "config.json").read_text()
 

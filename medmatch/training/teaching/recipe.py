@@ -34,7 +34,7 @@ from modeling_tspmn.collators import SlotExample
 
 logger = logging.getLogger(__name__)
 
-UNCALIBRATED = Calibration(threshold=0.5)
+UNCALIBRATED = Calibration(threshold=0.6)  # best on the validation sets of MSL and PsyTAR
 PLANTED_SHARE = 0.25  # of the lessons, at least. They also make up for too few texts
 UNSEEN_SHARE, MOST_UNSEEN = 0.05, 200
 FEWEST_TO_CROSS_VALIDATE = 12  # rows
