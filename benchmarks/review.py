@@ -38,9 +38,14 @@ def sheet(corpus: corpora.Corpus, *flags: str) -> list[Row]:
 
 
 def reviewed(row: Row, gold: corpora.Labelled) -> Row:
-    """A wrong row gets the term that the annotators gave much the same words, if there is one."""
+    """A wrong row gets the term that the annotators gave much the same words, if there is one.
+
+    A row gets no verdict if its term is labelled, but at other words.
+    """
     if row["id"] in gold.ids:
-        return row | {"verdict": "right"}
+        spans = gold.spans.get(row["id"], [(row["start"], row["end"])])
+        is_there = any(start < row["end"] and row["start"] < end for start, end in spans)
+        return row | {"verdict": "right" if is_there else None}
     for id, spans in gold.spans.items():
         for start, end in spans:
             shared = min(end, row["end"]) - max(start, row["start"])

@@ -33,7 +33,7 @@ FILE_FLAGS = ("input", "terms", "abbreviations")
 MODEL_FLAGS = ("model", "retriever")
 # These change nothing in a row's result, so a stopped run goes on when they differ.
 NEUTRAL_FLAGS = ("run", "workers", "shape")
-CHARACTERS_PER_WORKER = 250_000  # fewer would not make up for its start
+CHARACTERS_PER_WORKER = {"detect": 250_000, "link": 25_000, "match": 50_000}  # about what its start costs
 MOST_WORKERS = 8
 
 
@@ -216,4 +216,4 @@ def _workers(flags: argparse.Namespace, workload: Workload) -> int:
         raise InputError(f"Expected --workers of 1 or more, got {flags.workers}.")
     if flags.workers or flags.device or Bundle.of(flags.model).kind in ("tspmn", "dabimpm"):
         return flags.workers or 1
-    return max(1, min(cores(), MOST_WORKERS, workload.characters // CHARACTERS_PER_WORKER))
+    return max(1, min(cores(), MOST_WORKERS, workload.characters // CHARACTERS_PER_WORKER[flags.command]))

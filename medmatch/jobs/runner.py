@@ -25,6 +25,7 @@ from medmatch.jobs.workers import answered_by_workers
 from medmatch.text.blocks import blocks, characters_in
 
 CHARACTERS_PER_BLOCK = 40_000  # for each process; a few seconds of work on one core
+FEWEST_BLOCKS_PER_WORKER = 6  # so that they all end at about the same time
 
 
 def size_of(inputs: Inputs) -> int:
@@ -143,6 +144,8 @@ class Runner(Generic[Answer]):
         from tqdm import tqdm
 
         limit = CHARACTERS_PER_BLOCK * self.group.size
+        if self.workers > 1:
+            limit = min(limit, total // (FEWEST_BLOCKS_PER_WORKER * self.workers) + 1)
         is_shown = self.shows_progress and self.group.is_main and total > limit
         with tqdm(
             total=total, initial=finished, unit=" characters", unit_scale=True, disable=not is_shown

@@ -226,7 +226,9 @@ class Linker(Reopenable):
                 context = replace(context, status=rule.effect)
         is_asserted = context.status == "present" and (context.subject == "patient" or ranking.is_history)
         score = best.score if best else 0.0
-        is_answer = best and score >= self.thresholds.answer and (is_asserted or best.billable is None)
+        is_answer = (
+            best and score > 0 and score >= self.thresholds.answer and (is_asserted or best.billable is None)
+        )
         answer = best if is_answer else None
         return Part(
             text=ranking.text,

@@ -90,4 +90,5 @@ def _names_with_rarest(strings: list[int], lexicon: Lexicon) -> np.ndarray:
     starts, holders = lexicon.shares.indptr, lexicon.shares.indices
     rows = sorted((holders[starts[string] : starts[string + 1]] for string in strings), key=len)
     count = np.searchsorted(np.cumsum([len(row) for row in rows]), MOST_NAMES_FETCHED) + 1
-    return np.unique(np.concatenate([holders[:0], *(row[:MOST_NAMES_FETCHED] for row in rows[:count])]))
+    names = np.sort(np.concatenate([holders[:0], *(row[:MOST_NAMES_FETCHED] for row in rows[:count])]))
+    return names[np.diff(names, prepend=-1) > 0]  # several times quicker than np.unique

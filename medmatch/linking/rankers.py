@@ -51,7 +51,17 @@ class CheckedRanker:
     splits_at_commas = True
 
     def __call__(self, phrases: Sequence[str], top_k: int) -> list[list[Hit]]:
-        return self.checker(phrases, self.trees)
+        """Where the checks leave too few terms, the nearest of those that they refused follow, scored 0."""
+        found = self.checker(phrases, self.trees)
+        wanted = min(top_k, len(self.checker.terminology))
+        short = [number for number, hits in enumerate(found) if len(hits) < wanted]
+        nearest = self.checker.retriever(
+            [phrases[number] for number in short], top_k, LinkerSettings.ngram_weight
+        )
+        for number, hits in zip(short, nearest, strict=True):
+            kept = {hit.term for hit in found[number]}
+            found[number] += [replace(hit, similarity=0.0) for hit in hits if hit.term not in kept]
+        return found
 
     def scores(self, hits: Sequence[Hit]) -> list[float]:
         return [hit.similarity for hit in hits]
