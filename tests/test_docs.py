@@ -98,5 +98,5 @@ def test_an_example_gives_the_output_shown(example, tmp_path):
     lines = shown.splitlines()[1:]
     assert len(lines) == len(outcome.records)
     for row in outcome.records:
-        expected = (row["id"] or "", row["term"] or "nothing fits", *remarks(row))
+        expected = (row["id"] or "", row["term"] or "no code", *remarks(row))
         assert any(all(cell in line for cell in expected) for line in lines), expected

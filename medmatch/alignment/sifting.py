@@ -36,13 +36,23 @@ def sifted(alignments: list[Alignment]) -> list[Alignment]:
         if alignment.is_sure:
             for place in places:
                 sure[place].append(alignment)
-    return best
+    return [alignment for alignment in best if not _cuts_another_name(alignment, sure)]
 
 
 def _rank(alignment: Alignment) -> tuple[int, float]:
     """Sure alignments come first, the longest leading, so that they can explain the others."""
     words = len(alignment.places)
     return -words * alignment.is_sure, -alignment.merit - BONUS_PER_WORD * words
+
+
+def _cuts_another_name(alignment: Alignment, sure: dict[int, list[Alignment]]) -> bool:
+    """Return whether a Chinese name takes half of a word that another name has whole, and goes on past it."""
+    places, inside = alignment.places, alignment.passage.inside_words
+    for own, outer in ((places[0], places[0] - 1), (places[-1], places[-1] + 1)) if inside else ():
+        others = (set(other.places) for other in sure.get(outer, ()) if max(own, outer) in inside)
+        if any(own in other and not other.issuperset(places) for other in others):
+            return True
+    return False
 
 
 def _is_scattered_over_others(alignment: Alignment, sure: dict[int, list[Alignment]]) -> bool:

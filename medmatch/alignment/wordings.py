@@ -113,7 +113,7 @@ def entries_of(terminology: Terminology) -> list[Entry]:
         if form in named
         for name in names
     ]
-    add(_concept_entries(named, len(terminology)))
+    add(_concept_entries(named, terminology))
     add(borrowed)
     add(list(_laboratory_wordings(entries)))
     return entries
@@ -145,16 +145,18 @@ def _clinical_entries(entries: list[Entry]) -> Iterator[Entry]:
             yield from (Entry(titles[title], name, Origin.CONCEPT) for name in names)
 
 
-def _concept_entries(named: dict[str, int], terms: int) -> Iterator[Entry]:
+def _concept_entries(named: dict[str, int], terminology: Terminology) -> Iterator[Entry]:
     listed = {}
     for key, concept in concepts().items():
         if shared := [form for form in map(shared_form, concept.names) if form in named]:
             listed[key] = named[shared[0]]
     for number, (key, concept) in enumerate(concepts().items()):
         nearest = next((wider for wider in _widening(key) if wider in listed), None)
+        if nearest and nearest != key and terminology[listed[nearest]].term.lower().startswith("recurrent"):
+            nearest = None  # one episode is no kind of a recurrent condition
         if nearest is None and " and " in key:  # it would hide its parts, which the terminology may have
             continue
-        term = terms + number if nearest is None else listed[nearest]
+        term = len(terminology) + number if nearest is None else listed[nearest]
         inherited = None if nearest == key else Origin.NARROWER if nearest else Origin.UNLISTED
         yield from (Entry(term, text, inherited or Origin.CONCEPT) for text in concept.names)
         yield from (

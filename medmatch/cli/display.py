@@ -56,27 +56,31 @@ def _rows(record: Record, command: str) -> Iterator[list[Any]]:
         ]
     elif command == "link":
         for number, part in enumerate(record.get("parts", [record])):
-            term = _marked(record, part["term"] or "(nothing fits)")
-            yield ["" if number else text, part["id"], term, part["score"]]
+            term = _marked(record, part["term"] or "(no code)")
+            yield ["" if number else text, part["id"], term, ", ".join(remarks(part)), part["score"]]
     else:
         for number, term in enumerate(record["terms"]):
             id = None if term["id"] == term["term"] else term["id"]
-            found = [term["slot"], _marked(term, term["term"]), id, _context(term), term["score"]]
+            found = [_marked(term, term["term"]), id, _context(term), term["score"]]
             yield ["" if number else text, *found, term["evidence"]["text"]]
         if not record["terms"]:
-            yield [text, None, "(none)"]
+            yield [text, "(none)", None, None, None, None]
 
 
 HEADERS = {
-    "detect": ("text", "slot", "term", "id", "status", "score", "evidence"),
+    "detect": ("text", "term", "id", "status", "score", "evidence"),
     "match": ("text", "text_pair", "match", "score"),
-    "link": ("text", "id", "term", "score"),
+    "link": ("text", "id", "term", "context", "score"),
 }
 
 
 def print_results(records: Sequence[Record], command: str) -> None:
-    rows = chain.from_iterable(_rows(record, command) for record in records)
-    print_table(HEADERS[command], rows)
+    """Empty columns are left out, and so is the text when `detect` has only one."""
+    rows = list(chain.from_iterable(_rows(record, command) for record in records))
+    header = HEADERS[command]
+    first = int(command == "detect" and len(records) == 1)
+    shown = [n for n in range(first, len(header)) if any(row[n] not in (None, "") for row in rows)]
+    print_table([header[n] for n in shown], ([row[n] for n in shown] for row in rows))
 
 
 def show(records: Sequence[Record], command: str) -> None:

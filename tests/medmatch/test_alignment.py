@@ -95,6 +95,23 @@ def test_chinese_is_read_in_words_and_morphemes(chinese, text, expected):
     assert terms(chinese, text) == expected
 
 
+def test_a_chinese_name_does_not_take_half_of_another(encoder):
+    detect = Detector(encoder, ["痛风", "头痛", "乙肝", "肝大"])
+    assert (terms(detect, "有乙肝大概三年"), terms(detect, "头痛，肝大")) == ({"乙肝"}, {"头痛", "肝大"})
+
+
+def test_an_amount_is_no_label_and_a_service_is_no_finding(hpo):
+    assert terms(hpo, "CKD 4") == {"Stage 4 chronic kidney disease"}
+    assert terms(hpo, "kidney disease, chronic, stage unknown, 4 years") <= {
+        "Chronic kidney disease",
+        "Nephropathy",
+    }
+    assert (terms(hpo, "at the tinnitus clinic"), terms(hpo, "tinnitus, clinic aware")) == (
+        set(),
+        {"Tinnitus"},
+    )
+
+
 def test_a_side_or_a_number_goes_with_the_words_nearest_to_it(encoder):
     names = [f"{side} {joint} effusion" for side in ("left", "right") for joint in ("knee", "elbow")]
     detect = Detector(encoder, [*names, "grade 1 sprain", "grade 2 sprain"])
