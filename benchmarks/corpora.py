@@ -114,7 +114,8 @@ def _hpo_text(row: dict[str, Any]) -> Labelled:
 
 def _cadec(data: Path, part: str) -> Corpus:
     """The terminology is the SNOMED CT concepts of all posts, with one name each and no drugs."""
-    terms, texts = {}, []
+    terms: dict[str, Term] = {}
+    texts = []
     for row in _json_lines(data / "cadec" / "cadec.jsonl"):
         mentions = [m for m in row["mentions"] if m["type"] != "Drug" and m["id"] and m["label"]]
         terms |= {mention["id"]: Term(mention["id"], mention["label"]) for mention in mentions}
@@ -136,7 +137,7 @@ def _in_hpo(corpus: Corpus) -> Corpus:
     }
     texts = []
     for labelled in corpus.texts:
-        spans = defaultdict(list)
+        spans: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for id, places in labelled.spans.items():
             spans[shared.get(id, UNKNOWN)] += places
         texts.append(

@@ -72,7 +72,7 @@ class Verifier:
         )
 
     def write(self, path: Path) -> None:
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for kind, trees in self.trees.items():
             arrays |= {f"{kind}.{name}": array for name, array in vars(trees).items()}
         calibrations = {job: calibration.to_dict() for job, calibration in self.calibrations.items()}

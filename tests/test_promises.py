@@ -40,8 +40,8 @@ def matched(folder):
     return [["", Matcher(folder / "dabimpm")("a cab", "b")["score"]]]
 
 
-def linked(folder):
-    return [[own["id"], own["score"]] for own in Linker(model=folder / "linker")("cab b")["candidates"]]
+def linked(folder, name="linker"):
+    return [[own["id"], own["score"]] for own in Linker(model=folder / name)("cab b")["candidates"]]
 
 
 def searched(folder):
@@ -51,6 +51,7 @@ def searched(folder):
 
 
 JOBS = {"detect": detected, "status": statuses, "match": matched, "link": linked, "index": searched}
+JOBS["bundle"] = lambda folder: linked(folder, "bundle")
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("v*")), ids=lambda folder: folder.name)

@@ -153,7 +153,8 @@ def report_row(label: str, sample: Sample, scored: list[dict[str, float]]) -> li
     for threshold in (THRESHOLD - 0.1, THRESHOLD, THRESHOLD + 0.1):
         found = [[id for id, score in scores.items() if score >= threshold] for scores in scored]
         row.append(percent(corpora.figures(found, sample.texts)["micro_f1"]))
-    return [*row, percent(calibration_error(*map(np.array, zip(*decisions(sample, scored), strict=True))))]
+    scores, truth = map(np.array, zip(*decisions(sample, scored), strict=True))
+    return [*row, percent(calibration_error(scores, truth))]
 
 
 def fitted(data: Path) -> Verifier:

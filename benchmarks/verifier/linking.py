@@ -136,7 +136,8 @@ def answers(sample: Sample, candidates: list[Rows], models: list[Trees]) -> tupl
 def fitted(data: Path) -> Verifier:
     everything = samples(data)
     models = [fit(everything, fold) for fold in range(FOLDS)]
-    rows, decisions = [], []
+    rows = []
+    decisions: list[tuple[float, bool]] = []
     for sample in everything:
         scores, truth = answers(sample, sample.whole, models)
         if_removed, _ = answers(sample, sample.removed, models)

@@ -38,7 +38,8 @@ def fit_trees(
 
 def as_trees(model: HistGradientBoostingClassifier) -> Trees:
     """Lay scikit-learn's trees out breadth first, so that siblings are neighbours."""
-    roots, nodes = [], []
+    roots = []
+    nodes: list[tuple[int, float, int, float]] = []
     for (predictor,) in model._predictors:
         root, queue = len(nodes), [0]
         roots.append(root)

@@ -65,7 +65,7 @@ def groups(name: str) -> dict[str, set[str]]:
 @cache
 def implied_words() -> dict[str, str]:
     """Return the word that a number after each short form stands for, such as "stage"."""
-    implied = {}
+    implied: dict[str, str] = {}
     for line in resources.lines("implied.txt"):
         word, _, short_forms = line.partition(": ")
         implied |= dict.fromkeys(short_forms.split(), word)
@@ -75,7 +75,7 @@ def implied_words() -> dict[str, str]:
 @cache
 def opposites() -> dict[str, set[str]]:
     """Return the units that exclude each unit."""
-    found = defaultdict(set)
+    found: dict[str, set[str]] = defaultdict(set)
     for line in resources.lines("opposites.txt"):
         poles = [set(map(unit_of, pole.split())) for pole in line.split("|")]
         for pole, other in permutations(poles, 2):

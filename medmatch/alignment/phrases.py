@@ -34,7 +34,7 @@ class Phrases:
 @cache
 def small_words() -> Phrases:
     """Return the phrases that are read as one small word, such as "as well as", by their forms."""
-    meanings = {}
+    meanings: dict[tuple[str, ...], str] = {}
     for line in resources.lines("phrases.txt"):
         word, _, phrases = line.partition(": ")
         meanings |= {tuple(phrase.split()): word for phrase in phrases.split("; ")}

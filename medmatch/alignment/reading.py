@@ -131,7 +131,8 @@ def denied_units(lemmas: Sequence[str]) -> frozenset[str]:
     >>> sorted(denied_units("ulcer without bleed or perforation , with pain".split()))
     ['bleed', 'perforation']
     """
-    denied, is_denying = set(), False
+    denied: set[str] = set()
+    is_denying = False
     for unit in lemmas:
         if unit in ("without", "not", "no"):
             is_denying = True

@@ -8,10 +8,11 @@ from typing import Any
 
 from medmatch.errors import InputError
 from medmatch.files import columns
-from medmatch.files.cells import SEPARATORS, Text, as_boolean, as_list, as_string, as_text, quoted
+from medmatch.files.cells import SEPARATORS, as_boolean, as_list, as_string, as_text, quoted
 from medmatch.files.layout import Layout, phrase_in
 from medmatch.files.rows import Row
 from medmatch.text.inputs import with_two_roles
+from modeling_tspmn.texts_tspmn import Text
 
 STATUS_SPELLINGS = {
     **dict.fromkeys(("present", "affirmed", "positive", "yes"), "present"),

@@ -53,7 +53,8 @@ class Rivals(Negatives):
         return replace(pair, text_pair=rng.choice(rng.choice(list(filter(None, usable)))), label=False)
 
     def _siblings(self, concept: str) -> list[str]:
-        terminology, names = self._terminology, []
+        terminology = self._terminology
+        names: list[str] = []
         for parent in terminology.parents(terminology.find_id(concept) or 0):
             for child in terminology.children(parent):
                 if terminology.ids[child] in self._concepts:

@@ -110,7 +110,9 @@ class Features(NamedTuple):
 
 
 NAMES = Fit._fields + Kind._fields + Gaps._fields + Surroundings._fields + Rivalry._fields
-NO_GAPS = Gaps(*[0] * (len(Gaps._fields) - 2), -1, -1)
+NO_GAPS = Gaps._make([0] * len(Gaps._fields))._replace(
+    words_before_conjunction=-1, words_after_conjunction=-1
+)
 FAR = 6
 NO_RIVAL = 0.5  # the lead when there is none
 UNRIVALLED = Rivalry(NO_RIVAL, NO_RIVAL, 1.0, 0, NO_RIVAL, NO_RIVAL, NO_RIVAL, 0)

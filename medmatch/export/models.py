@@ -14,12 +14,12 @@ import torch
 from medmatch.errors import InputError
 from medmatch.export import graphs
 from medmatch.files.atomic import atomic_folder
-from medmatch.files.cells import Text
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import GRAPHS, RERANKER, files_of
 from medmatch.models.pipelines import phrase_matching, slot_filling
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.encoder_graph import trace_encoder
+from modeling_tspmn.texts_tspmn import Text
 
 PHRASES = (
     *("headache", "pain in my head", "high blood pressure", "essential hypertension", "cough"),

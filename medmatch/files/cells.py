@@ -10,6 +10,7 @@ from typing import Any
 from medmatch.errors import InputError
 from medmatch.files.source import refuse_markup
 from medmatch.files.structured import Number, parse_json
+from modeling_tspmn.texts_tspmn import Text
 
 LONGEST_TEXT = 1_000_000
 SEPARATORS = re.compile(r"[;；|、\n]|##")
@@ -22,8 +23,6 @@ ROLES = {
     **dict.fromkeys(("patient", "user", "患者", "病人"), "patient"),
     **dict.fromkeys(("doctor", "assistant", "clinician", "医生"), "doctor"),
 }
-
-Text = str | list[dict[str, str]]
 
 
 def as_string(value: Any, where: str, role: str) -> str:

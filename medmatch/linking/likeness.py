@@ -80,7 +80,7 @@ class Likeness:
         return [Match(score >= verifier.calibrations["matching"].threshold, score) for score in scores]
 
     def features(self, pairs: Sequence[tuple[str, str]]) -> list[Features]:
-        rows = {}
+        rows: dict[tuple[str, str], Features] = {}
         for is_chinese in (False, True):
             some = [pair for pair in pairs if languages.is_chinese([pair]) == is_chinese]
             phrases = self._phrases([a for a, _ in some] + [b for _, b in some], is_chinese) if some else {}

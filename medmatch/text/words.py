@@ -40,7 +40,7 @@ def commonness(word: str) -> float:
 
 @cache
 def _irregular() -> dict[str, str]:
-    forms = {}
+    forms: dict[str, str] = {}
     for line in resources.lines("forms.txt"):
         regular, *others = line.split()
         forms |= dict.fromkeys([regular, *others], regular)

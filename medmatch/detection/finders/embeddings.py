@@ -47,7 +47,7 @@ def candidates_of(
     """Return the nearest term of each stretch that none of the `aligned` mentions has a word of."""
     stretches = []
     for number, (document, proposals) in enumerate(zip(documents, aligned, strict=True)):
-        explained = defaultdict(set)
+        explained: dict[int, set[int]] = defaultdict(set)
         for proposal in proposals:
             explained[proposal.span.turn].update(start for start, _ in proposal.span.pieces)
         for passage in aligner.passages(document):

@@ -37,7 +37,7 @@ class Counts(Shape):
         texts: Counter[Group] = Counter()
         mentions: Counter[Group] = Counter()
         for coded in rows:
-            groups = []
+            groups: list[Group] = []
             for mention in mentions_of(coded):
                 groups += _groups(mention)
             mentions.update(groups)

@@ -47,7 +47,7 @@ class Fhir(Shape):
 
     def _condition(self, entry: Record, patient: Record) -> Record:
         """A condition of the past may or may not go on, so it has no clinical status."""
-        condition = {
+        condition: Record = {
             "resourceType": "Condition",
             "verificationStatus": _hl7("condition-ver-status", VERIFICATIONS[entry["status"]]),
             "code": self._concept(entry),

@@ -74,7 +74,7 @@ class Findings(Shape):
 
 def _runners_up(link: Record) -> Record:
     others = [candidate for candidate in link.get("candidates", ()) if candidate["id"] != link["id"]]
-    fields = {}
+    fields: Record = {}
     for rank, candidate in enumerate(others, 1):
         fields |= {f"runner_up_{rank}_{name}": candidate[name] for name in CANDIDATE}
     return fields

@@ -6,11 +6,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
-from medmatch.files.cells import Text
 from medmatch.files.records import Emphasised, Record
 from medmatch.jobs.shapes.shape import Coded
 from medmatch.text.sentences import sentence_spans
 from medmatch.text.tokens import tokenize
+from modeling_tspmn.texts_tspmn import Text
 
 REACH = 120  # characters of a long sentence that are shown on either side of a mention
 

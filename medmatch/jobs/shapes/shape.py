@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from medmatch.files.cells import Text
 from medmatch.files.excel_writing import PLAIN, Look
 from medmatch.files.parquet import KeptColumns
 from medmatch.files.records import Record
 from medmatch.files.rows import Row, Rows
 from medmatch.files.table import Table
 from medmatch.files.writing import SUFFIXES, write_records
+from modeling_tspmn.texts_tspmn import Text
 
 if TYPE_CHECKING:
     from medmatch.terminology import Terminology
