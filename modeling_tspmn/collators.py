@@ -14,7 +14,7 @@ from torch import Tensor
 
 from .losses_tspmn import IGNORED
 from .processing_tspmn import TermIds, TermSequence, TSPMNProcessor, Window
-from .sampling import MaskedText, Sampler, hide, tokens_within
+from .sampling import MaskedText, Sampler
 from .texts_tspmn import Term, Text
 
 
@@ -44,7 +44,6 @@ class TermMatchingCollator:
 
     Args:
         rehearsal: Draws CTD examples for a batch of the given size, which join it.
-        masked_share: The chance that a token of an example's evidence is masked, as in CTD.
     """
 
     def __init__(
@@ -54,10 +53,8 @@ class TermMatchingCollator:
         max_terms: int = 32,
         seed: int = 0,
         rehearsal: Callable[[int, random.Random], list[MaskedText]] | None = None,
-        masked_share: float = 0.0,
     ) -> None:
         self.rehearsal = rehearsal
-        self.masked_share = masked_share
         self.processor, self.max_terms, self.seed = processor, max_terms, seed
         names = processor.encode_names(terms)
         ends = accumulate(names.counts)
@@ -82,17 +79,6 @@ class TermMatchingCollator:
             return max(names, key=lambda name: len(tokens.intersection(name)) / len(name))
 
         return [choose(self._names[term]) for term in terms]
-
-    def _masked(self, windows: list[Window], example: SlotExample, rng: random.Random) -> list[Window]:
-        mask = self.processor.tokenizer.mask_token_id
-        masked = []
-        for window in windows:
-            chosen = [
-                is_evidence and rng.random() < self.masked_share
-                for is_evidence in tokens_within(window, example.evidence)
-            ]
-            masked.append(hide(window, chosen, lambda _: mask)[0])
-        return masked
 
     def candidates(self, examples: Sequence[SlotExample], rng: random.Random) -> list[list[int]]:
         everything = range(len(self.terms))
@@ -130,8 +116,6 @@ class TermMatchingCollator:
         masked = self.rehearsal(len(examples), rng) if self.rehearsal else []
         windows = self.processor.split(texts)
         names = [self._named(terms, own, rng) for terms, own in zip(candidates, windows, strict=True)]
-        if self.masked_share:
-            windows = [self._masked(*pair, rng) for pair in zip(windows, examples, strict=True)]
         inputs = self.processor.pair(
             windows + [[m.window] for m in masked], names + [m.terms for m in masked]
         )

@@ -123,9 +123,7 @@ class TermSampler:
         size = self.processor.terms_per_sequence
         positives = rng.sample(inside, min(len(inside), self.max_positives, max(1, size // 2)))
         hidden = {name for name in positives if rng.random() >= self.visible_share}
-        spans = []
-        for turn, of_turn in enumerate(matches):
-            spans += [(turn, start, end) for start, end, name in of_turn if name in hidden]
+        spans = [[(start, end) for start, end, name in found if name in hidden] for found in matches]
 
         labels = {self._asked_as(name, rng): 1.0 for name in positives}
         found = {match[2] for of_turn in matches for match in of_turn}
@@ -136,7 +134,7 @@ class TermSampler:
                 labels[name] = 0.0
         order = rng.sample(list(labels), len(labels))
         names = [self.dictionary.names[name] for name in order]
-        masked = tokens_within(window, spans)
+        masked = [bool(p and any(a < p[2] and p[1] < b for a, b in spans[p[0]])) for p in window.places]
         window, token_labels = hide(window, masked, lambda _: self.processor.tokenizer.mask_token_id)
         terms = self.processor.encode_terms(names)
         return MaskedText(window, token_labels, names, terms, [labels[name] for name in order])
@@ -151,15 +149,6 @@ class TermSampler:
 def _holds(window: Window, turn: int, match: Match) -> bool:
     places = [place for place in window.places if place]
     return places[0][:2] <= (turn, match[0]) and (turn, match[1]) <= (places[-1][0], places[-1][2])
-
-
-def tokens_within(window: Window, spans: Sequence[tuple[int, int, int]]) -> list[bool]:
-    """Return whether each of a window's tokens lies in one of these turns, starts and ends."""
-
-    def is_within(turn: int, start: int, end: int) -> bool:
-        return any(turn == span[0] and span[1] < end and start < span[2] for span in spans)
-
-    return [bool(place and is_within(*place)) for place in window.places]
 
 
 def hide(window: Window, masked: list[bool], stand_in: Callable[[int], int]) -> tuple[Window, list[int]]:

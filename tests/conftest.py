@@ -164,3 +164,9 @@ def link_model(encoder, terms_file):
     options = LinkerOptions(terms=terms_file, model_name_or_path=encoder)
     train_linker(options, output_dir=str(SCRATCH / "linker"), max_steps=120, learning_rate=3e-3)
     return SCRATCH / "linker"
+
+
+@pytest.fixture(autouse=True)
+def no_bundle_of_an_earlier_test(monkeypatch):
+    """A process goes on taking cached files from any bundle that it has opened."""
+    monkeypatch.setattr("medmatch.files.cache._read_only_folders", {})

@@ -11,6 +11,8 @@ from medmatch.models.pipelines import phrase_matching, slot_filling
 from tests import fake_hub, tiny
 from tests.conftest import run
 
+pytestmark = pytest.mark.integration
+
 TEXT, PAIR = "queasy and so hot", {"text": "liver cyst", "text_pair": "cyst renal"}
 STRANGER = f"""
 import json, sys

@@ -63,7 +63,8 @@ class LanguageCheck:
                 reached.add(term)
                 if origin <= Origin.SYNONYM:
                     named.add(term)
-        if len(named) * 2 >= len(set(lexicon.terms[lexicon.origins <= Origin.SYNONYM].tolist())):
+        findable = len(set(lexicon.terms[lexicon.origins <= Origin.SYNONYM].tolist()))
+        if len(named) * 2 >= findable or len(reached) >= findable:
             return None
         return (
             f"Some text is {language}, and most of the terminology is not. Only {len(reached):,} of its "

@@ -11,6 +11,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
 from medmatch.jobs.protocol import Answer, Inputs, Job
@@ -34,6 +35,10 @@ def answered_by_workers(
                 yield first, answers.result()
         for block, answers in waiting:
             yield block, answers.result()
+    except BrokenProcessPool as error:
+        raise OSError(
+            "A worker was stopped, perhaps for lack of memory. Fewer --workers need less"
+        ) from error
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -95,8 +95,8 @@ def test_chinese_is_read_in_words_and_morphemes(chinese, text, expected):
     assert terms(chinese, text) == expected
 
 
-def test_a_chinese_name_does_not_take_half_of_another(encoder):
-    detect = Detector(encoder, ["痛风", "头痛", "乙肝", "肝大"])
+def test_a_chinese_name_does_not_take_half_of_another():
+    detect = Detector(terms=["痛风", "头痛", "乙肝", "肝大"])
     assert (terms(detect, "有乙肝大概三年"), terms(detect, "头痛，肝大")) == ({"乙肝"}, {"头痛", "肝大"})
 
 

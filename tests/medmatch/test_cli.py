@@ -48,7 +48,7 @@ def test_a_mistake_exits_2_without_a_traceback(tmp_path):
 
 def test_a_terminal_gets_a_table(cli, slot_model, link_model, pair_model, monkeypatch):
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-    shown = cli("detect", "[bold]queasy", "--model", slot_model).out
+    shown = cli("detect", "[bold]queasy", "thank you", "--model", slot_model).out
     assert all(word in shown for word in ("evidence", "nausea", "[bold]")) and "{" not in shown
     assert "0008" in cli("link", "kidney failure", "--model", link_model).out
     assert "yes" in cli("match", "liver cyst", "cyst hepatic", "--model", pair_model).out.split()
@@ -197,6 +197,7 @@ def test_mistakes_name_the_cause_and_the_fix(cli, slot_model, pair_model, slot_f
     assert cli("link", "a").refusal("--terms")
 
 
+@pytest.mark.integration
 def test_two_processes_share_the_rows_and_return_them_in_order(cli, slot_model, tmp_path):
     rows = tiny.write_lines(tmp_path / "a.jsonl", tiny.messages(2001, seed=3))
     command = ("detect", "--model", slot_model, "--input", rows)

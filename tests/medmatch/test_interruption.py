@@ -14,6 +14,8 @@ from medmatch import Detector
 from medmatch.cli import main
 from medmatch.jobs import runner
 
+pytestmark = pytest.mark.integration
+
 resource = pytest.importorskip("resource", reason="needs fork and limits on a file's size")
 
 STOPS = [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -signal.SIGKILL)]

@@ -87,5 +87,5 @@ def reviewed_examples(teacher: Detector, rows: Sequence[Correction]) -> list[Slo
                 labels.pop(wrong, None)
             if right is not None:
                 labels[right] = 1.0
-        examples.append(replace(lesson, labels=labels, evidence=()))
+        examples.append(replace(lesson, labels=labels))
     return examples

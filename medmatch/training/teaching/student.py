@@ -21,7 +21,6 @@ from modeling_tspmn import TSPMNForTermMatching, TSPMNProcessor
 from modeling_tspmn.collators import SlotExample
 from modeling_tspmn.trainer import TermMatchingTrainer
 
-MASKED_SHARE = 0.15
 TUNING_RATE = 0.5  # of the teaching run's learning rate
 FOLDS = 3
 REMINDERS_PER_TERM = 2
@@ -97,7 +96,7 @@ class Student:
         for lesson in self.lessons:
             if any(counts[term] < REMINDERS_PER_TERM for term in lesson.statuses):
                 counts.update(lesson.statuses.keys())
-                reminders.append(replace(lesson, evidence=()))
+                reminders.append(lesson)
         return random.Random(0).sample(
             reminders, min(len(reminders), max(len(rows), MOST_TERMS_SCORED // 10))
         )
@@ -109,9 +108,7 @@ class Student:
     ) -> TermMatchingTrainer:
         args = running.training_arguments(arguments)
         terms = self.model.config.terms
-        collator = collator_of(
-            self.processor, terms, self.options.max_terms, args.seed, masked_share=MASKED_SHARE
-        )
+        collator = collator_of(self.processor, terms, self.options.max_terms, args.seed)
         return TermMatchingTrainer(
             self.model, args, collator, examples, processing_class=self.processor, terms=terms
         )
