@@ -18,6 +18,7 @@ MOST_COLUMNS = 16_384
 MOST_CHARACTERS = 32_767
 LARGEST_EXACT_NUMBER = 1e15
 USUAL_WIDTH = 28
+LINE_HEIGHT, MOST_LINES = 15, 12
 SPARE_ROWS = 1000  # below the last, which also get the drop-downs
 
 
@@ -26,7 +27,7 @@ class Look:
     """How a sheet shows its columns, which are given by name.
 
     Args:
-        wrapped: Those whose text runs over several lines.
+        wrapped: Those whose text runs over several lines. Each has a width.
         to_fill_in: Those that are for the reader, each with the values of its drop-down, if it has one.
     """
 
@@ -35,6 +36,11 @@ class Look:
     usual_width: int = USUAL_WIDTH
     wrapped: tuple[str, ...] = ()
     to_fill_in: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def lines_of(self, record: Record) -> int:
+        """Return about how many lines the wrapped cells need. A Chinese character counts as three letters."""
+        sizes = {name: len(encodable(record.get(name) or "").encode()) for name in self.wrapped}
+        return min(MOST_LINES, 1 + max(size // self.widths[name] for name, size in sizes.items()))
 
 
 PLAIN = Look()
@@ -89,7 +95,10 @@ def write_excel(path: Path, records: Records, header: Sequence[str], look: Look 
             _write_header(sheet, names, look, style)
             row = 0
             for row, cells in enumerate(grid, 1):
-                check_fits(dict(zip(names, cells, strict=True)), row, f"Row {row + 1}")
+                record = dict(zip(names, cells, strict=True))
+                check_fits(record, row, f"Row {row + 1}")
+                if look.wrapped:  # LibreOffice would not make room by itself
+                    sheet.set_row(row, LINE_HEIGHT * look.lines_of(record))
                 for column, cell in enumerate(cells):
                     _write_cell(sheet, (row, column), cell, style)
             _add_controls(sheet, names, row, look)

@@ -122,7 +122,8 @@ class CodingTab:
 
     def _save(self, text: str, chosen: int | None, words: str, label: str, status: str) -> list[Any]:
         shown = self._code(self._bench, text)
-        row, id = _row(shown, chosen), _id_of(label.strip(), shown.terminology)
+        row = _row(shown, chosen)
+        id = row["id"] if label == row.get("term") else _id_of(label.strip(), shown.terminology)
         words = words.strip()
         if not words or words.casefold() not in text.casefold():
             raise InputError("Copy the words that mean the term from the text into Words in the text.")
@@ -156,7 +157,7 @@ def _row(shown: Shown, chosen: int | None) -> Record:
 
 
 def _fields_of(row: Record) -> list[str]:
-    return [row.get("evidence", ""), row.get("id") or "", row.get("status", "present")]
+    return [row.get("evidence", ""), row.get("term") or "", row.get("status", "present")]
 
 
 def _id_of(label: str, terminology: Terminology) -> str:

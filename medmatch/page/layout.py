@@ -14,7 +14,7 @@ from medmatch.page import views
 from medmatch.page.coding import CodingTab, detected, linked
 from medmatch.page.messages import explained
 from medmatch.page.pasted import pasted_terms
-from medmatch.page.spreadsheet import spreadsheet_tab
+from medmatch.page.spreadsheet import ENTER_STARTS_IT, spreadsheet_tab
 from medmatch.page.workbench import Workbench
 from medmatch.terminology import TerminologyFile
 
@@ -53,6 +53,7 @@ def build(bench: Workbench) -> Any:
             ]
 
         shown = [in_use, choice, listed, sheet]
+        page.load(None, js=ENTER_STARTS_IT)
         page.load(refresh, None, shown, show_progress="hidden")
         for event in (*changes, *uploads, *detect.corrections, *link.corrections):
             event.then(refresh, None, shown, show_progress="hidden")

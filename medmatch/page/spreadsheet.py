@@ -25,7 +25,12 @@ from medmatch.page.workbench import Workbench
 DETECT, LINK = "Find the terms in each text", "Link each phrase to a code"
 PREVIEWED = ("row", "sentence", "term", "id", "status", "subject")
 ROWS_PREVIEWED, BARS = 10, 12
-FOCUS = "() => document.getElementById('code-the-file').focus()"  # so that Enter starts it
+# This tab has no text box to submit. Enter starts it, unless that key is meant for a button or an open list.
+ENTER_STARTS_IT = """() => document.addEventListener("keydown", (event) => {
+    const button = document.getElementById("code-the-file");
+    const isTaken = event.target.closest("button, a, textarea, [aria-expanded=true]");
+    if (event.key === "Enter" && button?.offsetParent && !isTaken) button.click();
+}, true)"""
 NEW_RUN = gr.Progress()  # Gradio puts the run's own in place of this default
 
 
@@ -46,7 +51,7 @@ def spreadsheet_tab(bench: Workbench) -> list[Any]:
         html, output = coded_file(bench, path, Layout(text_column=column, sheet=sheet), task, progress)
         return [html, gr.File(str(output), visible=True)]
 
-    upload.change(explained(_lists, bench.folder), upload, [sheet, column]).success(None, js=FOCUS)
+    upload.change(explained(_lists, bench.folder), upload, [sheet, column])
     sheet.input(explained(_column_list, bench.folder), [upload, sheet], column)
     changes = [upload.change, sheet.input, column.input, task.input]
     gr.on(changes, lambda: ("", gr.File(visible=False)), None, results, show_progress="hidden")

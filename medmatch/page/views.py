@@ -19,6 +19,7 @@ STYLE = f"""{highlight.STYLE}
 .rows table {{ border-collapse: collapse; width: 100%; border: none; }}
 .rows tr, .rows td, .rows th {{ border: none; }}
 .rows td, .rows th {{ text-align: left; padding: .3em .5em; border-bottom: 1px solid #8884; }}
+.sentence {{ min-width: 20em; }}
 .legend {{ font-size: .8em; margin: .6em 0; line-height: 2; }}
 .bar {{ background: #5b8def; height: 1em; display: inline-block; vertical-align: middle; min-width: 2px; }}
 .bars td:last-child {{ width: 55%; white-space: nowrap; }}
@@ -33,7 +34,7 @@ NOTHING_FOUND = "<p><b>Nothing found.</b> If that is wrong, add what was missed 
 
 def _cell(value: Any) -> str:
     if isinstance(value, Emphasised):
-        return "{}<b>{}</b>{}".format(*map(_cell, value.parts))
+        return '<div class="sentence">{}<b>{}</b>{}</div>'.format(*map(_cell, value.parts))
     return (
         f"{value:.2f}" if isinstance(value, float) else escape(encodable("" if value is None else str(value)))
     )

@@ -153,7 +153,7 @@ def test_a_spreadsheet_is_coded_from_the_chosen_sheet_and_column(page, tmp_path)
     choose(page, "Sheet", "March")
     expect(page.get_by_label("Column", exact=True)).to_have_value("remark")
     choose(page, "Column", "complaint")
-    press(page, "Code the file")
+    page.keyboard.press("Enter")
     expect(page.locator("#preview .bars")).to_contain_text("fever, absent")
     header, row = openpyxl.load_workbook(download(page, "ward-coded.xlsx", tmp_path)).active.values
     assert (
