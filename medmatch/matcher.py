@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from medmatch.errors import InputError
+from medmatch.languages import is_chinese
 from medmatch.linking.likeness import Likeness
 from medmatch.models.bundle import Bundle
 from medmatch.models.reopening import Reopenable, from_anywhere
@@ -49,7 +50,10 @@ class Matcher(Reopenable):
             self.pipeline = self._scorer.pipeline
             calibration = self._scorer.calibration
         else:
-            self._scorer = Likeness(encoder or bundle.encoder, device)
+            reads_chinese = bool(encoder) or is_chinese(
+                "".join(term.names) for term in bundle.terminology or ()
+            )
+            self._scorer = Likeness(encoder or bundle.encoder, device, reads_chinese)
             calibration = shipped_verifier().calibrations["matching"]
         self.thresholds = Thresholds.of(calibration, threshold, min_precision)
         self._given = {"model": from_anywhere(model), "min_precision": min_precision, "device": device}

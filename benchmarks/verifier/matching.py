@@ -19,7 +19,7 @@ FOLDERS = {"askapatient": "askapatient", "ncbi_disease": "ncbi_disease", "mimic_
 MOST_MATCHES = 700  # of each source
 FOLDS = 3
 THRESHOLD = 0.5
-RISING = {"cosine", "best_cosine", "least_coverage", "name_one_term"}
+RISING = {"cosine", "best_cosine", "spelling", "least_coverage", "most_coverage", "name_one_term"}
 FALLING = {name for name in Features._fields if name.endswith("_left")} | {
     "name_two_terms",
     "is_contradicted",
@@ -28,7 +28,9 @@ SIZE = {"max_iter": 100, "learning_rate": 0.08, "max_depth": 4, "min_samples_lea
 
 
 def sources(data: Path) -> dict[str, list[Pair]]:
-    """Return matches of training concepts, each with a negative. HPO is left out: it is the dictionary."""
+    """Return matches of training concepts, twice: with a hard negative, and with a random one.
+
+    HPO is left out: it is the dictionary."""
     matches = {
         name: split_fold(public_positives(name, str(data / folder)), 0)[0] for name, folder in FOLDERS.items()
     }
@@ -39,7 +41,8 @@ def sources(data: Path) -> dict[str, list[Pair]]:
     pairs = {}
     for name, positives in matches.items():
         some = random.Random(0).sample(positives, min(len(positives), MOST_MATCHES))
-        pairs[name] = with_negatives(some, Negatives(positives, Synonyms(positives)), "hard")
+        negatives = Negatives(positives, Synonyms(positives))
+        pairs[name] = with_negatives(some, negatives, "hard") + with_negatives(some, negatives, "random")
     return pairs
 
 

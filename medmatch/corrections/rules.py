@@ -9,26 +9,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from medmatch.corrections.sheet import Correction
+from medmatch.corrections.wordings import Words, is_spelt_by, lies_within, telling_tokens, words_of
 from medmatch.errors import InputError
 from medmatch.terminology import Terminology
-from medmatch.text.tokens import tokenize
+from medmatch.text.surroundings import REACH, Surroundings
 from medmatch.text.words import lemma
 
 logger = logging.getLogger(__name__)
 
-Words = tuple[str, ...]
 Pieces = tuple[tuple[int, int], ...]
 NAME, BLOCK = "name", "block"
 MOST_ROWS_NAMED = 6
-
-
-def words_of(text: str) -> Words:
-    """Return a wording without its case, marks and inflections.
-
-    >>> words_of("Knees, aching")
-    ('knee', 'ache')
-    """
-    return tuple(lemma(token.form) for token in tokenize(text) if token.form[0].isalnum())
+LONG_SENTENCE = 15  # words
 
 
 @dataclass(frozen=True)
@@ -63,30 +55,37 @@ class Corrections:
         self.rows = rows
         self._rules: dict[str, list[Rule]] = defaultdict(list)  # by their wording's first word
         for rule in dict.fromkeys(_rules_of(rows, terminology)):
-            self._rules[rule.wording[0]].append(rule)
+            self._rules[
+                lemma(rule.wording[0].lower()) if rule.wording[0].isupper() else rule.wording[0]
+            ].append(rule)
 
     def __bool__(self) -> bool:
         return bool(self.rows)
 
-    def within(self, text: str) -> Iterator[Application]:
-        tokens = [token for token in tokenize(text) if token.form[0].isalnum()]
-        words = tuple(lemma(token.form) for token in tokens)
-        for start, word in enumerate(words):
-            for rule in self._rules.get(word, ()):
-                end = start + len(rule.wording)
-                if words[start:end] == rule.wording and _stands_in(rule, words, start):
-                    yield Application(rule, tuple(token[:2] for token in tokens[start:end]))
+    def within(self, surroundings: Surroundings, turn: int) -> Iterator[Application]:
+        tokens = telling_tokens(surroundings.contents[turn])
+        for start, token in enumerate(tokens):
+            for rule in self._rules.get(lemma(token.form), ()):
+                own = tokens[start : start + len(rule.wording)]
+                if is_spelt_by(rule.wording, own) and _holds_at(
+                    rule, surroundings, (turn, token.start, own[-1].end)
+                ):
+                    yield Application(rule, tuple(one[:2] for one in own))
 
     def of_phrase(self, phrase: str) -> list[Rule]:
         """Return the rules whose wording is this whole phrase."""
-        words = words_of(phrase) if self._rules else ()
-        return [rule for rule in self._rules.get("".join(words[:1]), ()) if rule.wording == words]
+        tokens = telling_tokens(phrase) if self._rules else []
+        rules = self._rules.get(lemma(tokens[0].form), ()) if tokens else ()
+        return [rule for rule in rules if is_spelt_by(rule.wording, tokens)]
 
 
-def _stands_in(rule: Rule, words: Words, start: int) -> bool:
-    size = len(rule.sentence)
-    firsts = range(max(0, start + len(rule.wording) - size), start + 1)
-    return not size or any(words[first : first + size] == rule.sentence for first in firsts)
+def _holds_at(rule: Rule, surroundings: Surroundings, place: tuple[int, int, int]) -> bool:
+    """Return whether the sentence here is the rule's, if it has one. A long one may be cut elsewhere."""
+    if not rule.sentence or lies_within(words_of("".join(surroundings(*place))), rule.sentence):
+        return True
+    return len(rule.sentence) >= LONG_SENTENCE and lies_within(
+        rule.sentence, words_of("".join(surroundings(*place, 2 * REACH)))
+    )
 
 
 def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[Rule]:
@@ -98,11 +97,11 @@ def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[
         right, wrong = row.terms(terminology)
         if wrong is not None:
             verdicts[wording, wrong][BLOCK].append(row)
-        if right is not None:
+        if right is not None and (row.correct_id or row.verdict != "wrong"):  # else only its status changes
             verdicts[wording, right][NAME].append(row)
         if right is not None and row.correct_id:
             chosen[wording].append((right, row))
-        if right is not None and row.correct_status:
+        if right is not None and _sets_a_status(row):
             earlier = statuses.setdefault((wording, right, _sentence(row)), row)
             if earlier.correct_status != row.correct_status:
                 raise InputError(f"{_places([earlier, row])} give the same words two statuses. Change one.")
@@ -112,9 +111,20 @@ def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[
             message = "%s give the same words different terms. Each is applied."
             logger.warning(message, _places(row for _, row in choices))
     for (wording, term), by_effect in verdicts.items():
-        is_local = _is_local(by_effect, is_own_name=wording in map(words_of, terminology[term].names))
+        is_local = _is_local(
+            by_effect,
+            is_own_name=any(
+                lies_within(wording, name) and len(name) == len(wording)
+                for name in map(words_of, terminology[term].names)
+            ),
+        )
         for effect, judged in by_effect.items():
             yield from (Rule(wording, term, effect, _sentence(row) if is_local else ()) for row in judged)
+
+
+def _sets_a_status(row: Correction) -> bool:
+    """A wording that is added as present, with no sentence, can still be denied."""
+    return bool(row.correct_status) and bool(row.id or row.sentence or row.correct_status != "present")
 
 
 def _is_local(by_effect: dict[str, list[Correction]], is_own_name: bool) -> bool:
@@ -132,7 +142,7 @@ def _is_local(by_effect: dict[str, list[Correction]], is_own_name: bool) -> bool
 def _sentence(row: Correction) -> Words:
     """Return the words of a row's sentence, unless a reviewer has written other evidence into the row."""
     sentence = words_of(row.sentence)
-    return sentence if f" {' '.join(words_of(row.evidence))} " in f" {' '.join(sentence)} " else ()
+    return sentence if lies_within(words_of(row.evidence), sentence) else ()
 
 
 def _places(rows: Iterable[Correction]) -> str:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from medmatch.corrections import Correction
-from medmatch.corrections.rules import words_of
+from medmatch.corrections.wordings import words_of
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.evaluation.findings import Evaluation, Mistake
@@ -28,6 +29,7 @@ def measure_on_verdicts(coder: Detector | Linker, rows: Sequence[Correction]) ->
         raise InputError("No row has a verdict or a correction. Fill some in.")
     is_linking = isinstance(coder, Linker)
     truth: dict[tuple[str, int], bool] = {}
+    statuses: dict[tuple[str, int], str] = {}
     for row in rows:
         has_sentence = not is_linking and set(words_of(row.evidence)) <= set(words_of(row.sentence))
         text = row.sentence if has_sentence else row.evidence
@@ -36,10 +38,24 @@ def measure_on_verdicts(coder: Detector | Linker, rows: Sequence[Correction]) ->
             truth.setdefault((text, wrong), False)
         if right is not None:
             truth[text, right] = True
+        if right is not None and row.correct_status:
+            statuses[text, right] = row.correct_status
     texts = list(dict.fromkeys(text for text, _ in truth))
     answers = dict(zip(texts, _answers(coder, texts), strict=True))
-    scores = np.array([answers[text].get(coder.terminology[term].id, 0.0) for text, term in truth])
+    given = {(text, term): answers[text].get(coder.terminology[term].id) for text, term in truth}
+    scores = np.array([answer.score if answer else 0.0 for answer in given.values()])
     mistakes = []
+    for (text, term), status in statuses.items():
+        if (answer := given[text, term]) and answer.status != status:
+            mistakes.append(
+                Mistake(
+                    text,
+                    f"{answer.term} ({status})",
+                    f"{answer.term} ({answer.status})",
+                    answer.score,
+                    answer.score,
+                )
+            )
     for ((text, term), is_right), score in zip(truth.items(), scores.tolist(), strict=True):
         if is_right != (score > 0):
             name = coder.terminology[term].term
@@ -59,9 +75,9 @@ def measure_on_verdicts(coder: Detector | Linker, rows: Sequence[Correction]) ->
     return Evaluation(figures=figures, scores=scores, truth=labels, mistakes=mistakes)
 
 
-def _answers(coder: Detector | Linker, texts: list[str]) -> list[dict[str, float]]:
-    """Return the score of each id that is answered for each text."""
+def _answers(coder: Detector | Linker, texts: list[str]) -> list[dict[str, Any]]:
+    """Return each text's findings or links, by id."""
     if isinstance(coder, Detector):
-        return [{finding.id: finding.score for finding in found} for found in coder.detect(texts)]
+        return [{finding.id: finding for finding in found} for found in coder.detect(texts)]
     links = coder.link(texts, [""] * len(texts))
-    return [{part.id: part.score for part in link.parts or (link,) if part.id} for link in links]
+    return [{part.id: part for part in link.parts or (link,) if part.id} for link in links]

@@ -15,6 +15,14 @@ if TYPE_CHECKING:
 NAME = "medmatch"
 
 
+def _key(span: Span) -> tuple[str, int, int, str]:
+    """spaCy's own key would be the same for two terms in one place, as in "N/V"."""
+    return NAME, span.start_char, span.end_char, span.kb_id_
+
+
+Span.set_extension(NAME, getter=lambda span: span.doc.user_data.get(_key(span)), force=True)
+
+
 @Language.factory(NAME, default_config={"terms": None, "model": None, "spans_key": NAME, "options": {}})
 def make_component(
     nlp: Language, name: str, terms: Any, model: Any, spans_key: str, options: dict
@@ -34,7 +42,6 @@ class Component:
     def __init__(self, detector: Detector, spans_key: str = NAME) -> None:
         self.detector = detector
         self.spans_key = spans_key
-        Span.set_extension(NAME, default=None, force=True)
 
     def __call__(self, doc: Doc) -> Doc:
         return self._annotated([doc])[0]
@@ -44,7 +51,6 @@ class Component:
             yield from self._annotated(batch)
 
     def _annotated(self, docs: Sequence[Doc]) -> Sequence[Doc]:
-        Span.set_extension(NAME, default=None, force=True)  # a spawned process has not run __init__
         for doc, findings in zip(docs, self.detector.detect([doc.text for doc in docs]), strict=True):
             spans = []
             for finding in findings:
@@ -54,7 +60,7 @@ class Component:
                     )
                     if span is None:  # a model's evidence in an empty text
                         continue
-                    span._.set(NAME, {"id": finding.id, "term": finding.term, **mention.to_dict()})
+                    doc.user_data[_key(span)] = {"id": finding.id, "term": finding.term, **mention.to_dict()}
                     spans.append(span)
             doc.spans[self.spans_key] = sorted(spans)
         return docs

@@ -20,7 +20,7 @@ from medmatch.files.writing import write_records
 from medmatch.jobs.journal import Journal
 from medmatch.jobs.processes import ProcessGroup
 from medmatch.jobs.protocol import Answer, Inputs, Job, output_names, record_of
-from medmatch.jobs.shapes import Coded, Shape, write_shaped
+from medmatch.jobs.shapes import Coded, Findings, Shape, write_shaped
 from medmatch.jobs.workers import answered_by_workers
 from medmatch.text.blocks import blocks, characters_in
 
@@ -53,8 +53,10 @@ class Workload:
         for count, row in enumerate(rows, 1):
             characters += size_of(job.read(row))
             shape.check(row)
-            if to_excel:
+            if to_excel and shape is Shape:
                 check_fits(record_of(job, row, room_for_result), count, row.where)
+            elif to_excel and shape is Findings:  # which leaves out a text that is too long for a cell
+                check_fits(row.values | {row.names["text"]: None}, count, row.where)
         return cls(rows, count, characters)
 
 

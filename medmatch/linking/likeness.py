@@ -14,14 +14,16 @@ from medmatch.alignment.aligner import Aligner
 from medmatch.alignment.store import open_lexicon
 from medmatch.alignment.wordings import Origin
 from medmatch.linking.comparison import Comparison, Reading, compare
+from medmatch.linking.phrases import with_signs
 from medmatch.linking.proposals import readings_of
 from medmatch.results import Match
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.ngrams import spelling
-from medmatch.terminology import TerminologyFile
+from medmatch.terminology import TerminologyFile, normalise
 from medmatch.verifier import shipped_verifier
 
 PAIRS_PER_BLOCK = 1024
+COMPARISONS = str.maketrans(dict.fromkeys(">≥↑", " high ") | dict.fromkeys("<≤↓", " low "))
 MOST_IF_CONTRADICTED = 0.05
 NOTHING_SHARED = Comparison._make([0] * len(Comparison._fields))
 
@@ -59,16 +61,23 @@ class Likeness:
 
     Args:
         encoder: By default, one for each pair's language.
+        reads_chinese: Whether that encoder is for Chinese pairs too.
     """
 
-    def __init__(self, encoder: str | Path | None = None, device: str | None = None) -> None:
+    def __init__(
+        self, encoder: str | Path | None = None, device: str | None = None, reads_chinese: bool = True
+    ) -> None:
         self.aligner = Aligner(open_lexicon(TerminologyFile("hpo")))
-        self._given, self._device = encoder, device
+        self._given = {
+            False: encoder,
+            True: encoder if reads_chinese else None,
+        }  # by whether a pair is Chinese
+        self._device = device
         self._encoders: dict[str | Path, SentenceEncoder] = {}
 
     def match(self, pairs: Sequence[tuple[str, str]]) -> list[Match]:
         verifier = shipped_verifier()
-        scores = [float(spelling(a) == spelling(b) != "") for a, b in pairs]
+        scores = [float(normalise(a) == normalise(b) and bool(spelling(a))) for a, b in pairs]
         different = [n for n, pair in enumerate(pairs) if all(map(spelling, pair)) and not scores[n]]
         for start in range(0, len(different), PAIRS_PER_BLOCK):
             block = different[start : start + PAIRS_PER_BLOCK]
@@ -89,7 +98,8 @@ class Likeness:
 
     def _phrases(self, texts: Sequence[str], is_chinese: bool) -> dict[str, Phrase]:
         distinct = list(dict.fromkeys(texts))
-        ways = [[reading for _, reading in own] for own in readings_of(distinct, self.aligner)]
+        in_words = [with_signs(text).translate(COMPARISONS) for text in distinct]
+        ways = [[reading for _, reading in own] for own in readings_of(in_words, self.aligner)]
         all_ways = [reading.text for readings in ways for reading in readings]
         vectors = dict(zip(all_ways, self._encoder(is_chinese)(all_ways), strict=True))
         return {
@@ -98,7 +108,9 @@ class Likeness:
         }
 
     def _encoder(self, is_chinese: bool) -> SentenceEncoder:
-        name = self._given or (languages.CHINESE_RETRIEVER if is_chinese else languages.ENGLISH_ENCODER)
+        name = self._given[is_chinese] or (
+            languages.CHINESE_RETRIEVER if is_chinese else languages.ENGLISH_ENCODER
+        )
         if name not in self._encoders:
             self._encoders[name] = SentenceEncoder(name, self._device)
         return self._encoders[name]

@@ -18,6 +18,7 @@ from medmatch.corrections import Corrections, read_corrections
 from medmatch.errors import InputError
 from medmatch.garbage import collection_paused
 from medmatch.linking.checker import Checker
+from medmatch.linking.phrases import with_signs
 from medmatch.linking.rankers import (
     REVIEWED,
     CheckedRanker,
@@ -195,7 +196,9 @@ class Linker(Reopenable):
 
     def _rankings(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int) -> list[Ranking]:
         """A reviewed phrase is read as its reviewer saw it read, and then the verdicts are laid over that."""
-        spelt_out = [expand(*pair, self.abbreviations) for pair in zip(phrases, contexts, strict=True)]
+        spelt_out = [
+            with_signs(expand(*pair, self.abbreviations)) for pair in zip(phrases, contexts, strict=True)
+        ]
         rankings = PhraseReader(self._ranker, self.qualifier, top_k)(spelt_out)
         reviewed = [number for number, phrase in enumerate(phrases) if self.corrections.of_phrase(phrase)]
         as_seen = (

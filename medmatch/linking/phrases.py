@@ -18,6 +18,7 @@ SIDES = {"l": "left", "lt": "left", "r": "right", "rt": "right", "both": "bilate
 SIDE = re.compile(rf"(?i)(?<!\S)(?:{'|'.join(SIDES)})(?![^\s,])")
 NUMBERED = re.compile(r"([A-Za-z]+) (?=\d)")
 DIRECTION = re.compile(r"[↑↓]|(?<=s )down$")  # of a result, such as "platelets down"
+SIGN = re.compile(r"(?:(?<=[A-Z]{2})|(?<=[A-Z]\d)|(?<=Rh))[+-](?![^\s,/])")
 MOST_CUES = 3
 EDGE = " \t\n:;,.?-"
 
@@ -34,6 +35,14 @@ def with_sides(phrase: str) -> str:
     'right knee pain, r/o tear'
     """
     return SIDE.sub(lambda side: SIDES.get(side[0].lower(), side[0]), phrase)
+
+
+def with_signs(phrase: str) -> str:
+    """
+    >>> with_signs("ER+ HER2- tumor, pre- and post-op")
+    'ER positive HER2 negative tumor, pre- and post-op'
+    """
+    return SIGN.sub(lambda sign: " positive" if sign[0] == "+" else " negative", phrase)
 
 
 def spelt_out(phrase: str, dictionary: Dictionary) -> str:

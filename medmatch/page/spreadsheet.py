@@ -98,7 +98,7 @@ def coded_file(
     ):
         layout = replace(layout, text_column=None)  # plain lines have no column to choose
     output = bench.new_file(f"{Path(path).stem}-coded.xlsx")
-    workload = Workload.checked(kind, layout.open(path, *kind.columns), output)
+    workload = Workload.checked(kind, layout.open(path, *kind.columns), output, Findings)
     if not workload.count:
         raise InputError(f"{Path(path).name} has no rows below its header.")
     job = kind(bench.linker if task == LINK else bench.detector)

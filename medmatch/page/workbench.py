@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from medmatch.corrections import Correction, Corrections
-from medmatch.corrections.rules import words_of
 from medmatch.corrections.sheet import FIELDS
+from medmatch.corrections.wordings import words_of
 from medmatch.detection.detector import Detector
 from medmatch.files.writing import write_records
 from medmatch.jobs.shapes import Findings
@@ -20,6 +21,8 @@ from medmatch.jobs.toolbox import Toolbox
 from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
 from medmatch.terminology import Terminology
+
+logger = logging.getLogger(__name__)
 
 BUILT_IN = {"HPO": "hpo", "ICD-10-CM": "icd10cm"}
 
@@ -46,11 +49,14 @@ class Workbench:
 
     def use(self, name: str, terms: Any) -> None:
         """Change the terminology. If that fails, nothing changes."""
-        rows = self._corrections[name] if self.choices.get(name) is terms else []
         toolbox = replace(
-            self.toolbox, terms=terms, reading={**self.toolbox.reading, "corrections": rows, "roll_up": ()}
+            self.toolbox, terms=terms, reading={**self.toolbox.reading, "corrections": (), "roll_up": ()}
         )
-        self.detector = toolbox.new_detector()
+        detector = toolbox.new_detector()
+        rows = [row for row in self._corrections[name] if _is_about(row, detector.terminology)]
+        if dropped := len(self._corrections[name]) - len(rows):
+            logger.warning("Corrections are dropped, as their terms are no longer in the list: %d.", dropped)
+        self.detector = detector.with_corrections(rows)
         self.toolbox = toolbox
         self.name = name
         self.choices[name] = terms
@@ -93,7 +99,10 @@ class Workbench:
             is_same_place = (words_of(row.evidence), row.sentence) == (words_of(new.evidence), new.sentence)
             if not is_same_place or terms.isdisjoint((row.id, row.correct_id)):
                 kept.append(row)
-            elif row.id and row.id not in terms:  # its first term is still wrong
+                continue
+            if new.correct_id or new.verdict == "right":
+                new = replace(new, correct_status=new.correct_status or row.correct_status)
+            if row.id and row.id not in terms:  # its first term is still wrong
                 kept.append(replace(row, verdict="wrong", correct_id="", correct_status=""))
         self.set_corrections([*kept, new])
 

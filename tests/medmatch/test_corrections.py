@@ -4,7 +4,7 @@ import subprocess
 import openpyxl
 import pytest
 
-from medmatch import Detector, InputError, Linker
+from medmatch import Detector, InputError, Linker, findings_frame
 
 TERMS = ["fall", "fever", "cough", "nausea", "chest pain"]
 
@@ -52,6 +52,28 @@ def test_a_corrected_status_holds_in_its_sentence(detect):
         {("cough", "absent")},
         {("cough", "present")},
     )
+
+
+def test_a_status_holds_for_a_question_only_with_its_answer_and_never_in_a_longer_sentence(detect):
+    said = "Doctor: Any fever?\nPatient: Nothing but that."
+    row = findings_frame([said], detect).iloc[0][["evidence", "id", "sentence"]].to_dict()
+    corrected = detect.with_corrections([row | {"correct_status": "present"}])
+    assert found(corrected, said) == {("fever", "present")} != found(detect, said)
+    for text in ("Doctor: Any fever?\nPatient: No.", "She denies any fever or cough."):
+        assert found(corrected, text) == found(detect, text)
+
+
+def test_signs_and_capitals_keep_a_wording_from_its_opposite_and_from_a_word(detect, link):
+    rows = [
+        {"evidence": words, "correct_id": "fever", "correct_status": "present"}
+        for words in ("temp ↑", "HOT", "ZQX+")
+    ]
+    corrected = detect.with_corrections(rows)
+    texts = ["temp ↑", "HOT today", "not HOT", "temp ↓", "hot today", "ZQX-"]
+    assert [found(corrected, text) for text in texts] == [{("fever", "present")}] * 2 + [
+        {("fever", "absent")}
+    ] + [set()] * 3
+    assert [one["score"] == 1 for one in link.with_corrections(rows)(["ZQX+", "ZQX-"])] == [True, False]
 
 
 @pytest.mark.parametrize(

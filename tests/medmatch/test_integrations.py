@@ -99,6 +99,11 @@ def test_spacy_finds_the_component_by_its_entry_point_and_keeps_the_context(enco
         ("fever", "R50", "absent", "patient"),
         ("cough", "cough", "present", "family"),
     ]
+    unsegmented = nlp("没有发烧，但是咳嗽")
+    assert {s.kb_id_: s._.medmatch["status"] for s in unsegmented.spans["medmatch"]} == {
+        "R50": "absent",
+        "cough": "present",
+    }
 
 
 def test_workers_give_the_records_of_one_process(cli, encoder, tmp_path, monkeypatch):

@@ -118,6 +118,8 @@ def test_corrections_are_obeyed_and_go_out_and_in_as_a_sheet(page, cli, encoder,
     choose(page, "Status", "absent")
     press(page, "Save")
     expect(marks).to_have_class("absent")
+    press(page, "Save")  # which must not undo it
+    expect(page.locator("#evidence .turn mark.absent")).to_have_count(1)
     choose(page, "Correct a finding", "Add one that was missed")
     expect(page.get_by_label("Words in the text").first).to_have_value("")
     page.get_by_label("Words in the text").first.fill("collywobbles")

@@ -127,9 +127,11 @@ def test_with_no_model_words_decide_where_spelling_misleads(encoder):
         ("hyperkalemia", "hypokalemia"),
         ("left hip pain", "right hip pain"),
         ("type 1 diabetes", "type 2 diabetes"),
+        ("ER+ breast cancer", "ER- breast cancer"),
+        ("BMI > 40", "BMI < 40"),
         ("", ""),
     ]
-    assert [one.match for one in match.match(same + different)] == [True] * 3 + [False] * 4
+    assert [one.match for one in match.match(same + different)] == [True] * 3 + [False] * 6
     assert match.match(same) == match.match([pair[::-1] for pair in same])
     with pytest.raises(InputError, match="limit"):
         match("a" * 3000, "b")

@@ -21,6 +21,11 @@ CODES = [("R50", "fever"), ("J02.9", "sore throat")]
         ("Name\tCode\nfever\tR50\nsore throat\tJ02.9", CODES),
         ("R50,fever\nJ02.9,sore throat", CODES),
         ("R50\tfever", CODES[:1]),
+        ("R50 fever\nJ02.9 sore throat", CODES),
+        ("R50\tfever\t\nJ02.9\tsore throat\t", CODES),
+        ("1. fever\n- sore throat", NAMES),
+        ("fever,\nsore throat", NAMES),
+        ("term,synonyms\nfever,pyrexia\nsore throat,", NAMES),
     ],
 )
 def test_a_list_is_read_as_people_paste_it(tmp_path, text, expected):

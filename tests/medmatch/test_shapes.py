@@ -62,6 +62,14 @@ def test_a_long_sentence_is_cut_between_words_and_a_long_text_is_not_repeated(sh
     assert (len(first["sentence"]) < 260, first["text"], second["text"]) == (True, text, None)
 
 
+def test_a_note_too_long_for_a_cell_still_gets_its_workbook(shaped, tmp_path):
+    for shape in ("findings", "counts"):
+        assert (
+            shaped(shape, "--output", tmp_path / "out.xlsx", source=["hello. " * 6000 + "fever"]).status == 0
+        )
+        assert "0101" in list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1]
+
+
 def test_the_sheet_is_ready_for_a_reviewer(shaped, tmp_path):
     assert shaped("findings", "--output", tmp_path / "out.xlsx").status == 0
     sheet = openpyxl.load_workbook(tmp_path / "out.xlsx", rich_text=True).active

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from medmatch.corrections.rules import BLOCK, NAME, Corrections, Rule
 from medmatch.detection.mentions import Finder, Proposal
 from medmatch.text.document import Document, Span
+from medmatch.text.surroundings import Surroundings
 
 Placed = tuple[Rule, Span]
 
@@ -24,8 +25,11 @@ class CorrectedFinder:
     def _corrected(self, document: Document, proposals: list[Proposal]) -> list[Proposal]:
         """Each rule is laid over the mentions of its own turn, in the order of the text."""
         placed: list[Placed] = []
-        for turn, content in enumerate(document.contents):
-            placed += [(rule, Span(turn, pieces)) for rule, pieces in self.corrections.within(content)]
+        surroundings = Surroundings(document.contents)
+        for turn in range(len(document.contents)):
+            placed += [
+                (rule, Span(turn, pieces)) for rule, pieces in self.corrections.within(surroundings, turn)
+            ]
         corrected = []
         for rules, mentions in _neighbourhoods(placed, proposals):
             for rule, span in rules:

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 HL7 = "http://terminology.hl7.org/CodeSystem"
 PATIENT_ID = Column("patient_id", ("person_id",))
 FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
+LIKELY = 0.5
 VERIFICATIONS = {"present": "confirmed", "absent": "refuted", "uncertain": "unconfirmed"}
 
 
@@ -29,7 +30,9 @@ class Fhir(Shape):
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
         left_out = 0
         for coded in rows:
-            mentions = [mention for mention in mentions_of(coded) if mention["id"]]
+            everything = list(map(_with_denied_code, mentions_of(coded)))
+            mentions = [mention for mention in everything if mention["id"]]
+            left_out += len(everything) - len(mentions)
             left_out += sum(not (_is_patients(mention) or _is_relatives(mention)) for mention in mentions)
             own = {entry["id"]: entry for entry in coded.result.get("terms", mentions) if entry["id"]}
             relatives = {mention["id"]: mention for mention in mentions if _is_relatives(mention)}
@@ -40,8 +43,8 @@ class Fhir(Shape):
                 yield {"resourceType": resource["resourceType"], "id": f"{coded.number}-{number}"} | resource
         if left_out:
             logger.warning(
-                "Mentions with no resource, as they are hypothetical, about someone outside the family, or "
-                "not affirmed of a relative: %d. --shape findings has them.",
+                "Mentions with no resource, as they have no code, or are hypothetical, about someone outside "
+                "the family, or not affirmed of a relative: %d. --shape findings has them.",
                 left_out,
             )
 
@@ -81,6 +84,13 @@ class Fhir(Shape):
         if entry["id"] == entry["term"] and not self.terminology.system:
             return {"text": entry["term"]}
         return {"coding": [{name: value for name, value in coding.items() if value}], "text": entry["term"]}
+
+
+def _with_denied_code(link: Record) -> Record:
+    """`link` gives a denial no billable code, as that would assert it. A refuted condition does not."""
+    best = next(iter(link.get("candidates", ())), None)
+    is_denied = not link["id"] and link["status"] == "absent" and best and best["score"] >= LIKELY
+    return link | best if is_denied and best else link
 
 
 def _is_patients(entry: Record) -> bool:

@@ -16,6 +16,7 @@ from medmatch.text.blocks import characters_in
 
 RUNNERS_UP = 4
 LONGEST_REPEATED = 2000  # characters: a longer text stands only in the first of its rows
+LONGEST_KEPT = 16_000  # and one that might not fit in a cell of Excel's in none
 
 TO_READ = dict.fromkeys(("sentence", "evidence", "term", "id", "status", "subject", "time"), "string")
 TO_FILL_IN = {"verdict": ("right", "wrong"), "correct_id": (), "correct_status": STATUSES}
@@ -57,7 +58,7 @@ class Findings(Shape):
     def record(self, coded: Coded, mention: Record, sentences: Sentences, with_text: bool = True) -> Record:
         names = self.kept_names(list(coded.row.values))
         record = {names[name]: value for name, value in coded.row.values.items()}
-        if not with_text:
+        if not with_text or characters_in(coded.text) > LONGEST_KEPT:
             record[names[coded.row.names["text"]]] = None
         fields = mention | _runners_up(mention)
         fields |= {

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from medmatch.corrections.rules import Words, words_of
+from medmatch.corrections.wordings import Words, words_of
 from medmatch.files.records import Record
 from medmatch.jobs.shapes.findings import Findings
 from medmatch.jobs.shapes.mentions import Sentences, mentions_of

@@ -10,7 +10,7 @@ from dataclasses import replace
 from medmatch.alignment.reading import name_words
 from medmatch.alignment.store import open_lexicon
 from medmatch.alignment.wordings import Origin
-from medmatch.corrections.rules import words_of
+from medmatch.corrections.wordings import words_of
 from medmatch.detection.detector import Detector
 from medmatch.languages import is_chinese
 from medmatch.terminology import Term
