@@ -47,7 +47,8 @@ def materials_of(data: Any, name: str) -> Materials:
 
 def taught(flags: argparse.Namespace, name: str) -> dict[str, float]:
     materials = replace(materials_of(flags.data, name), train=[], validation=[])
-    return teach(TeachOptions(), materials, output_dir=str(flags.runs / f"{name}-taught"))
+    options = TeachOptions(num_layers=flags.layers)
+    return teach(options, materials, output_dir=str(flags.runs / f"{name}-taught"))
 
 
 def tuned(flags: argparse.Namespace, name: str, cell: str, seed: int) -> float:
@@ -104,7 +105,11 @@ def main() -> None:
     flags.add_argument("--only", nargs="+", choices=("msl", "psytar"), default=("msl", "psytar"))
     flags.add_argument("--cells", nargs="*", choices=CELLS, default=CELLS, help="MSL's labelled cells")
     flags.add_argument("--seeds", type=int, default=3, help="of the few-shot cells")
+    flags.add_argument("--layers", type=int, help="of the student (default: what suits the machine)")
     given = flags.parse_args()
+    if given.layers:
+        given.runs /= f"{given.layers}-layers"
+        given.runs.mkdir(parents=True, exist_ok=True)
     for name in given.only:
         figures = climb(given, name, given.cells if name == "msl" else [])
         print_table(

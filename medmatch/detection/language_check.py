@@ -14,6 +14,7 @@ from medmatch.text.words import commonness, lemma
 
 TOKENS_READ = 40  # of each text
 FEWEST_FOREIGN_WORDS = 3
+LEAST_FOREIGN_SHARE = 0.002  # of the texts. Now and then a list of brand names looks foreign
 LEAST_ENGLISH_COMMONNESS = 3.5
 SHORTEST_TELLING_WORD, LONG_WORD = 4, 8
 LEAST_COMMONNESS_IF_LONG = 1.5  # as of a drug's name
@@ -22,11 +23,15 @@ LEAST_COMMONNESS_IF_LONG = 1.5  # as of a drug's name
 class LanguageCheck:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
+        self._texts: Counter[str | None] = Counter()
         self._seen: set[str] = set()
 
     def warnings(self, documents: Sequence[Document]) -> list[str]:
         """Return a message for each language that the terminology lacks, the first time that it is met."""
-        met = set(filter(None, map(self._language_of, documents))) - self._seen
+        self._texts.update(map(self._language_of, documents))
+        met = set(filter(None, self._texts)) - self._seen
+        if self._texts["other"] < LEAST_FOREIGN_SHARE * self._texts.total():
+            met.discard("other")
         self._seen |= met
         return list(filter(None, map(self._warning, sorted(met))))
 

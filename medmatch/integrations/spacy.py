@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 NAME = "medmatch"
 
 
-def _key(span: Span) -> tuple[str, int, int, str]:
+def _key(span: Span) -> Any:
     """spaCy's own key would be the same for two terms in one place, as in "N/V"."""
     return NAME, span.start_char, span.end_char, span.kb_id_
 
