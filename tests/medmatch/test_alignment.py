@@ -185,6 +185,12 @@ def test_text_in_a_language_that_the_terminology_lacks_is_warned_of_once(caplog,
     assert ("Chinese, and most" in first, "neither" in second, "发烧" in caplog.text) == (True, True, False)
 
 
+def test_one_list_of_brand_names_among_many_texts_is_no_foreign_language(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("medmatch"), "propagate", True)
+    Detector()(["My son threw up"] * 600 + ["Tried paxil, celexa, buspar, and depakote."])
+    assert not caplog.messages
+
+
 def test_detection_against_hpo_needs_neither_pytorch_nor_an_encoder():
     outcome = run("-X", "importtime", "-m", "medmatch", "detect", "no fever")
     assert outcome.records[0]["terms"][0]["status"] == "absent"
