@@ -22,6 +22,8 @@ ROWS: dict[str, dict[str, Any]] = {
     "DA-BiMPM, unsupervised": {"method": "unsupervised"},
     "self-training and the adversary": {"method": "unsupervised", "self_training": True},
     "DDC, unsupervised": {"method": "ddc"},
+    "source only, with shortened words": {"method": "source", "shorten_words": True},
+    "the adversary, with shortened words": {"method": "unsupervised", "shorten_words": True},
     "BiMPM, target only": {"method": "target"},
     "BiMPM, source and target": {"method": "both"},
     "DA-BiMPM, supervised": {"method": "adversarial"},
@@ -71,7 +73,7 @@ def from_hpo(flags: argparse.Namespace, encoder: str) -> float:
 
 def main() -> None:
     flags = parser(__doc__)
-    flags.add_argument("--steps", type=int, default=1000, help="of 64 pairs")
+    flags.add_argument("--steps", type=int, default=700, help="of 64 pairs")
     flags.add_argument("--seeds", type=int, default=3)
     flags.add_argument("--rows", type=int, nargs="*", default=range(len(ROWS)), help="by their place, from 0")
     flags.add_argument(

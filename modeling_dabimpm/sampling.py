@@ -13,6 +13,7 @@ from torch.utils.data import Dataset
 
 from .losses_dabimpm import IGNORED
 from .negatives import Negatives, Pair
+from .shortening import shortened
 from .tokenization_dabimpm import DABiMPMTokenizer
 
 RUN, POOL = 16, 512  # couples of a similar length in a row; couples that are sorted together
@@ -27,6 +28,7 @@ class Feed:
         negatives: Follows each of `pairs` with a fresh negative. None if `pairs` has its own.
         hard_share: How many of those are hard.
         labelled: If false, no label reaches the model.
+        shorten_words: Whether words of labelled pairs are shortened at random.
     """
 
     pairs: Sequence[Pair]
@@ -34,6 +36,7 @@ class Feed:
     negatives: Negatives | None = None
     hard_share: float = 0.0
     labelled: bool = True
+    shorten_words: bool = False
 
 
 class PairStream(Dataset[tuple[Pair, int]]):
@@ -57,7 +60,11 @@ class PairStream(Dataset[tuple[Pair, int]]):
         number = place // 2
         pair = self._pool(number, couple // POOL)[couple % POOL][place % 2]
         feed = self.feeds[number]
-        return pair if feed.labelled else replace(pair, label=None), feed.domain
+        if not feed.labelled:
+            pair = replace(pair, label=None)
+        elif feed.shorten_words:
+            pair = shortened(pair, random.Random(f"{self.seed} shortening {index}"))
+        return pair, feed.domain
 
     def _make_order(self, number: int, epoch: int) -> list[int]:
         count = len(self.feeds[number].pairs)

@@ -42,7 +42,7 @@ def feeds_of(options: PairOptions, target: Domain, source: Domain | None, seed: 
         raise InputError(
             f"--method {method} needs labelled pairs of another domain: pass --source_file or --terms."
         )
-    source_feed = Feed(source.train, SOURCE, source.negatives, HARD_SHARES[options.negatives])
+    source_feed = _feed(options, source, SOURCE)
     if not target_feeds:
         return [source_feed]
     feeds = []
@@ -51,9 +51,14 @@ def feeds_of(options: PairOptions, target: Domain, source: Domain | None, seed: 
     return feeds
 
 
+def _feed(options: PairOptions, pairs: Domain, domain: int) -> Feed:
+    hard_share = HARD_SHARES[options.negatives]
+    return Feed(pairs.train, domain, pairs.negatives, hard_share, shorten_words=options.shorten_words)
+
+
 def _target_feeds(options: PairOptions, target: Domain, seed: int) -> list[Feed]:
     """The target's labelled pairs; and unless those are all, every pair unlabelled, to adapt to."""
-    all_pairs = Feed(target.train, TARGET, target.negatives, HARD_SHARES[options.negatives])
+    all_pairs = _feed(options, target, TARGET)
     feeds = []
     if uses_target_labels(options):
         if options.target_labels is None and options.self_training:

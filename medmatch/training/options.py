@@ -161,6 +161,7 @@ class PairOptions(Presets, DataOptions):
     self_training: bool = option(
         False, "also learn from the model's surest answers on unlabelled target pairs"
     )
+    shorten_words: bool = option(False, "shorten words of labelled pairs, for targets full of short forms")
 
     paper = {"method": "adversarial", "negatives": "random", "adaptation_weight": 0.5}
 

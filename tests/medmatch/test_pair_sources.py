@@ -2,15 +2,20 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 import torch
 
 from medmatch import InputError, Matcher, Term, Terminology
+from medmatch.data.pairs import Domain
 from medmatch.data.terminology_pairs import terminology_domain
 from medmatch.models.checkpoints import Checkpoint
+from medmatch.training.feeds import feeds_of
 from medmatch.training.options import PairOptions, SlotOptions
 from modeling_dabimpm.losses_dabimpm import IGNORED, own_labels
+from modeling_dabimpm.negatives import Pair
+from modeling_dabimpm.sampling import PairStream
 from modeling_tspmn import TSPMNProcessor
 from modeling_tspmn.collators import SlotExample, TermMatchingCollator
 from tests import tiny
@@ -135,3 +140,19 @@ def test_with_no_model_words_decide_where_spelling_misleads(encoder):
     assert match.match(same) == match.match([pair[::-1] for pair in same])
     with pytest.raises(InputError, match="limit"):
         match("a" * 3000, "b")
+
+
+def test_shortened_words_are_new_on_each_pass_and_leave_unlabelled_pairs_alone():
+    pair = Pair("chronic pyelonephritis 2", "lasting kidney infection 2", True)
+    domain = Domain([pair], None, [], [])
+    feeds = feeds_of(PairOptions(method="unsupervised", shorten_words=True), domain, domain, 0)
+    stream = PairStream(feeds, 400, seed=0)
+    met = [stream[index][0] for index in range(400)]
+    assert met == [stream[index][0] for index in range(400)]
+    assert {one for one in met if one.label is None} == {replace(pair, label=None)}
+    labelled = {one for one in met if one.label}
+    assert pair in labelled and len(labelled) > 30
+    assert {"chronic", "chron", "chrnc"} <= {one.text.split()[0] for one in labelled}
+    for one in labelled:
+        assert pair.text == one.text or pair.text_pair == one.text_pair
+        assert [word[0] for word in f"{one.text} {one.text_pair}".split()] == list("cp2lki2")
