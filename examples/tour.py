@@ -61,6 +61,7 @@ def teach_a_detector(folder: Path) -> None:
     results = json.loads((folder / "all_results.json").read_bytes())
     student, teacher = (100 * results[f"{who}_micro_f1"] for who in ("student", "teacher"))
     print(f"\nMicro-F1 on held-out, model-written messages: {student:.1f}. Its teacher: {teacher:.1f}.")
+    print("Those use wordings that the made-up messages lack. The teacher has most of them built in.")
     print(f"medmatch detect --model {folder} TEXT...")
     detect = Detector(folder)
     print_results([{"text": text, "terms": detect(text)} for text in MESSAGES], "detect")
