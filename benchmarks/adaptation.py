@@ -23,7 +23,6 @@ ROWS: dict[str, dict[str, Any]] = {
     "self-training and the adversary": {"method": "unsupervised", "self_training": True},
     "DDC, unsupervised": {"method": "ddc"},
     "source only, with shortened words": {"method": "source", "shorten_words": True},
-    "the adversary, with shortened words": {"method": "unsupervised", "shorten_words": True},
     "BiMPM, target only": {"method": "target"},
     "BiMPM, source and target": {"method": "both"},
     "DA-BiMPM, supervised": {"method": "adversarial"},
