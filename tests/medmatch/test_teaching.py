@@ -1,6 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 from medmatch import Detector
+from medmatch.detection.finders.tspmn import TSPMNFinder
+from medmatch.text.document import Document
 from medmatch.training.teaching.lessons import lessons_of, passages_of
 from medmatch.training.teaching.names import Names
 from tests import tiny
@@ -74,3 +78,36 @@ def test_lessons_leave_out_held_out_texts_and_a_broad_term_beside_a_narrower_one
     names = Names(teacher, lessons)
     assert [name.lower() for name in names.vocabulary()[2].synonyms] == ["dry mouth"]
     assert len(set(names.planted(20, 0))) > 10
+
+
+@pytest.mark.parametrize(
+    ("defers_from", "threshold", "expected"),
+    [
+        (None, 0.5, ["increased appetite", "loss of appetite", "insomnia"]),
+        (0.6, 0.5, ["increased appetite", "insomnia"]),
+        (0.6, 0.8, ["insomnia"]),
+        (0.75, 0.5, ["increased appetite", "loss of appetite", "insomnia"]),
+    ],
+)
+def test_an_unchecked_model_does_not_find_a_second_term_in_the_words_of_another(
+    encoder, defers_from, threshold, expected
+):
+    text = "increased appetite, and I count sheep"
+    answers = [
+        ("increased appetite", 0.7, 0, 18),
+        ("loss of appetite", 0.9, 10, 18),
+        ("insomnia", 0.9, 26, 37),
+    ]
+    teacher = Detector(encoder, terms=[name for name, *_ in answers])
+
+    def pipeline(texts, terms, threshold):
+        entries = [
+            {"id": name, "term": name, "score": score, "evidence": {"start": start, "end": end}}
+            for name, score, start, end in answers
+        ]
+        return [[entry for entry in entries if entry["score"] >= threshold]]
+
+    pipeline.model = SimpleNamespace(config=SimpleNamespace(uses_status_head=False))
+    finder = TSPMNFinder(pipeline, teacher.terminology, teacher.finder, 0.5, defers_from=defers_from)
+    (found,) = finder([Document.of(text)], threshold)
+    assert [teacher.terminology[proposal.term].term for proposal in found] == expected

@@ -98,12 +98,15 @@ def _with_tspmn(checkpoint: Checkpoint, request: Request) -> Choice:
     lexicon, verifier = open_lexicon(source), shipped_verifier()
     words = AlignmentFinder(Aligner(lexicon, request.abbreviations), verifier)
     pipeline = slot_filling(checkpoint.name, request.device)
+    calibration = Calibration.from_dict(pipeline.model.config.calibration)
     finder = TSPMNFinder(pipeline, lexicon.terminology, words, verifier.calibrations["detection"].threshold)
+    if not calibration.precisions:
+        finder = replace(finder, defers_from=calibration.threshold)
     if request.shortlist != 0 and len(lexicon.terminology) > (request.shortlist or LARGEST_READ_WHOLE):
         encoder = request.retriever or request.default_encoder
         proposer = EmbeddingFinder(words, retriever_of(source, lexicon, encoder, request.device))
         finder = replace(finder, words=proposer, shortlist=request.shortlist or SHORTLIST)
-    return Choice(finder, lexicon, Calibration.from_dict(pipeline.model.config.calibration), source.digest)
+    return Choice(finder, lexicon, calibration, source.digest)
 
 
 def _linker_files(encoder: Model) -> LinkerFiles:

@@ -28,6 +28,8 @@ class TSPMNFinder:
         words: The finder that needs no labels.
         usual_threshold: The score from which `words` is believed.
         shortlist: How many of the terms that `words` proposes the model reads; 0 for every term.
+        defers_from: For a model that no labels have checked: the score from which a term that is
+            spelt out keeps its words from the model's other terms.
     """
 
     pipeline: Any
@@ -35,6 +37,7 @@ class TSPMNFinder:
     words: Finder
     usual_threshold: float
     shortlist: int = 0
+    defers_from: float | None = None
 
     def __call__(self, documents: Sequence[Document], threshold: float) -> list[list[Proposal]]:
         proposed = self.words(documents, LEAST_SHORTLISTED if self.shortlist else self.usual_threshold)
@@ -45,7 +48,7 @@ class TSPMNFinder:
             terms = [term.to_dict() for term in self.terminology]
         texts = [with_two_roles(document.text) for document in documents]
         try:
-            results = self.pipeline(texts, terms=terms, threshold=threshold)
+            results = self.pipeline(texts, terms=terms, threshold=min(threshold, self.defers_from or 1.0))
         except TermTooLongError as error:
             raise InputError(f"The vocabulary: {error}") from error
         found = []
@@ -53,11 +56,11 @@ class TSPMNFinder:
             decided = [self._proposal(document, entry) for entry in entries]
             if self.shortlist:  # which is full of near-duplicates
                 decided = without_overlaps(decided, usual_threshold=0.0)
-            found.append(
-                _with_mentions(
-                    decided, without_overlaps(proposals, self.usual_threshold), self.usual_threshold
-                )
-            )
+            aligned = without_overlaps(proposals, self.usual_threshold)
+            spelt = [proposal for proposal in aligned if proposal.score >= self.usual_threshold]
+            if self.defers_from is not None:
+                decided = _without_echoes(decided, spelt, self.defers_from)
+            found.append(_with_mentions([one for one in decided if one.score >= threshold], spelt))
         return found
 
     def _shortlist(self, document: Document, proposals: list[Proposal]) -> list[dict[str, Any]]:
@@ -81,11 +84,19 @@ class TSPMNFinder:
         )
 
 
-def _with_mentions(decided: list[Proposal], aligned: list[Proposal], least_score: float) -> list[Proposal]:
+def _without_echoes(decided: list[Proposal], spelt: list[Proposal], least_score: float) -> list[Proposal]:
+    """Drop the terms that rest only on words that spell another: "loss of appetite" for "more appetite"."""
+    believed = {proposal.term for proposal in decided if proposal.score >= least_score}
+    taken = [proposal.span for proposal in spelt if proposal.term in believed]
+    named = {proposal.term for proposal in spelt}
+    return [one for one in decided if one.term in named or not any(map(one.span.overlaps, taken))]
+
+
+def _with_mentions(decided: list[Proposal], spelt: list[Proposal]) -> list[Proposal]:
     """Return each term where its words are, and the model's own evidence if that lies elsewhere."""
     places: dict[int, list[Proposal]] = {proposal.term: [] for proposal in decided}
-    for proposal in aligned:
-        if proposal.term in places and proposal.score >= least_score:
+    for proposal in spelt:
+        if proposal.term in places:
             places[proposal.term].append(proposal)
     mentions = []
     for proposal in decided:
