@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -88,6 +88,12 @@ def synonym_pairs(terminology: Terminology) -> list[Pair]:
     return pairs
 
 
+def _every_name(terminology: Terminology) -> Iterator[Pair]:
+    """Yield even the names that are in no pair, or they would become their own term's negatives."""
+    for term in terminology:
+        yield from (Pair(name, term.term, label=True, concept=term.id) for name in term.names)
+
+
 def terminology_domain(terminology: Terminology, fold: int, kind: str) -> Domain:
     """Split by concept, so that neither name of an evaluated pair has been trained on."""
     positives = synonym_pairs(terminology)
@@ -95,7 +101,7 @@ def terminology_domain(terminology: Terminology, fold: int, kind: str) -> Domain
         raise InputError(
             f"Fewer than {FEWEST_CONCEPTS} of the terms have a synonym. Add some, or pass --train_file."
         )
-    synonyms = Synonyms(positives)
+    synonyms = Synonyms(_every_name(terminology))
     train, *held_out = split_fold(positives, fold)
     evaluated = []
     for split in held_out:

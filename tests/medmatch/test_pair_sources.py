@@ -41,6 +41,15 @@ def test_a_terminologys_negatives_are_siblings_or_contrasts_of_the_same_split():
         terminology_domain(Terminology(TERMS[:9]), 0, "hard")
 
 
+def test_a_term_with_many_names_is_never_its_own_negative():
+    terms = [replace(term, synonyms=tuple(f"{term.term} {n}" for n in range(20))) for term in TERMS]
+    terminology = Terminology(terms)
+    domain = terminology_domain(terminology, 0, "hard")
+    made = domain.negatives.hard(domain.train, [0] * len(domain.train))
+    for pair in [*made, *(pair for pair in domain.test if not pair.label)]:
+        assert pair.text_pair not in terminology[terminology.find_id(pair.concept)].names
+
+
 def test_a_matcher_learns_from_a_terminology_alone(cli, encoder, tmp_path):
     terms = tiny.write_lines(tmp_path / "terms.jsonl", [term.to_dict() for term in TERMS])
     flags = ("--model_name_or_path", encoder, "--output_dir", tmp_path / "out", "--max_steps", 150)
