@@ -14,13 +14,12 @@ from torch.nn import functional
 from transformers import set_seed
 
 from benchmarks.harness import train_briefly
-from medmatch.languages import ENGLISH_ENCODER
+from medmatch.languages import ENGLISH_CROSS_ENCODER, ENGLISH_ENCODER
 from medmatch.models.downloads import locate
 from modeling_dabimpm.building import from_input_embeddings
 from modeling_dabimpm.negatives import Embed, Pair
 from modeling_dabimpm.sampling import PairCollator, PairStream
 
-CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DIMENSIONS = 50
 
 Score = Callable[[Sequence[Pair]], np.ndarray]
@@ -121,7 +120,7 @@ def cross_encoder(stream: PairStream, batch: int) -> Score:
     from sentence_transformers import CrossEncoder
 
     set_seed(0)
-    peer = CrossEncoder(CROSS_ENCODER)
+    peer = CrossEncoder(ENGLISH_CROSS_ENCODER)
     peer.model.config.problem_type = "multi_label_classification"  # binary cross-entropy on its one logit
 
     def collate(items: Sequence[tuple[Pair, int]]) -> dict[str, Any]:

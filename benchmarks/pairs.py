@@ -38,6 +38,7 @@ SETTINGS = {
     "DA-BiMPM, unsupervised": "unsupervised",
     "DA-BiMPM, supervised": "adversarial",
 }
+ENCODERS = {"BiMPM, LSTM": "lstm", "BiMPM, transformer": "transformer", "BiMPM, cross": "cross"}
 ADVERSARIES: dict[str, dict[str, bool]] = {
     "lambda 0.5": {},
     "ramp": {"ramp": True},
@@ -184,8 +185,7 @@ class Benchmark:
             )
         else:
             arguments: dict[str, Any] = {"max_steps": steps}
-            if model == "BiMPM, transformer":
-                options = replace(options, encoder="transformer")
+            options = replace(options, encoder=ENCODERS[model])
             small = replace(target, validation=random.Random(SEED).sample(target.validation, 2 * PROBED))
             trainer = self._fit(options, small, **arguments)
             score = lambda pairs: np.array(trainer.score(pairs))  # noqa: E731
@@ -200,7 +200,7 @@ class Benchmark:
     def peers(self) -> None:
         store = Store(self.flags.runs, f"pair-peers-{self.flags.peer_steps}")
         rows = []
-        for model in ("Sentence-embedding cosine", "BiMPM, LSTM", "BiMPM, transformer", "CrossEncoder"):
+        for model in ("Sentence-embedding cosine", *ENCODERS, "CrossEncoder"):
             cells = [store.get(f"{name} {model}", self._peer, model, name) for name in self.folds]
             rows.append(
                 [

@@ -54,6 +54,8 @@ def from_transformer(name_or_path: str, **settings: Any) -> Built:
     model = DABiMPMForPhraseMatching(DABiMPMConfig(transformer.config, **settings))
     model.bimpm.encoder.transformer.load_state_dict(transformer.state_dict())
     longest = min(tokenizer.model_max_length, transformer.config.max_position_embeddings - 2)
+    if model.config.cross:  # two phrases must fit
+        longest //= 2
     return model, DABiMPMTokenizer(
         tokenizer_object=tokenizer.backend_tokenizer,
         unk_token=tokenizer.unk_token,

@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TASK = "disease-phrase-matching"
 
 
@@ -27,6 +27,7 @@ class DABiMPMConfig(PreTrainedConfig):
             that other thresholds gave, all fitted on validation data.
         dataset_name: The public data set that it was trained on. None for a user's own files.
         fold: The fifth of that data set's concepts that training never saw, and so the one to test on.
+        cross: Whether the transformer reads both phrases as one sequence. New in format 2.
     """
 
     model_type = "dabimpm"
@@ -49,6 +50,7 @@ class DABiMPMConfig(PreTrainedConfig):
         format_version: int = FORMAT_VERSION,
         dataset_name: str | None = None,
         fold: int | None = None,
+        cross: bool = False,
         **kwargs: Any,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -72,6 +74,7 @@ class DABiMPMConfig(PreTrainedConfig):
         self.format_version = format_version
         self.dataset_name = dataset_name
         self.fold = fold
+        self.cross = cross
         kwargs.setdefault("id2label", {0: "different", 1: "same"})
         super().__init__(**kwargs)
         self.auto_map = {

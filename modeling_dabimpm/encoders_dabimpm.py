@@ -71,5 +71,63 @@ class TransformerEncoder(nn.Module):
         mask = input_ids >= 0
         ids = input_ids.masked_fill(~mask, self.transformer.config.pad_token_id or 0)
         states = self.transformer(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-        halves = torch.stack((states * mask[..., None]).chunk(2, dim=2))
-        return Phrases(halves, mask, halves.sum(2) / mask.sum(1, keepdim=True))
+        return _in_halves(states, mask)
+
+
+class CrossEncoder(TransformerEncoder):
+    """A transformer that reads both phrases as one sequence. Alone, a phrase is only its tokens' vectors."""
+
+    def __init__(self, config: DABiMPMConfig) -> None:
+        super().__init__(config)
+        self.summary = nn.Linear(config.encoder_config.hidden_size, 2 * config.hidden_size)
+
+    def forward(self, input_ids: Tensor) -> Phrases:
+        return _in_halves(self.transformer.get_input_embeddings()(input_ids.clamp(min=0)), input_ids >= 0)
+
+    def read(self, p: Phrases, q: Phrases, swapped: Tensor) -> tuple[Phrases, Phrases, Tensor]:
+        """Return each phrase's states beside the other, and a summary of the pair, `[pairs, 2 * hidden]`.
+
+        Args:
+            swapped: `[pairs]`, whether `q` is read first. The two phrases share one `[CLS]`.
+        """
+        width = p.mask.shape[1]
+        vectors = torch.cat([p.states, q.states], dim=2).permute(1, 2, 0, 3).flatten(2)  # [pairs, both, size]
+        real = torch.cat([p.mask, q.mask], dim=1)
+        columns = torch.arange(real.shape[1], device=real.device)
+        second = (columns >= width) != swapped[:, None]
+        opening = (columns == 0) | (columns == width)
+
+        # Where each token lies in the sequence. Padding, like the second [CLS], points at the start.
+        in_first, in_second = real & ~second, real & second & ~opening
+        places = (in_first.long().cumsum(1) - 1) * in_first
+        places = places + (in_first.sum(1, keepdim=True) + in_second.long().cumsum(1) - 1) * in_second
+        lengths = real.sum(1, keepdim=True) - 1
+        slots = columns[: lengths.max()]
+        placing = (places[:, None] == slots[:, None]) & (in_first | in_second)[
+            :, None
+        ]  # [pairs, slots, both]
+
+        inputs = {
+            "inputs_embeds": placing.to(vectors.dtype) @ vectors,
+            "attention_mask": (slots < lengths).long(),
+        }
+        if getattr(self.transformer.config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = (slots >= in_first.sum(1, keepdim=True)).long()
+        sequence = self.transformer(**inputs).last_hidden_state
+        states = sequence.gather(1, places[..., None].expand(-1, -1, sequence.shape[2]))
+        return (
+            _in_halves(states[:, :width], p.mask),
+            _in_halves(states[:, width:], q.mask),
+            self.summary(sequence[:, 0]),
+        )
+
+
+def _in_halves(states: Tensor, mask: Tensor) -> Phrases:
+    halves = torch.stack((states * mask[..., None]).chunk(2, dim=2))
+    return Phrases(halves, mask, halves.sum(2) / mask.sum(1, keepdim=True))
+
+
+def encoder_of(config: DABiMPMConfig) -> nn.Module:
+    if config.encoder_config is None:
+        return WordEncoder(config)
+    return CrossEncoder(config) if config.cross else TransformerEncoder(config)

@@ -11,7 +11,7 @@ from transformers import PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
 from .configuration_dabimpm import DABiMPMConfig
-from .encoders_dabimpm import BiLSTM, TransformerEncoder, WordEncoder
+from .encoders_dabimpm import BiLSTM, encoder_of
 from .losses_dabimpm import domain_loss, matching_loss, mean_discrepancy, objective, reverse_gradient
 from .matching_dabimpm import STRATEGIES, Matcher, Phrases
 from .sharing_dabimpm import push_whole
@@ -91,14 +91,30 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
 
     def __init__(self, config: DABiMPMConfig) -> None:
         super().__init__(config)
-        self.encoder: Any = (WordEncoder if config.encoder_config is None else TransformerEncoder)(config)
+        self.encoder: Any = encoder_of(config)
         self.matcher = Matcher(config.state_size, config.perspectives)
         self.aggregation = BiLSTM(2 * STRATEGIES * config.perspectives, config.hidden_size)
         self.dropout = nn.Dropout(config.dropout)
         self.post_init()
 
     def compare(self, p: Phrases, q: Phrases) -> Tensor:
-        """Equations 4 and 5: the four ending states, `[pairs, 4 * hidden]`."""
+        """Return the paper's F, `[pairs, 4 * hidden]`.
+
+        A cross-encoder trains on either order of the phrases, and predicts from the mean of both.
+        """
+        if not self.config.cross:
+            return self._aggregate(p, q)
+        swapped = torch.zeros_like(p.mask[:, 0])
+        if self.training:
+            return self._read(p, q, swapped.bernoulli_(0.5))
+        return (self._read(p, q, swapped) + self._read(p, q, ~swapped)) / 2
+
+    def _read(self, p: Phrases, q: Phrases, swapped: Tensor) -> Tensor:
+        p, q, summary = self.encoder.read(p, q, swapped)
+        return self._aggregate(p, q) + summary.repeat(1, 2)
+
+    def _aggregate(self, p: Phrases, q: Phrases) -> Tensor:
+        """Equations 4 and 5: the four ending states."""
         for_p, for_q = self.matcher(p, q)
         end_p = self.aggregation(self.dropout(for_p), p.mask).final
         end_q = self.aggregation(self.dropout(for_q), q.mask).final

@@ -151,7 +151,7 @@ class PairOptions(Presets, DataOptions):
         "mixed", "the kind to make for positive pairs", ("random", "hard", "mixed")
     )
     fold: int = option(0, "which fifth of a public data set's concepts is the test set, 0 to 4")
-    encoder: str = option("lstm", "the phrase encoder", ("lstm", "transformer"))
+    encoder: str = option("lstm", "the phrase encoder", ("lstm", "transformer", "cross"))
     model_name_or_path: str | None = option(
         None, "the transformer that gives word vectors or encodes phrases, or a DA-BiMPM checkpoint"
     )

@@ -14,7 +14,7 @@ from transformers import TrainingArguments, set_seed
 from medmatch.calibration import Calibration
 from medmatch.data.pairs import Domain
 from medmatch.errors import InputError
-from medmatch.languages import default_encoder, is_chinese
+from medmatch.languages import default_cross_encoder, default_encoder, is_chinese
 from medmatch.metrics.pairs import pair_figures
 from medmatch.models.cards import Card, Provenance
 from medmatch.models.checkpoints import Checkpoint
@@ -136,7 +136,9 @@ def starting_model(options: PairOptions, pairs: Sequence[Pair]) -> building.Buil
             raise InputError("--word_vectors replaces the transformer. Pass one or the other.")
         words, vectors = read_word_vectors(options.word_vectors)
         return building.from_word_vectors(words, torch.from_numpy(vectors), **settings)
-    checkpoint = Checkpoint.open(options.model_name_or_path or default_encoder(p.text for p in pairs))
+    cross = options.encoder == "cross"
+    default = default_cross_encoder if cross else default_encoder
+    checkpoint = Checkpoint.open(options.model_name_or_path or default(pair.text for pair in pairs))
     if checkpoint.kind == "dabimpm":
         model = checkpoint.load(DABiMPMForPhraseMatching, ignore_mismatched_sizes=True, **settings)
         return model, checkpoint.tokenizer()
@@ -146,4 +148,4 @@ def starting_model(options: PairOptions, pairs: Sequence[Pair]) -> building.Buil
     checkpoint.transformer()
     checkpoint.tokenizer()
     build = building.from_input_embeddings if options.encoder == "lstm" else building.from_transformer
-    return build(str(checkpoint.folder), base_model=checkpoint.hub_name, **settings)
+    return build(str(checkpoint.folder), base_model=checkpoint.hub_name, cross=cross, **settings)

@@ -53,7 +53,7 @@ def test_joint_with_a_status_head_exports(encoder, tmp_path):
     )
 
 
-@pytest.mark.parametrize("phrase_encoder", ["lstm", "transformer"])
+@pytest.mark.parametrize("phrase_encoder", ["lstm", "transformer", "cross"])
 def test_an_exported_matcher_agrees_on_other_shapes(encoder, pair_file, tmp_path, phrase_encoder):
     options = PairOptions(train_file=pair_file, model_name_or_path=encoder, encoder=phrase_encoder)
     train_pairs(options, output_dir=str(tmp_path / "a"), max_steps=2)

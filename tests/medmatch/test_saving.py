@@ -20,7 +20,7 @@ def saved(trainer, folder):
     return folder
 
 
-@pytest.mark.parametrize("words", ["lstm", "transformer", "word vectors"])
+@pytest.mark.parametrize("words", ["lstm", "transformer", "cross", "word vectors"])
 def test_a_dabimpm_keeps_its_margins(encoder, pair_file, tmp_path, words):
     if words == "word vectors":
         (tmp_path / "glove.txt").write_text("liver 1 0\ncyst 0 1\nrenal 1 1\npain 0 2\n")

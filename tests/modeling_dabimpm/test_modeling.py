@@ -1,6 +1,9 @@
+from functools import partial
+
 import pytest
 import torch
 from torch.nn import functional
+from transformers import AutoTokenizer
 
 from modeling_dabimpm import (
     DABiMPMConfig,
@@ -17,7 +20,13 @@ SECOND = ["failure hepatic at night", "renal stone", "cyst", "腹痛 ☃", "zzzq
 LABELS, DOMAINS = torch.tensor([1, 0, 1, -100, 0]), torch.tensor([0, 0, 0, 1, 1])
 
 
-@pytest.fixture(params=[building.from_input_embeddings, building.from_transformer])
+@pytest.fixture(
+    params=[
+        building.from_input_embeddings,
+        building.from_transformer,
+        partial(building.from_transformer, cross=True),
+    ]
+)
 def built(request, encoder):
     torch.manual_seed(0)
     model, tokenizer = request.param(encoder, hidden_size=8, perspectives=3, dropout=0.0)
@@ -72,6 +81,20 @@ def test_the_bilstm_never_reads_padding():
         ahead, back = lstm.forwards(inputs[row, :length])[0], lstm.backwards(inputs[row, :length].flip(0))[0]
         torch.testing.assert_close(read.states[:, row, :length], torch.stack([ahead, back.flip(0)]))
         torch.testing.assert_close(read.final[:, row], torch.stack([ahead[-1], back[-1]]))
+
+
+def test_a_cross_encoder_reads_what_its_transformer_reads_of_each_pair(encoder):
+    model, tokenizer = building.from_transformer(encoder, cross=True)
+    cross, plain = model.eval().bimpm.encoder, AutoTokenizer.from_pretrained(encoder)
+    swapped = torch.tensor([False, True, True, False, False])
+    p, q, _ = cross.read(cross(**tokenizer(FIRST)), cross(**tokenizer(SECOND)), swapped)
+    for row, texts in enumerate(zip(FIRST, SECOND, strict=True)):
+        order = -1 if swapped[row] else 1
+        first, second = (plain(text)["input_ids"] for text in texts[::order])
+        segments = torch.tensor([[0] * len(first) + [1] * len(second[1:])])
+        expected = cross.transformer(torch.tensor([first + second[1:]]), token_type_ids=segments)[0][0]
+        a, b = (torch.cat([*side.states[:, row, side.mask[row]]], dim=1) for side in (p, q)[::order])
+        torch.testing.assert_close(torch.cat([a, b[1:]]), expected, atol=1e-5, rtol=0)
 
 
 def test_alone_equals_batched_and_order_does_not_matter(built):
@@ -139,5 +162,5 @@ def test_a_word_that_the_vectors_lack_is_the_mean_of_its_known_parts():
 
 
 def test_a_newer_format_is_refused():
-    with pytest.raises(ValueError, match="format version 2"):
-        DABiMPMConfig(format_version=2)
+    with pytest.raises(ValueError, match="format version 3"):
+        DABiMPMConfig(format_version=3)
