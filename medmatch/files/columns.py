@@ -16,13 +16,18 @@ def key(name: object) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """A column by its role. Its own name wins; otherwise exactly one of `aliases` must be there."""
+    """A column by its role. Its own name wins; otherwise exactly one of `aliases` must be there.
+
+    Args:
+        last_resort: A name that counts only if none of the others is there.
+    """
 
     role: str
     aliases: tuple[str, ...] = ()
     required: bool = True
     chosen: str | None = None
     own_flag: str | None = None
+    last_resort: str | None = None
 
     def named(self, chosen: str | None) -> Column:
         return replace(self, chosen=chosen, required=True) if chosen else self
@@ -36,7 +41,8 @@ class Column:
         exact = [name for name in names if name == wanted]
         alike = [name for name in names if key(name) == key(wanted)]
         aliases = () if self.chosen else {key(alias) for alias in self.aliases}
-        return exact or alike or [name for name in names if key(name) in aliases]
+        last = [name for name in names if key(name) == self.last_resort and not self.chosen]
+        return exact or alike or [name for name in names if key(name) in aliases] or last
 
 
 def has_all(columns: Sequence[Column], names: Sequence[str]) -> bool:
@@ -94,6 +100,6 @@ LABELS = Column("labels", ("label", "terms", "tags", "标签"))
 LABEL = Column("label", ("labels", "match", "same", "标签"), required=False)
 CONTEXT = Column("context", required=False)
 ID = Column("id", ("ids", "code", "codes", "concept_id", "cui", "编码", "代码"))
-TERM = Column("term", ("terms", "name", "preferred_term", "description", "title", "名称", "术语"))
+TERM = Column("term", ("terms", "name", "preferred_term", "title", "名称", "术语"), last_resort="description")
 SLOT = Column("slot", ("category", "类别"), required=False)
 SYNONYMS = Column("synonyms", ("synonym", "aliases", "同义词"), required=False)

@@ -17,7 +17,7 @@ from medmatch.terminology.readers.objects import given_terms
 from medmatch.terminology.selection import Selection
 from medmatch.terminology.synonyms import SynonymFile, with_synonyms
 
-READER_VERSION = 3  # rises when a file may give other terms than before, so its cached index is not used
+READER_VERSION = 4  # rises when a file may give other terms than before, so its cached index is not used
 
 Synonyms = str | Path | SynonymFile | Iterable[str | Path | SynonymFile] | None
 Labels = str | Iterable[str] | None

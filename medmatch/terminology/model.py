@@ -33,6 +33,7 @@ class Term:
         parents: The ids of the terms that this one is a kind of.
         former_ids: Ids that were merged into this term, or replaced by it.
         billable: False for a heading. None where the terminology has no such notion.
+        description: What the term covers, in a sentence. It is read for its meaning, and is no synonym.
     """
 
     id: str
@@ -42,6 +43,7 @@ class Term:
     parents: tuple[str, ...] = ()
     former_ids: tuple[str, ...] = ()
     billable: bool | None = None
+    description: str | None = None
 
     def __post_init__(self) -> None:
         for field in ("synonyms", "parents", "former_ids"):
@@ -62,6 +64,7 @@ class Term:
             parents=fields.get("parents", ()),
             former_ids=fields.get("former_ids", ()),
             billable=fields.get("billable"),
+            description=fields.get("description"),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -74,6 +77,8 @@ class Term:
             fields["former_ids"] = list(self.former_ids)
         if self.billable is not None:
             fields["billable"] = self.billable
+        if self.description:
+            fields["description"] = self.description
         return fields
 
 
@@ -227,4 +232,5 @@ def _merged(entries: list[Term]) -> Term:
         parents=tuple(dict.fromkeys(parents)),
         former_ids=tuple(dict.fromkeys(former_ids)),
         billable=next((entry.billable for entry in entries if entry.billable is not None), None),
+        description=next((entry.description for entry in entries if entry.description), None),
     )

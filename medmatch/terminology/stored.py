@@ -42,7 +42,7 @@ def snapshot(terminology: Terminology, digest: str) -> Terminology:
 
 def _encoded(term: Term) -> str:
     fields = (term.id, term.term, term.slot, term.synonyms, term.parents, term.former_ids, term.billable)
-    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    return json.dumps([*fields, *filter(None, [term.description])], ensure_ascii=False, separators=(",", ":"))
 
 
 class StoredTerms(Sequence[Term]):
@@ -64,8 +64,8 @@ class StoredTerms(Sequence[Term]):
             return [self[position] for position in range(len(self))[index]]
         term = self._decoded[index]
         if term is None:
-            id, name, slot, synonyms, parents, former_ids, billable = json.loads(self._rows[index])
-            term = Term(id, name, slot, tuple(synonyms), tuple(parents), tuple(former_ids), billable)
+            id, name, slot, synonyms, parents, former_ids, *others = json.loads(self._rows[index])
+            term = Term(id, name, slot, tuple(synonyms), tuple(parents), tuple(former_ids), *others)
             self._decoded[index] = term
         return term
 

@@ -9,7 +9,7 @@ from medmatch.errors import InputError
 from medmatch.files import columns
 from medmatch.files.rows import Row
 from medmatch.terminology.model import Term
-from medmatch.terminology.readers.table import COLUMNS, PARENTS, term_of
+from medmatch.terminology.readers.table import COLUMNS, DESCRIPTION, PARENTS, term_of
 from medmatch.text.inputs import is_missing
 
 
@@ -66,5 +66,5 @@ def _listed_term(entry: Any, slot: str | None, where: str) -> Term:
         if is_missing(value):
             value = None
         values[name] = list(value) if _is_list(value) else value
-    names = {name: name for name in values} | columns.resolve([PARENTS], list(values), where)
+    names = {name: name for name in values} | columns.resolve([PARENTS, DESCRIPTION], list(values), where)
     return term_of(Row(where, values, names))

@@ -27,7 +27,8 @@ PARENTS = columns.Column(
 )
 FORMER_IDS = columns.Column("former_ids", ("former_id", "alt_id", "alt_ids"), required=False)
 BILLABLE = columns.Column("billable", ("is_billable",), required=False)
-COLUMNS = (columns.TERM, ID, columns.SLOT, columns.SYNONYMS, PARENTS, FORMER_IDS, BILLABLE)
+DESCRIPTION = columns.Column("description", ("definition", "描述", "定义"), required=False)
+COLUMNS = (columns.TERM, ID, columns.SLOT, columns.SYNONYMS, PARENTS, FORMER_IDS, BILLABLE, DESCRIPTION)
 
 
 class Layout(NamedTuple):
@@ -75,6 +76,7 @@ def term_of(row: Row) -> Term:
         parents=strings_in(row, "parents"),
         former_ids=strings_in(row, "former_ids", commas=True),
         billable=_billable(row),
+        description=string_in(row, "description") or None,
     )
 
 
