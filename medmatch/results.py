@@ -92,6 +92,11 @@ class Finding(Result):
     mentions: tuple[Mention, ...] = ()
     roll_up: list[dict[str, str]] | None = None
 
+    @property
+    def is_affirmed(self) -> bool:
+        """Whether it is present, the patient's, and not hypothetical: what most users filter for."""
+        return (self.status, self.subject) == ("present", "patient") and self.time != "hypothetical"
+
 
 @dataclass(frozen=True)
 class Match(Result):

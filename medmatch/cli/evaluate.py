@@ -22,7 +22,13 @@ from medmatch.models.checkpoints import Checkpoint
 if TYPE_CHECKING:
     from medmatch.evaluation.findings import Evaluation
 
-TASK_OF_KIND = {"tspmn": "detect", "encoder": "detect", "dabimpm": "match", "linker": "link"}
+TASK_OF_KIND = {
+    "tspmn": "detect",
+    "encoder": "detect",
+    "vectors": "detect",
+    "dabimpm": "match",
+    "linker": "link",
+}
 
 
 def add_commands(commands: Any) -> None:
@@ -66,7 +72,9 @@ def _detect(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
             raise InputError(f"{flags.dataset_name} has the splits {', '.join(splits)}. Choose with --split.")
         detector = Detector(flags.model, terms_of(flags) or terminology, **settings)
         texts = splits[flags.split]
-    return measure_detection(detector, index_labels(texts, detector.terminology), group)
+    return measure_detection(
+        detector, index_labels(texts, detector.terminology), group, every_finding=not flags.input
+    )
 
 
 def _match(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:

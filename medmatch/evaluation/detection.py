@@ -24,14 +24,21 @@ LEAST_PLOTTED = 0.02
 ByTerm = dict[int, Finding]  # a text's findings, by their terms' positions in the terminology
 
 
-def measure_detection(detector: Detector, examples: Sequence[SlotExample], group: ProcessGroup) -> Evaluation:
-    """The figures are of what `detect` answers. A second pass finds the near misses, for the plots."""
+def measure_detection(
+    detector: Detector, examples: Sequence[SlotExample], group: ProcessGroup, every_finding: bool = False
+) -> Evaluation:
+    """The figures are of what `detect` answers. A second pass finds the near misses, for the plots.
+
+    Args:
+        every_finding: Count findings that are denied, doubted or another person's, as public corpora do.
+    """
     terminology = detector.terminology
-    found = _detect(detector, examples, group)
-    scored = found
+    found = scored = _detect(detector, examples, group)
     if detector.thresholds.answer > LEAST_PLOTTED:
         near = _detect(detector.with_threshold(LEAST_PLOTTED), examples, group)
         scored = [misses | answers for misses, answers in zip(near, found, strict=True)]
+    if not every_finding:
+        found, scored = (list(map(_filtered, examples, findings)) for findings in (found, scored))
 
     wanted = [list(example.labels) for example in examples]
     scores, truth = _decisions(examples, scored)
@@ -52,6 +59,11 @@ def _detect(detector: Detector, examples: Sequence[SlotExample], group: ProcessG
     answers = Runner(DetectJob(detector), group).answers([{"text": example.text} for example in examples])
     positions = {term.id: position for position, term in enumerate(detector.terminology)}
     return [{positions[finding.id]: finding for finding in findings} for findings in answers]
+
+
+def _filtered(example: SlotExample, findings: ByTerm) -> ByTerm:
+    """Return the findings that a user would filter for, and any whose label has a status to compare with."""
+    return {term: one for term, one in findings.items() if one.is_affirmed or term in example.statuses}
 
 
 def _statuses(findings: ByTerm) -> dict[int, int]:
