@@ -34,6 +34,7 @@ class Term:
         former_ids: Ids that were merged into this term, or replaced by it.
         billable: False for a heading. None where the terminology has no such notion.
         description: What the term covers, in a sentence. It is read for its meaning, and is no synonym.
+        source_codes: In UMLS and Athena, the codes in the source vocabularies, each as `VOCABULARY:CODE`.
     """
 
     id: str
@@ -44,9 +45,10 @@ class Term:
     former_ids: tuple[str, ...] = ()
     billable: bool | None = None
     description: str | None = None
+    source_codes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for field in ("synonyms", "parents", "former_ids"):
+        for field in ("synonyms", "parents", "former_ids", "source_codes"):
             if not isinstance(value := getattr(self, field), tuple):
                 object.__setattr__(self, field, as_tuple(value))
 
@@ -65,6 +67,7 @@ class Term:
             former_ids=fields.get("former_ids", ()),
             billable=fields.get("billable"),
             description=fields.get("description"),
+            source_codes=fields.get("source_codes", ()),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -79,6 +82,8 @@ class Term:
             fields["billable"] = self.billable
         if self.description:
             fields["description"] = self.description
+        if self.source_codes:
+            fields["source_codes"] = list(self.source_codes)
         return fields
 
 
@@ -233,4 +238,5 @@ def _merged(entries: list[Term]) -> Term:
         former_ids=tuple(dict.fromkeys(former_ids)),
         billable=next((entry.billable for entry in entries if entry.billable is not None), None),
         description=next((entry.description for entry in entries if entry.description), None),
+        source_codes=tuple(dict.fromkeys(code for entry in entries for code in entry.source_codes)),
     )

@@ -42,7 +42,10 @@ def snapshot(terminology: Terminology, digest: str) -> Terminology:
 
 def _encoded(term: Term) -> str:
     fields = (term.id, term.term, term.slot, term.synonyms, term.parents, term.former_ids, term.billable)
-    return json.dumps([*fields, *filter(None, [term.description])], ensure_ascii=False, separators=(",", ":"))
+    rare = [term.description, term.source_codes]
+    while rare and not rare[-1]:
+        rare.pop()
+    return json.dumps([*fields, *rare], ensure_ascii=False, separators=(",", ":"))
 
 
 class StoredTerms(Sequence[Term]):
