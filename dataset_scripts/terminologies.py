@@ -6,7 +6,7 @@ Each yields `{"id", "term", "slot", "synonyms"}`, and whatever else its format h
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, TextIO
@@ -35,34 +35,48 @@ def read_obo(lines: TextIO, root: str | None = None) -> Iterator[Entry]:
     Each has `parents`, `former_ids`, and `layperson`: those of its names that are marked so.
     Broad synonyms name something wider than the term, and are left out.
     """
+    entries = _obo_entries(lines)
+    return below(list(entries), root) if root else entries
+
+
+def below(entries: Sequence[Entry], root: str) -> Iterator[Entry]:
+    """The entries below `root`. The slot of each is the first child of `root` that it lies under."""
     import networkx
+
+    is_a = networkx.DiGraph((entry["id"], up) for entry in entries for up in entry.get("parents", ()))
+    names = {entry["id"]: entry["term"] for entry in entries}
+    slots: dict[str, str] = {}
+    for branch in sorted(is_a.predecessors(root)) if root in is_a else []:
+        for member in [branch, *networkx.ancestors(is_a, branch)]:
+            slots.setdefault(member, names[branch])
+    for entry in entries:
+        if entry["id"] in slots:
+            parents = [parent for parent in entry["parents"] if parent in slots]
+            yield entry | {"slot": slots[entry["id"]], "parents": parents}
+
+
+def _obo_entries(lines: TextIO) -> Iterator[Entry]:
     import obonet
 
     graph = obonet.read_obo(lines, ignore_obsolete=False)
     named = {id: fields for id, fields in graph.nodes(data=True) if "name" in fields}
     current = {id: fields for id, fields in named.items() if fields.get("is_obsolete") != "true"}
-    is_a = networkx.DiGraph((child, up) for child, up, kind in graph.edges if kind == "is_a")
-    slots: dict[str, str] = {}
-    for branch in sorted(is_a.predecessors(root)) if root in is_a else []:
-        for member in [branch, *networkx.ancestors(is_a, branch)]:
-            slots.setdefault(member, _unescaped(named[branch]["name"]))
-    kept = {id: fields for id, fields in current.items() if root is None or id in slots}
     successors = {}
     for id, fields in graph.nodes(data=True):
         successors.update(dict.fromkeys(fields.get("alt_id", ()), id))
         if id not in current and fields.get("replaced_by"):
             successors.setdefault(id, fields["replaced_by"][0])
-    former = former_ids(successors, kept)
-    for id, fields in kept.items():
+    former = former_ids(successors, current)
+    for id, fields in current.items():
         found = filter(None, map(OBO_SYNONYM.match, fields.get("synonym", ())))
         names = [(_unescaped(m[1]), m[3]) for m in found if m[2] != "BROAD" and m[3] != "obsolete_synonym"]
         yield {
             "id": id,
             "term": _unescaped(fields["name"]),
-            "slot": slots.get(id, fields.get("namespace")),
+            "slot": fields.get("namespace"),
             "synonyms": [name for name, _ in names],
             "layperson": [name for name, kind in names if kind == "layperson"],
-            "parents": [parent for parent in fields.get("is_a", ()) if parent in kept],
+            "parents": [parent for parent in fields.get("is_a", ()) if parent in current],
             "former_ids": former.get(id, []),
         }
 

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 
 from medmatch import resources
 from medmatch.terminology import ICD10CM, Term, Terminology
+from medmatch.terminology.icd10cm_codes import stem_of
 
 # What a title says only to set itself apart from its siblings: "without X", "unspecified side", "(acute)".
 UNSAID = re.compile(
@@ -25,12 +26,14 @@ HISTORY = {"h/o": "history of", "hx": "history", "fh": "family history", "fhx": 
 
 
 def is_classification(terminology: Terminology) -> bool:
-    return terminology[0].billable is not None
+    """Return whether headings stand for billable codes below them. Abstract concepts alone do not."""
+    return terminology[0].billable is not None and any(term.billable for term in terminology)
 
 
 def is_extension(term: Term, terminology: Terminology) -> bool:
     """Return whether a code is its parent with a seventh character, such as the A of an initial encounter."""
-    return terminology.system == ICD10CM and len(term.id) == len("S93.401A")
+    stem = stem_of(term.id) if terminology.system == ICD10CM and term.billable else None
+    return stem is not None and stem in term.parents and terminology.find_id(stem) is not None
 
 
 @lru_cache(2**15)

@@ -33,6 +33,7 @@ def add_terms_flags(parser: argparse.ArgumentParser, default: str) -> None:
     group = parser.add_argument_group("to add to the terminology, or use a part of it")
     for flag, metavar, help in CHANGES:
         group.add_argument(flag, nargs="+", action="extend", default=[], metavar=metavar, help=help)
+    group.add_argument("--terms-system", metavar="URI", help="the code system of a table's ids, for results")
     group = parser.add_argument_group("if the terminology's layout is not recognised")
     group.add_argument("--term-column", metavar="NAME", help="its column with the terms")
     group.add_argument("--term-id-column", metavar="NAME", help="its column with their ids")
@@ -44,7 +45,7 @@ def add_terms_flags(parser: argparse.ArgumentParser, default: str) -> None:
 
 def terms_of(flags: argparse.Namespace) -> TerminologyFile | None:
     if flags.terms is None:
-        for flag, _, _ in CHANGES:
+        for flag in (*(flag for flag, _, _ in CHANGES), "--terms-system"):
             if getattr(flags, flag.removeprefix("--").replace("-", "_")):
                 raise InputError(f"{flag} goes with --terms. Pass that too: a file, hpo or icd10cm.")
         return None
@@ -61,6 +62,7 @@ def terms_of(flags: argparse.Namespace) -> TerminologyFile | None:
         language=flags.terms_language,
         vocabulary=flags.terms_vocabulary,
         domain=flags.terms_domain,
+        system=flags.terms_system,
     )
 
 

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from medmatch.errors import InputError
-from medmatch.files.columns import Column, distinct, has_all
+from medmatch.files.columns import Column, distinct, has_all, key
 from medmatch.files.source import Source
 
 DEEPEST_NESTING = 64
 LARGEST_JSON = 2**29
+ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 
 Record = tuple[str, Any]
 
@@ -92,9 +94,41 @@ def json_document(source: Source, columns: Sequence[Column]) -> list[Record]:
     text = "".join(source.lines())
     document = parse_json(text, source.name) if text.strip() else []
     if isinstance(document, dict):
-        document = _unwrapped(document, columns)
+        document = _of_pandas(document, columns) or _unwrapped(document, columns)
+    elif isinstance(document, list) and _is_dialogue(document, columns):
+        document = [document]
     items = document if isinstance(document, list) else [document]
     return [(f"{source.name}, record {number}", item) for number, item in enumerate(items, 1)]
+
+
+def _is_dialogue(items: list[Any], columns: Sequence[Column]) -> bool:
+    """Return whether a list holds the turns of one text, rather than records with their own ids or labels."""
+    first, *others = columns
+    if first.role != "text" or first.chosen or not (items and all(map(_is_turn, items))):
+        return False
+    names = list(items[0])
+    ids = [name for name in names if ID_NAME.search(name)]
+    has_several_ids = any(item.get(name) != items[0][name] for item in items for name in ids)
+    return not has_several_ids and not any(column.matches(names) for column in others)
+
+
+def _is_turn(item: Any) -> bool:
+    names = set(map(key, item)) if isinstance(item, dict) else set()
+    return bool(names & {"role", "speaker"} and names & {"content", "text"})
+
+
+def _of_pandas(document: dict[str, Any], columns: Sequence[Column]) -> list[dict[str, Any]]:
+    """Return the records of what `DataFrame.to_json` writes by columns, by index or split; else none."""
+    names, rows = document.get("columns"), document.get("data")
+    if isinstance(names, list) and isinstance(rows, list):
+        is_grid = all(isinstance(row, list) and len(row) == len(names) for row in rows)
+        return [dict(zip(distinct(list(map(str, names))), row, strict=True)) for row in rows if is_grid]
+    parts = list(document.values())
+    if not (parts and all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts)):
+        return []
+    if has_all(columns, list(document)) and not has_all(columns, list(parts[0])):
+        return [{name: cells[index] for name, cells in document.items()} for index in parts[0]]
+    return parts if all(map(str.isdecimal, document)) else []
 
 
 def _unwrapped(document: dict[str, Any], columns: Sequence[Column]) -> list[Any]:

@@ -30,6 +30,9 @@ class Table:
     Args:
         columns: The roles to find. A line of plain text fills the first.
         headerless: Names the columns of a grid that has no header.
+
+    Attributes:
+        is_list: Whether the file is plain lines, or one column without a header.
     """
 
     def __init__(
@@ -42,6 +45,7 @@ class Table:
         self.source = source
         self.columns = columns
         self.is_parquet = source.head.startswith(parquet.MAGIC)
+        self.is_list = False
         self._headerless = headerless
         self.header, self._records = self._open(sheet)
 
@@ -85,6 +89,7 @@ class Table:
         readings = delimited.readings(source)
         if source.suffix in DELIMITED or self._is_delimited(readings):
             return self._open_grid(readings)
+        self.is_list = True
         return [], self._lines
 
     def _is_json(self) -> bool:
@@ -110,6 +115,7 @@ class Table:
 
     def _open_grid(self, readings: Sequence[grids.Grid]) -> tuple[list[str], Reader]:
         records = grids.read_grid(readings, self.columns, self._headerless)
+        self.is_list = not records.header.number and len(records.names) == 1
         return records.names, lambda: records
 
     def _lines(self) -> Iterator[structured.Record]:

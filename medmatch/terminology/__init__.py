@@ -1,5 +1,6 @@
 """Terminologies, and the files that they come from."""
 
+from medmatch.terminology.icd10cm_codes import warn_if_ended
 from medmatch.terminology.loading import TerminologyFile, load_terminology, terminology_source
 from medmatch.terminology.model import ICD10CM, Term, Terminology, normalise
 from medmatch.terminology.roll_up import RollUp
@@ -15,4 +16,5 @@ __all__ = [
     "load_terminology",
     "normalise",
     "terminology_source",
+    "warn_if_ended",
 ]

@@ -16,8 +16,10 @@ from medmatch.files.table import ZIP_MAGIC
 from medmatch.terminology.model import Terminology
 from medmatch.terminology.readers import (
     athena,
+    cms,
     fhir,
     icd10cm,
+    meddra,
     medic,
     obo,
     obo_graphs,
@@ -25,13 +27,13 @@ from medmatch.terminology.readers import (
     snomed,
     table,
     umls,
+    unread,
 )
 from medmatch.terminology.release import Release, ZippedRelease, opening
 from medmatch.terminology.selection import Selection
 
 # Each has FILES, the names of those it reads; OPENINGS, how they begin; and `read`.
-RELEASE_READERS = (snomed, umls, athena)
-OWL = re.compile(rb"(#.*\s+)*(@prefix |@base |Prefix\(|Ontology\()")
+RELEASE_READERS = (snomed, umls, athena, meddra, cms)
 
 
 @dataclass(frozen=True)
@@ -80,42 +82,33 @@ def _known(release: Release) -> KnownRelease:
     if len(readers) != 1:
         raise InputError(
             f"{release.name} holds {'more than one' if readers else 'none'} of SNOMED CT's RF2 files, UMLS's "
-            "MRCONSO.RRF and Athena's CONCEPT.csv. Pass one such release, or a terminology's own file."
+            "MRCONSO.RRF, Athena's CONCEPT.csv, MedDRA's llt.asc and CMS's icd10cm_order file. "
+            "Pass one such release, or a terminology's own file."
         )
     return KnownRelease(release, readers[0])
 
 
-def read_file(source: Source, selection: Selection, layout: table.Layout, root: str | None) -> Terminology:
-    """Return the terminology in one file. Its domains are its slots.
-
-    Args:
-        root: Of an ontology, keep only what is below this id.
-    """
+def read_file(source: Source, selection: Selection, layout: table.Layout) -> Terminology:
+    """Return the terminology in one file. Its domains are its slots."""
     document = _json_object(source)
     try:
         if fhir.recognises(document):
-            return _of_domains(fhir.read(document, source.name, selection), selection)
+            return selection.of_domains(fhir.read(document, source.name, selection))
         terminology = obo_graphs.read(document, source.name) if obo_graphs.recognises(document) else None
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"this JSON does not follow its standard ({error!r}). Export it again.") from error
-    if selection.languages or selection.vocabularies:
-        raise ValueError(
-            "--terms-language and --terms-vocabulary choose within SNOMED CT, UMLS, Athena or FHIR. "
-            "Leave them out; a translation is passed as --synonyms."
-        )
-    if terminology is None:
-        terminology = _read_other(source, layout, root)
-    return _of_domains(terminology, selection)
+    return selection.of_slots(_read_other(source, layout) if terminology is None else terminology)
 
 
-def _read_other(source: Source, layout: table.Layout, root: str | None) -> Terminology:
+def _read_other(source: Source, layout: table.Layout) -> Terminology:
     if obo.recognises(source):
-        return obo.read(source, root)
-    if source.suffix in (".owl", ".ttl") or OWL.match(opening(source)):
-        raise ValueError("OWL is not read. Pass the ontology's release in OBO or OBO Graphs JSON.")
+        return obo.read(source)
+    unread.check_opening(source)
     for reader in (scel, icd10cm, medic):
         if reader.recognises(source):
             return reader.read(source)
+    if cms.recognises(source):
+        return cms.read_lines(source.lines(), source.name)
     return table.read(source, layout)
 
 
@@ -128,12 +121,3 @@ def _json_object(source: Source) -> dict[str, Any]:
             return json.JSONDecoder(strict=False).raw_decode(text.read().lstrip("\ufeff \t\r\n"))[0]
     except (ValueError, RecursionError):
         return {}
-
-
-def _of_domains(terminology: Terminology, selection: Selection) -> Terminology:
-    if not selection.domains:
-        return terminology
-    domain = selection.domain()
-    terms = [term for term in terminology if domain(term.slot or "")]
-    domain.check()
-    return Terminology.of_distinct(terms, terminology.system, terminology.version)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,3 +47,19 @@ def _reached(positions: Iterable[int], step: Callable[[int], list[int]]) -> set[
         reached |= new
         waiting += new
     return reached
+
+
+def nearest_kept(id: str, parents: Mapping[str, Sequence[str]], kept: Container[str]) -> tuple[str, ...]:
+    """Return a term's parents, with each that is not kept replaced by its nearest ancestors that are.
+
+    >>> nearest_kept("c", {"c": ["b"], "b": ["a"]}, {"a", "c"})
+    ('a',)
+    """
+    reached = [id]
+    seen = {id}
+    for current in reached:
+        if current == id or current not in kept:
+            above = [parent for parent in dict.fromkeys(parents.get(current, ())) if parent not in seen]
+            reached += above
+            seen.update(above)
+    return tuple(ancestor for ancestor in reached[1:] if ancestor in kept)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,15 @@ from dataset_scripts import terminologies
 from medmatch.errors import InputError, blamed_on
 from medmatch.files.source import Source
 from medmatch.terminology.formats import KnownRelease, open_published, read_file
-from medmatch.terminology.model import Terminology, as_tuple
-from medmatch.terminology.readers import table
-from medmatch.terminology.readers.objects import given_terms
+from medmatch.terminology.model import ICD10CM, Terminology, as_tuple
+from medmatch.terminology.readers import cms, table
+from medmatch.terminology.readers.objects import given_terminology
 from medmatch.terminology.selection import Selection
 from medmatch.terminology.synonyms import SynonymFile, with_synonyms
 
-READER_VERSION = 4  # rises when a file may give other terms than before, so its cached index is not used
+logger = logging.getLogger(__name__)
+
+READER_VERSION = 5  # rises when a file may give other terms than before, so its cached index is not used
 
 Synonyms = str | Path | SynonymFile | Iterable[str | Path | SynonymFile] | None
 Labels = str | Iterable[str] | None
@@ -33,6 +36,7 @@ class TerminologyFile:
         language: Of SNOMED CT, UMLS, Athena or FHIR, the languages to read. The default is English.
         vocabulary: UMLS's sources, Athena's vocabularies, or the code systems of a FHIR value set.
         domain: The slots to keep: Athena's domains, UMLS's semantic types, SNOMED CT's tags.
+        system: The URI of the code system, for a file that does not name it.
     """
 
     def __init__(
@@ -47,7 +51,10 @@ class TerminologyFile:
         language: Labels = (),
         vocabulary: Labels = (),
         domain: Labels = (),
+        system: str | None = None,
     ) -> None:
+        if system and not table.URI.fullmatch(system):
+            raise InputError(f"--terms-system: expected a URI such as {ICD10CM}, got {system!r}.")
         self.name = str(name)
         self.built_in = self.name.lower() in terminologies.PACKAGED and not Path(name).is_file()
         self.source: Source | KnownRelease
@@ -61,6 +68,7 @@ class TerminologyFile:
         self._selection = Selection(as_tuple(language), as_tuple(vocabulary), as_tuple(domain))
         self._layout = table.Layout(term_column, id_column, sheet)
         self._encoding = encoding
+        self._system = system
         self._terminology: Terminology | None = None
 
     def adapted(self, synonyms: Synonyms, under: Labels) -> TerminologyFile:
@@ -73,9 +81,9 @@ class TerminologyFile:
 
     @property
     def digest(self) -> str:
-        suffix = self.source.suffix if isinstance(self.source, Source) else None
-        files = [(self.source.digest, suffix), *(file.digest for file in self.synonyms)]
-        parts = [part for part in (*self._branches, self._selection) if part]
+        of_name = (self.source.suffix, cms.year_of(self.name)) if isinstance(self.source, Source) else None
+        files = [(self.source.digest, of_name), *(file.digest for file in self.synonyms)]
+        parts = [part for part in (*self._branches, self._selection, self._system) if part]
         return repr((READER_VERSION, files, self.built_in, tuple(self._layout), self._encoding, parts))
 
     def read(self) -> Terminology:
@@ -89,12 +97,30 @@ class TerminologyFile:
             if isinstance(self.source, KnownRelease):
                 terminology = self.source.read(self._selection)
             else:
-                root = terminologies.PHENOTYPIC_ABNORMALITY if self.built_in else None
-                terminology = read_file(self.source, self._selection, self._layout, root)
+                terminology = read_file(self.source, self._selection, self._layout)
         if not terminology:
             fix = "Choose more of it." if self._selection else "Add terms, one on each line."
             raise InputError(f"{self.name}: the vocabulary is empty. {fix}")
+        if self._system and terminology.system not in (None, self._system):
+            raise InputError(
+                f"{self.name} gives its system as {terminology.system}. Leave out --terms-system."
+            )
+        terminology.system = terminology.system or self._system
+        if not self.built_in:
+            logger.info("%s: %s", self.name, _summary(terminology))
         return terminology
+
+
+def _summary(terminology: Terminology) -> str:
+    """
+    >>> _summary(load_terminology([{"id": "R05", "term": "Cough"}, "fever"]))
+    "2 terms: 'Cough' (R05), 'fever'."
+    """
+    first = [
+        repr(term.term) + ("" if term.id == term.term else f" ({term.id})") for term in terminology.terms[:3]
+    ]
+    count = len(terminology)
+    return f"{count:,} term{'s' * (count > 1)}{', the first being' * (count > 3)}: {', '.join(first)}."
 
 
 def _synonym_files(synonyms: Synonyms) -> list[SynonymFile]:
@@ -149,7 +175,7 @@ def load_terminology(terms: Any, encoding: str | None = None) -> Terminology:
         terms = TerminologyFile(terms, encoding=encoding)
     if isinstance(terms, TerminologyFile):
         return terms.read()
-    terminology = Terminology(given_terms(terms))
+    terminology = given_terminology(terms)
     if not terminology:
         raise InputError("The vocabulary is empty. Pass at least one term.")
-    return table.with_known_parents(terminology, "terms")
+    return terminology

@@ -64,6 +64,21 @@ class Release:
     def lines(self, member: str) -> Iterator[str]:
         return Source(self._members[member], self._encoding or "utf-8", flag_prefix="--terms-").lines()
 
+    def fields(self, kind: str, separator: str, width: int) -> Iterator[list[str]]:
+        """Yield the fields of each line of a file without a header, if the release has that file."""
+        if not (file := self.file(kind)):
+            return
+        for number, line in enumerate(self.lines(file), 1):
+            if not line.strip():
+                continue
+            fields = line.strip().split(separator)
+            if len(fields) < width:
+                raise InputError(
+                    f"{self.where(file)}, line {number}: expected the {width} fields of {kind}, "
+                    f"got {len(fields)}. The file is damaged: copy it again."
+                )
+            yield fields
+
     def rows(self, member: str, columns: Sequence[str]) -> Iterator[list[str]]:
         """Yield these columns of a file with a header. Tabs come with no quoting, and commas with it."""
         lines = self.lines(member)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from medmatch.errors import InputError
+from medmatch.terminology.hierarchy import nearest_kept
+from medmatch.terminology.model import Terminology
 
 MOST_LISTED = 40
 # Each language's ISO 639-1 code, which SNOMED CT and FHIR use, its code in UMLS, and its name in Athena.
@@ -85,3 +87,23 @@ class Selection:
 
     def domain(self) -> Choice:
         return Choice("--terms-domain", self.domains)
+
+    def of_slots(self, terminology: Terminology) -> Terminology:
+        """Return the chosen domains of a terminology that has one language and one vocabulary."""
+        if self.languages or self.vocabularies:
+            raise InputError(
+                "--terms-language and --terms-vocabulary choose within SNOMED CT, UMLS, Athena or FHIR. "
+                "Leave them out; a translation is passed as --synonyms."
+            )
+        return self.of_domains(terminology)
+
+    def of_domains(self, terminology: Terminology) -> Terminology:
+        """Return the terms of the chosen slots, each still below its ancestors among them."""
+        if not self.domains:
+            return terminology
+        domain = self.domain()
+        kept = {term.id: term for term in terminology if domain(term.slot or "")}
+        domain.check()
+        parents = {term.id: term.parents for term in terminology}
+        terms = (replace(term, parents=nearest_kept(id, parents, kept)) for id, term in kept.items())
+        return Terminology.of_distinct(terms, terminology.system, terminology.version)

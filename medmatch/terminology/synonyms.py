@@ -14,6 +14,7 @@ from medmatch.files.layout import phrase_in
 from medmatch.files.rows import Row
 from medmatch.files.source import Source
 from medmatch.files.table import Table
+from medmatch.terminology.icd10cm_codes import with_point
 from medmatch.terminology.model import ICD10CM, Term, Terminology
 from medmatch.terminology.readers import babelon, icd10cm, icd10cm_index
 from medmatch.terminology.readers.cells import string_in, strings_in
@@ -101,7 +102,7 @@ def _known(names: Iterable[tuple[str, str]], terminology: Terminology, file: str
     for label, name in names:
         position = terminology.find(label)
         if position is None and terminology.system == ICD10CM:  # billing systems leave out the point
-            position = terminology.find_id(f"{label[:3]}.{label[3:].lstrip('.')}".rstrip(".").upper())
+            position = terminology.find_id(with_point(label))
         if position is None:
             unknown.append(label)
         else:

@@ -6,6 +6,7 @@ import logging
 import time
 
 import openpyxl
+import pandas
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -411,3 +412,22 @@ def test_a_real_gb18030_file(real_data):
     with path.open(encoding="gb18030", newline="") as file:
         expected = [row["ask"].strip() for row in csv.DictReader(file)]
     assert [text.strip() for text in texts_of(str(path), text_column="ask")] == expected
+
+
+TURNS = [{"role": "doctor", "content": "A rash?"}, {"role": "patient", "content": "None."}]
+
+
+def test_a_json_list_of_turns_is_one_dialogue(saved):
+    path = saved("a.json", json.dumps(TURNS))
+    assert texts_of(path) == [TURNS]
+    assert texts_of(path, text_column="content") == ["A rash?", "None."]
+    assert texts_of(saved("b.json", json.dumps([TURNS, TURNS]))) == [TURNS, TURNS]
+    messages = [turn | {"id": number} for number, turn in enumerate(TURNS)]
+    assert texts_of(saved("c.json", json.dumps(messages))) == ["A rash?", "None."]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "records", "table"])
+def test_json_is_read_as_pandas_writes_it(saved, orient):
+    frame = pandas.DataFrame({"bed": ["7", "9"], "text": ["A rash", "No itch"]}, index=[5, 2])
+    rows = Layout().open(saved("a.json", frame.to_json(orient=orient)), columns.TEXT)
+    assert [(row.values["bed"], row.get("text")) for row in rows] == [("7", "A rash"), ("9", "No itch")]

@@ -78,8 +78,15 @@ C0000002|T121|A1|Pharmacologic Substance|AT3||
     "release.dat": "umls.release.name=2024AB\n",
 }
 UMLS_TERMS = [
-    Term("C0000001", "Fever", "Sign or Symptom", ('"Hot" body',), former_ids=("C0000008",)),
-    Term("C0000002", "Aspirin", "Organic Chemical"),
+    Term(
+        "C0000001",
+        "Fever",
+        "Sign or Symptom",
+        ('"Hot" body',),
+        former_ids=("C0000008",),
+        source_codes=("MSH:D1",),
+    ),
+    Term("C0000002", "Aspirin", "Organic Chemical", source_codes=("RXNORM:9",)),
 ]
 ATHENA = {
     "CONCEPT.csv": tabs(
@@ -102,12 +109,12 @@ ATHENA = {
     "VOCABULARY.csv": tabs("vocabulary_id|vocabulary_version", "SNOMED|2023", "None|v5.0 29-FEB-24"),
 }
 ATHENA_TERMS = [
-    Term("1", "Pain", "Condition", ("Ache",), former_ids=("3",)),
-    Term("2", '"Pain, chest', "Condition", parents=("1",)),
-    Term("5", "Aspirin", "Drug"),
+    Term("1", "Pain", "Condition", ("Ache",), former_ids=("3",), source_codes=("SNOMED:a",)),
+    Term("2", '"Pain, chest', "Condition", parents=("1",), source_codes=("SNOMED:b",)),
+    Term("5", "Aspirin", "Drug", source_codes=("RxNorm:d",)),
 ]
 RELEASES = {
-    "snomed": (SNOMED, SNOMED_TERMS, "20240101"),
+    "snomed": (SNOMED, SNOMED_TERMS, "http://snomed.info/sct/m/version/20240101"),
     "umls": (UMLS, UMLS_TERMS, "2024AB"),
     "athena": (ATHENA, ATHENA_TERMS, "v5.0 29-FEB-24"),
 }
@@ -243,8 +250,8 @@ def test_a_code_system_keeps_its_nesting_designations_and_properties(tmp_path):
     assert (terminology.system, terminology.version) == ("urn:aches", "2")
     assert terminology.terms == [
         Term("pain", "Pain", None, ("Ache",), billable=False),
-        Term("migraine", "Migraine", parents=("pain", "head"), billable=True),
-        Term("head", "head", billable=True),
+        Term("migraine", "Migraine", parents=("pain", "head")),
+        Term("head", "head"),
     ]
     german = TerminologyFile(tmp_path / "terms.txt", language="de").read()
     assert [term.term for term in german] == ["Schmerz", "Migraine", "head"]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Container, Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from dataset_scripts.terminologies import former_ids
 from medmatch.errors import InputError
+from medmatch.terminology.hierarchy import nearest_kept
 from medmatch.terminology.model import Term, Terminology
 from medmatch.terminology.release import Release
 from medmatch.terminology.selection import Selection
@@ -30,34 +31,57 @@ ENGLISH = "4180186"
 NULL = ("", "NULL")  # as Athena and as databases write it
 CONCEPT_COLUMNS = (
     *("concept_id", "concept_name", "domain_id", "vocabulary_id"),
-    *("concept_class_id", "standard_concept", "invalid_reason"),
+    *("concept_class_id", "standard_concept", "concept_code", "invalid_reason"),
 )
+
+
+@dataclass
+class Relationships:
+    """By concept id. `standard` has the concepts that map to one other concept, and to nothing more."""
+
+    parents: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    replacements: dict[str, str] = field(default_factory=dict)
+    standard: dict[str, str] = field(default_factory=dict)
 
 
 def read(release: Release, selection: Selection) -> Terminology:
     if not release.file(CONCEPTS):
         raise InputError(f"{release.name}: OMOP's vocabularies are read from {CONCEPTS}. Pass its folder.")
     concepts, languages = _concepts(release, selection)
-    language = selection.language()
-    language("en")  # the concepts' own names
-    synonyms = defaultdict(list)
-    for id, name, code in _rows(
-        release, SYNONYMS, "concept_id", "concept_synonym_name", "language_concept_id"
-    ):
-        if id in concepts and name and language(code, languages.get(code, code)):
-            synonyms[id].append(name)
-    language.check()
-    parents, former = _relationships(release, concepts)
+    related = _relationships(release)
+    mapped = {
+        id: target for id, target in related.standard.items() if id not in concepts and target in concepts
+    }
+    synonyms = _synonyms(release, {id: id for id in concepts} | mapped, selection, languages)
+    former = former_ids(related.replacements | mapped, concepts)
     terms = (
         replace(
             term,
             synonyms=tuple(synonyms[id]),
-            parents=tuple(parents[id]),
+            parents=nearest_kept(id, related.parents, concepts),
             former_ids=tuple(former.get(id, ())),
         )
         for id, term in concepts.items()
     )
     return Terminology(terms, SYSTEM, _version(release))
+
+
+def _synonyms(
+    release: Release, term_ids: Mapping[str, str], selection: Selection, languages: Mapping[str, str]
+) -> dict[str, list[str]]:
+    """Return each term's further names. `term_ids` says which term each concept gives its names to."""
+    language = selection.language()
+    language("en")  # the concepts' own names
+    synonyms = defaultdict(list)
+    columns = ("concept_id", "concept_synonym_name", "language_concept_id")
+    for id, name, code in _rows(release, SYNONYMS, *columns):
+        if id in term_ids and name and language(code, languages.get(code, code)):
+            synonyms[term_ids[id]].append(name)
+    language.check()
+    for id, name in _rows(release, CONCEPTS, "concept_id", "concept_name"):
+        if name and term_ids.get(id, id) != id:
+            synonyms[term_ids[id]].append(name)
+    return synonyms
 
 
 def _version(release: Release) -> str | None:
@@ -78,19 +102,19 @@ def _concepts(release: Release, selection: Selection) -> tuple[dict[str, Term], 
     concepts = {}
     languages = {ENGLISH: "English"}
     others = 0
-    for id, name, slot, source, kind, standard, invalid in _rows(release, CONCEPTS, *CONCEPT_COLUMNS):
+    for id, name, slot, source, kind, standard, code, invalid in _rows(release, CONCEPTS, *CONCEPT_COLUMNS):
         if name.endswith(" language"):
             languages[id] = name.removesuffix(" language")
         if not all([vocabulary(source), domain(slot), invalid in NULL]):
             continue
         if name and (standard == "S" or selection.vocabularies):
-            concepts[id] = Term(id, name, slot, billable=_billable(kind))
+            concepts[id] = Term(id, name, slot, billable=_billable(kind), source_codes=(f"{source}:{code}",))
         else:
             others += 1
     vocabulary.check()
     domain.check()
     if others:
-        message = "%s: concepts that are not standard or have no name are passed over: %d. %s"
+        message = "%s: concepts that are not standard or have no name are no terms: %d. %s"
         logger.info(message, release.name, others, "--terms-vocabulary keeps those that are not standard.")
     return concepts, languages
 
@@ -102,18 +126,21 @@ def _billable(concept_class: str) -> bool | None:
     return True if "billing" in concept_class else None
 
 
-def _relationships(
-    release: Release, concepts: Container[str]
-) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """Return each concept's parents, and its former ids."""
-    parents = defaultdict(list)
-    successors = {}
+def _relationships(release: Release) -> Relationships:
+    related = Relationships()
+    combinations = set()  # such as "diabetes with cataract", which is no name for either
     columns = ("concept_id_1", "concept_id_2", "relationship_id", "invalid_reason")
     for first, second, kind, invalid in _rows(release, RELATIONSHIPS, *columns):
-        if invalid not in NULL:
+        if invalid not in NULL or first == second:
             continue
-        if kind == "Is a" and first in concepts and second in concepts:
-            parents[first].append(second)
+        if kind == "Is a":
+            related.parents[first].append(second)
         elif kind == "Concept replaced by":
-            successors[first] = second
-    return parents, former_ids(successors, concepts)
+            related.replacements[first] = second
+        elif kind == "Maps to value" or (
+            kind == "Maps to" and related.standard.setdefault(first, second) != second
+        ):
+            combinations.add(first)
+    for id in combinations:
+        related.standard.pop(id, None)
+    return related

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from medmatch.terminology.selection import Choice, Selection
 logger = logging.getLogger(__name__)
 
 Json = Mapping[str, Any]
+ICD = re.compile(r"\bicd", re.IGNORECASE)
 EXPAND = "Pass its expansion, which a terminology server gives with $expand."
 
 
@@ -59,14 +61,16 @@ def read(resource: Json, name: str, selection: Selection) -> Terminology:
     language = selection.language(own_language)
     language(own_language)
     parents = _parents(concepts)
-    has_headings = any(concept.is_abstract for concept in concepts)
+    system, version = _system_and_version(concepts)
+    # Elsewhere a concept that may be selected is no billable code, and may have narrower ones.
+    has_billable = ICD.search(system or "") and any(concept.is_abstract for concept in concepts)
     terms = []
     for concept in concepts:
         names = _names(concept, language, own_language)
         if resource["resourceType"] == "CodeSystem":
             names = names or [concept.code]
         if names:
-            billable = not concept.is_abstract if has_headings else None
+            billable = not concept.is_abstract if has_billable or concept.is_abstract else None
             above = tuple(dict.fromkeys(parents[concept.code]))
             terms.append(Term(concept.code, names[0], None, tuple(names[1:]), above, billable=billable))
     language.check()
@@ -76,7 +80,7 @@ def read(resource: Json, name: str, selection: Selection) -> Terminology:
         logger.warning(
             "%s: codes without a display name are passed over: %d.", name, len(concepts) - len(terms)
         )
-    return Terminology(terms, *_system_and_version(concepts))
+    return Terminology(terms, system, version)
 
 
 def _concepts(resource: Json, name: str) -> list[Concept]:

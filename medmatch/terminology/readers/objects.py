@@ -8,12 +8,16 @@ from typing import Any
 from medmatch.errors import InputError
 from medmatch.files import columns
 from medmatch.files.rows import Row
-from medmatch.terminology.model import Term
-from medmatch.terminology.readers.table import COLUMNS, DESCRIPTION, PARENTS, term_of
+from medmatch.terminology.model import Term, Terminology
+from medmatch.terminology.readers.table import COLUMNS, DESCRIPTION, PARENTS, terminology_of, with_ids
 from medmatch.text.inputs import is_missing
 
 
-def given_terms(terms: Any) -> Iterator[Term]:
+def given_terminology(terms: Any) -> Terminology:
+    return terminology_of(_given_terms(terms), "terms")
+
+
+def _given_terms(terms: Any) -> Iterator[Row | Term]:
     if hasattr(terms, "column_names"):
         yield from _terms_in_columns({name: _column(terms[name]) for name in terms.column_names})
     elif hasattr(terms, "columns"):
@@ -38,33 +42,40 @@ def _column(values: Any) -> list[Any]:
     return values.to_pylist() if hasattr(values, "to_pylist") else list(values)
 
 
-def _terms_in_columns(table: Mapping[str, Any]) -> Iterator[Term]:
+def _terms_in_columns(table: Mapping[str, Any]) -> Iterator[Row]:
     names = columns.resolve(COLUMNS, list(table), "terms")
     used = [table[name] for name in names.values()]
     if not all(map(_is_list, used)) or len(set(map(len, used))) > 1:
         raise InputError("terms: expected each column to be a list, and all of one length.")
-    for number, values in enumerate(zip(*used, strict=True)):
-        yield _listed_term(dict(zip(names, values, strict=True)), None, f"terms, row {number}")
+    length = len(used[0])
+    whole = {name: cells for name, cells in table.items() if _is_list(cells) and len(cells) == length}
+    rows = [
+        Row(f"terms, row {number}", dict(zip(whole, map(_plain, cells), strict=True)), names)
+        for number, cells in enumerate(zip(*whole.values(), strict=True))
+    ]
+    return with_ids(rows, "terms")
 
 
-def _listed_terms(entries: Any, slot: str | None, where: str) -> Iterator[Term]:
+def _plain(value: Any) -> Any:
+    if is_missing(value):
+        return None
+    return list(value) if _is_list(value) else value
+
+
+def _listed_terms(entries: Any, slot: str | None, where: str) -> Iterator[Row | Term]:
     if not _is_list(entries):
         raise InputError(f"{where}: expected a list of terms, got {type(entries).__name__}.")
     for number, entry in enumerate(entries):
         yield _listed_term(entry, slot, f"{where}[{number}]")
 
 
-def _listed_term(entry: Any, slot: str | None, where: str) -> Term:
+def _listed_term(entry: Any, slot: str | None, where: str) -> Row | Term:
     if isinstance(entry, Term):
         return entry
     if isinstance(entry, str) or is_missing(entry):
         entry = {"term": entry}
     if not (isinstance(entry, Mapping) and "term" in entry):
         raise InputError(f'{where}: expected a string or {{"term": ...}}, got {type(entry).__name__}.')
-    values: dict[str, Any] = {"slot": slot}
-    for name, value in entry.items():
-        if is_missing(value):
-            value = None
-        values[name] = list(value) if _is_list(value) else value
+    values = {"slot": slot} | {name: _plain(value) for name, value in entry.items()}
     names = {name: name for name in values} | columns.resolve([PARENTS, DESCRIPTION], list(values), where)
-    return term_of(Row(where, values, names))
+    return Row(where, values, names)

@@ -10,7 +10,7 @@ from typing import Any
 
 from dataset_scripts.terminologies import former_ids
 from medmatch.terminology.model import Term, Terminology
-from medmatch.terminology.readers.obo import OBO_LIBRARY, system_of, version_of
+from medmatch.terminology.readers.obo import OBO_LIBRARY, ontology_of
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def read(document: Json, name: str) -> Terminology:
         above = tuple(parent for parent in parents[id] if parent in named)
         terms.append(Term(id, label, slot, tuple(synonyms), above, tuple(former.get(id, ()))))
     first: Json = next(iter(document["graphs"]), {})
-    return Terminology(terms, system_of(first.get("id")), version_of(first.get("meta", {}).get("version")))
+    return ontology_of(terms, first.get("id"), first.get("meta", {}).get("version"))
 
 
 def _short(iri: str) -> str:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from dataset_scripts.terminologies import former_ids
 from medmatch.errors import InputError
+from medmatch.terminology.hierarchy import nearest_kept
 from medmatch.terminology.model import Term, Terminology
 from medmatch.terminology.release import Release
 from medmatch.terminology.selection import Selection
@@ -20,6 +22,12 @@ ASSOCIATIONS = r"x?der2_cRefset_Association.*\.txt"
 FILES = (CONCEPTS, DESCRIPTIONS, RELATIONSHIPS, ASSOCIATIONS)
 OPENINGS = {rb'(?i)"?id\W+effectiveTime\W+active\W+moduleId': None}
 
+CORE_MODULE = "900000000000207008"
+INTERNATIONAL_MODULES = (
+    CORE_MODULE,
+    "900000000000012004",
+    "449080006",
+)  # with the model's and the ICD-10 map's
 FULL_NAME = "900000000000003001"
 SYNONYM = "900000000000013009"
 IS_A = "116680003"
@@ -36,14 +44,14 @@ def read(release: Release, selection: Selection) -> Terminology:
                 f"{release.name}: SNOMED CT needs its {kind} file, from Snapshot or Full. "
                 "Pass the release's folder or zip file."
             )
-    active = {id: None for (id,) in _active(release, CONCEPTS, ("id",))}
+    active = {id: sys.intern(module) for id, module in _active(release, CONCEPTS, ("id", "moduleId"))}
     names, tags = _descriptions(release, selection)
     domain = selection.domain()
     kept = {id: None for id in active if id in names and domain(tags.get(id, ""))}
     domain.check()
     parents = defaultdict(list)
     for child, parent, kind in _active(release, RELATIONSHIPS, ("sourceId", "destinationId", "typeId")):
-        if kind == IS_A and parent in kept:
+        if kind == IS_A:
             parents[child].append(parent)
     former = former_ids(_successors(release), active)
     terms = (
@@ -52,12 +60,12 @@ def read(release: Release, selection: Selection) -> Terminology:
             names[id][0],
             tags.get(id),
             tuple(names[id][1:]),
-            tuple(parents[id]),
+            nearest_kept(id, parents, kept),
             tuple(former.get(id, ())),
         )
         for id in kept
     )
-    return Terminology(terms, SYSTEM, _version(release))
+    return Terminology(terms, SYSTEM, _version(release, active.values()))
 
 
 def _files(release: Release, pattern: str) -> list[str]:
@@ -111,7 +119,9 @@ def _successors(release: Release) -> dict[str, str]:
     return {retired: current for kind, retired, current in rows if kind in (SAME_AS, REPLACED_BY)}
 
 
-def _version(release: Release) -> str | None:
-    """Return the release's date, which ends its files' names."""
+def _version(release: Release, modules: Iterable[str]) -> str | None:
+    """Return the edition's URI. Its date ends the files' names; its module is any extension's largest."""
     dates = re.findall(r"_(\d{8})\.txt", " ".join(_files(release, CONCEPTS)))
-    return max(dates, default=None)
+    extensions = Counter(module for module in modules if module not in INTERNATIONAL_MODULES)
+    module = max(extensions, key=extensions.__getitem__, default=CORE_MODULE)
+    return f"{SYSTEM}/{module}/version/{max(dates)}" if dates else None

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import logging
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from medmatch.errors import InputError
 from medmatch.files import columns
-from medmatch.files.cells import NO, YES, quoted
+from medmatch.files.cells import NO, YES, as_string, quoted
 from medmatch.files.rows import Row
 from medmatch.files.source import Source
 from medmatch.files.table import Table
 from medmatch.terminology.model import Term, Terminology
-from medmatch.terminology.readers import icd10cm_index
+from medmatch.terminology.readers import icd10cm_index, lists, unread
 from medmatch.terminology.readers.cells import string_in, strings_in
 
 logger = logging.getLogger(__name__)
@@ -28,7 +30,15 @@ PARENTS = columns.Column(
 FORMER_IDS = columns.Column("former_ids", ("former_id", "alt_id", "alt_ids"), required=False)
 BILLABLE = columns.Column("billable", ("is_billable",), required=False)
 DESCRIPTION = columns.Column("description", ("definition", "描述", "定义"), required=False)
-COLUMNS = (columns.TERM, ID, columns.SLOT, columns.SYNONYMS, PARENTS, FORMER_IDS, BILLABLE, DESCRIPTION)
+SYSTEM = columns.Column("system", required=False)
+SOURCE_CODES = columns.Column("source_codes", required=False)
+COLUMNS = (
+    *(columns.TERM, ID, columns.SLOT, columns.SYNONYMS),
+    *(PARENTS, FORMER_IDS, BILLABLE, DESCRIPTION, SYSTEM, SOURCE_CODES),
+)
+URI = re.compile(r"(https?://|urn:)\S+")
+NAME_OF_CODES = re.compile(r"(?i:(^|[\W\d_])(id|code)|编码|代码|编号)$|[a-z](Id|ID|Code)$")
+ROWS_TO_TELL = 200
 
 
 class Layout(NamedTuple):
@@ -40,11 +50,81 @@ class Layout(NamedTuple):
 
 
 def read(source: Source, layout: Layout) -> Terminology:
-    wanted = (columns.TERM.named(layout.term_column), ID.named(layout.id_column), *COLUMNS[2:])
+    names_are_ids = layout.id_column == (layout.term_column or "term")
+    term = columns.TERM.named(layout.term_column)
+    wanted = (term, *([] if names_are_ids else [ID.named(layout.id_column)]), *COLUMNS[2:])
     table = Table(source, wanted, layout.sheet, partial(_name_columns, source.name, layout.term_column))
     if icd10cm_index.is_table(table.header):
         raise ValueError(icd10cm_index.NO_TERMINOLOGY)
-    return with_known_parents(Terminology(map(term_of, table)), source.name)
+    if not layout.term_column:
+        unread.check_header(table.header)
+    if table.is_list:
+        return Terminology(lists.read(list(table), source.name))
+    if first := next(iter(table), None):
+        roles = ", ".join(f"{name!r} as the {role}" for role, name in first.names.items())
+        logger.info("%s: reading the column%s %s.", source.name, "s" * (len(first.names) > 1), roles)
+    return terminology_of(table if names_are_ids else with_ids(table, source.name), source.name)
+
+
+def with_ids(rows: Iterable[Row], name: str) -> Iterator[Row]:
+    """Yield the rows, with a column of codes as their ids whatever it is called. They are read again."""
+    found = _code_columns(list(islice(rows, ROWS_TO_TELL)))
+    if not found:
+        yield from rows
+        return
+    codes = [code for row in rows if (code := _cell(row, found[0]))]
+    if len(found) > 1 or len(set(codes)) < len(codes):
+        raise InputError(
+            f"{name}: {' and '.join(map(repr, found))} could be the terms' ids. Choose with {ID.flag}, or "
+            "rename a column to 'id'. For no ids, pass the terms' column as both that flag and --term-column."
+        )
+    logger.info("%s: reading the column %r as the id. Choose another with %s.", name, found[0], ID.flag)
+    for row in rows:
+        yield replace(row, names={**row.names, "id": found[0]}) if found[0] in row.values else row
+
+
+def _code_columns(rows: list[Row]) -> list[str]:
+    """Return the unused columns that are named as codes or hold them, if there is no column of ids."""
+    if not rows or any("id" in row.names for row in rows):
+        return []
+    found = []
+    for column in rows[0].values:
+        cells = [cell for row in rows if (cell := _cell(row, column))]
+        is_unused = column not in rows[0].names.values()
+        if cells and is_unused and (NAME_OF_CODES.search(column) or _are_codes(cells)):
+            found.append(column)
+    return found
+
+
+def _are_codes(cells: list[str]) -> bool:
+    """Short numbers may be counts."""
+    are_numbers = all(re.fullmatch(r"[\d.]{1,7}", cell) for cell in cells)
+    return all(map(lists.LIKELY_CODE.fullmatch, cells)) and not are_numbers
+
+
+def _cell(row: Row, column: str) -> str:
+    value = row.values.get(column)
+    return "" if isinstance(value, list | dict | bytes) else as_string(value, row.where, column).strip()
+
+
+def terminology_of(entries: Iterable[Row | Term], name: str) -> Terminology:
+    """Return the terms of these rows. A `system` that is no URI, such as an organ system, is passed over."""
+    terms = []
+    systems = set()
+    for entry in entries:
+        terms.append(entry if isinstance(entry, Term) else term_of(entry))
+        if isinstance(entry, Row) and "system" in entry.names:
+            systems.add(_cell(entry, entry.names["system"]))
+    systems.discard("")
+    uris = sorted(filter(URI.fullmatch, systems))
+    if uris and len(systems) > 1:
+        raise InputError(
+            f"{name}: the column 'system' has {uris[0]} and other values. "
+            "A terminology has one code system: make a table for each."
+        )
+    if systems and not uris:
+        logger.info("%s: the column 'system' is passed over, as it has no code system's URI.", name)
+    return _with_known_parents(Terminology(terms, next(iter(uris), None)), name)
 
 
 def _name_columns(name: str, term_column: str | None, rows: list[list[str]]) -> list[str] | None:
@@ -77,6 +157,7 @@ def term_of(row: Row) -> Term:
         former_ids=strings_in(row, "former_ids", commas=True),
         billable=_billable(row),
         description=string_in(row, "description") or None,
+        source_codes=strings_in(row, "source_codes"),
     )
 
 
@@ -87,7 +168,7 @@ def _billable(row: Row) -> bool | None:
     return cell in YES if cell else None
 
 
-def with_known_parents(terminology: Terminology, name: str) -> Terminology:
+def _with_known_parents(terminology: Terminology, name: str) -> Terminology:
     """Return the terminology with its parents as ids. A user may name them, or join them with commas."""
     cells: set[str] = set()
     for term in terminology:
@@ -104,7 +185,7 @@ def with_known_parents(terminology: Terminology, name: str) -> Terminology:
         for cell in term.parents:
             parents += resolved[cell]
         terms.append(replace(term, parents=tuple(dict.fromkeys(parents))))
-    return Terminology.of_distinct(terms)
+    return Terminology.of_distinct(terms, terminology.system)
 
 
 def _parent_ids(cell: str, terminology: Terminology) -> list[str]:

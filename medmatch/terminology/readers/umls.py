@@ -31,13 +31,16 @@ def read(release: Release, selection: Selection) -> Terminology:
     language = selection.language()
     vocabulary = selection.vocabulary()
     names: dict[str, list[str]] = defaultdict(list)
+    codes: dict[str, dict[str, None]] = defaultdict(dict)
     has_preferred = set()
     for fields in _rows(release, NAMES):
         cui, lat, term_status, _, string_type, _, is_preferred = fields[:7]
-        source, _, _, name, _, suppress = fields[11:17]
+        source, _, code, name, _, suppress = fields[11:17]
         is_chosen = all([language(lat), vocabulary(source), cui in slots or not selection.domains])
         if not is_chosen or suppress != "N" or not name:
             continue
+        if code not in ("", "NOCODE"):
+            codes[cui][f"{source}:{code}"] = None
         if (term_status, string_type, is_preferred) == ("P", "PF", "Y") and cui not in has_preferred:
             has_preferred.add(cui)
             names[cui].insert(0, name)
@@ -48,25 +51,21 @@ def read(release: Release, selection: Selection) -> Terminology:
     merged = {fields[0]: fields[5] for fields in _rows(release, RETIRED) if fields[2] == "SY"}
     former = former_ids(merged, names)
     terms = (
-        Term(cui, name, slots.get(cui), tuple(synonyms), former_ids=tuple(former.get(cui, ())))
+        Term(
+            cui,
+            name,
+            slots.get(cui),
+            tuple(synonyms),
+            former_ids=tuple(former.get(cui, ())),
+            source_codes=tuple(codes[cui]),
+        )
         for cui, (name, *synonyms) in names.items()
     )
     return Terminology(terms, SYSTEM, _version(release))
 
 
 def _rows(release: Release, kind: str) -> Iterator[list[str]]:
-    """Yield the fields of each line, if the release has this file."""
-    if not (file := release.file(kind)):
-        return
-    for number, line in enumerate(release.lines(file), 1):
-        fields = line.rstrip("\n").split("|")
-        if len(fields) >= WIDTHS[kind]:
-            yield fields
-        elif line.strip():
-            raise InputError(
-                f"{release.where(file)}, line {number}: expected the {WIDTHS[kind]} fields of {kind}, "
-                f"got {len(fields)}. The file is damaged: copy it again."
-            )
+    return release.fields(kind, "|", WIDTHS[kind])
 
 
 def _slots(release: Release, selection: Selection) -> dict[str, str]:
