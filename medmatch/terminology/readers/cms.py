@@ -34,9 +34,13 @@ LINES_TO_TELL = 3
 def recognises(source: Source) -> bool:
     if not re.match(rb"\d{5} [A-Z]|[A-Z][\dA-Z]{2,6} ", opening(source)):
         return False
-    lines = list(islice(filter(None, map(str.strip, source.lines())), LINES_TO_TELL))
+    lines = list(islice(filter(None, map(_plain, source.lines())), LINES_TO_TELL))
     is_evident = year_of(source.name) or len(lines) == LINES_TO_TELL or "  " in "".join(lines)
     return bool(ORDER_LINE.fullmatch(lines[0]) or (is_evident and all(map(CODES_LINE.fullmatch, lines))))
+
+
+def _plain(line: str) -> str:
+    return line.replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
 def year_of(file: str) -> str | None:
@@ -61,7 +65,7 @@ def read_lines(lines: Iterable[str], file: str) -> Terminology:
 
 
 def _listed(lines: Iterable[str], file: str) -> Iterator[Term]:
-    for number, line in enumerate(map(str.strip, lines), 1):
+    for number, line in enumerate(map(_plain, lines), 1):
         if found := ORDER_LINE.fullmatch(line) or CODES_LINE.fullmatch(line):
             is_billable = found.groupdict().get("billable") != "0"
             yield Term(with_point(found["code"]), found["title"], billable=is_billable)

@@ -70,6 +70,10 @@ def test_a_cached_release_does_not_keep_another_files_year(tmp_path):
     assert TerminologyFile(paths[0]).digest != TerminologyFile(paths[1]).digest
 
 
+def test_no_break_spaces_keep_the_columns(read):
+    assert read(ORDER.replace("R062 ", "R062\xa0")).terms == read(ORDER).terms
+
+
 def test_a_line_out_of_the_columns_is_refused(read):
     with pytest.raises(InputError, match="line 10: not in the columns"):
         read(ORDER + "00010 W20")
