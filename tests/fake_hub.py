@@ -22,6 +22,7 @@ class Repository:
     gated: bool = False
     commits: dict = field(default_factory=lambda: {"0" * 40: {}})
     tags: dict = field(default_factory=dict)
+    aside: tuple = ()
 
     @property
     def head(self):
@@ -30,6 +31,11 @@ class Repository:
     @property
     def files(self):
         return self.commits[self.head]
+
+    def history(self, commit):
+        """Commits named in `aside` are on no line of descent but their own, as on another branch."""
+        earlier = list(self.commits)[: list(self.commits).index(commit)]
+        return [commit, *(one for one in reversed(earlier) if one not in self.aside)]
 
     def commit(self, operations):
         files = dict(self.files)
@@ -99,13 +105,19 @@ class Handler(BaseHTTPRequestHandler):
         files = repository.commits[commit]
         digests = {file: hashlib.sha1(content).hexdigest() for file, content in files.items()}
         if action == "tree":
-            listed = [file for file in files if file.startswith(path)]
+            listed = [file for file in files if file.startswith(path or "")]
             self.answer(
                 [{"type": "file", "path": f, "size": len(files[f]), "oid": digests[f]} for f in listed]
             )
+        elif action == "refs":
+            tags = [
+                {"name": t, "ref": f"refs/tags/{t}", "targetCommit": c} for t, c in repository.tags.items()
+            ]
+            main = {"name": "main", "ref": "refs/heads/main", "targetCommit": repository.head}
+            self.answer({"branches": [main], "tags": tags, "converts": [], "pullRequests": []})
         elif action == "commits":
             details = {"authors": [], "date": "2025-01-01T00:00:00.000Z", "title": "", "message": ""}
-            self.answer([{"id": commit, **details} for commit in reversed(repository.commits)])
+            self.answer([{"id": commit, **details} for commit in repository.history(commit)])
         elif action != "resolve":
             siblings = [{"rfilename": file} for file in files]
             self.answer({"id": name, "sha": commit, "private": repository.private, "siblings": siblings})

@@ -11,7 +11,8 @@ from medmatch.cli.flags import add_layout_flags
 from medmatch.files import columns
 from medmatch.files.cells import as_text
 from medmatch.files.layout import Layout
-from medmatch.models.hub import push_to_hub
+from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.hub import check_publishable, push_to_hub
 from medmatch.text.inputs import with_two_roles
 
 
@@ -53,6 +54,8 @@ def _export(flags: argparse.Namespace) -> None:
     else:
         from medmatch.export.models import MOST_TEXTS, export_model
 
+        if flags.push_to_hub and flags.public:
+            check_publishable(Checkpoint.open(flags.model).folder)
         rows = islice(Layout.of(flags).open(flags.input, columns.TEXT), MOST_TEXTS) if flags.input else ()
         texts = [with_two_roles(as_text(row.get("text"), row.where)) for row in rows]
         print(

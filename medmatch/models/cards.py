@@ -7,28 +7,15 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from medmatch.models.checkpoints import Checkpoint
-from medmatch.models.kinds import MENTIONS_FILE
+from medmatch.models.kept_text import kept_text
 
-PIPELINE_TAGS = {
-    "tspmn": "zero-shot-classification",
-    "pretrained": "zero-shot-classification",
-    "dabimpm": "text-classification",
-    "linker": "sentence-similarity",
+# `pipeline_tag` takes only the Hub's own tasks. A model that runs none of them has its task as a plain tag.
+PIPELINE_TAGS = {"linker": "sentence-similarity"}
+CUSTOM_TASKS = {
+    "tspmn": ["medical-slot-filling"],
+    "pretrained": ["medical-slot-filling"],
+    "dabimpm": ["disease-phrase-matching"],
 }
-
-
-def kept_text(folder: Path) -> list[str]:
-    """Return what a model's files hold that may have come from the user's own text."""
-    checkpoint = Checkpoint.open(folder)
-    kept = []
-    if checkpoint.kind == "linker" or checkpoint.config.get("terms"):
-        kept.append("its vocabulary of terms")
-    if checkpoint.kind == "dabimpm" and not checkpoint.config["base_model"]:
-        kept.append("the word list of its word vectors, which may be patients' words")
-    if checkpoint.kind == "linker" and (folder / MENTIONS_FILE).is_file():
-        kept.append(f"its training mentions, word for word, in {MENTIONS_FILE}")
-    return kept
 
 
 @dataclass(frozen=True)
@@ -66,8 +53,8 @@ class Card:
             base_model=self.base_model or None,
             language="zh" if self.chinese else "en",
             library_name="transformers",
-            pipeline_tag=PIPELINE_TAGS[self.kind],
-            tags=["medmatch", "medical", self.kind],
+            pipeline_tag=PIPELINE_TAGS.get(self.kind),
+            tags=["medmatch", "medical", self.kind, *CUSTOM_TASKS.get(self.kind, ())],
         )
         figures: dict[str, dict[str, float]] = {}
         for name, value in results.items():
@@ -80,7 +67,7 @@ class Card:
             **vars(self),
             metadata=metadata.to_yaml(),
             figures=figures,
-            kept_text=kept_text(folder),
+            kept_text=[text.description for text in kept_text(folder)],
             model=repository or "path/to/this/model",
         )
         (folder / "README.md").write_text(card, encoding="utf-8")

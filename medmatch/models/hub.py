@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import glob
 import logging
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medmatch.errors import InputError
 from medmatch.files.atomic import finish_saving
-from medmatch.models.cards import kept_text
-from medmatch.models.kinds import MENTIONS_FILE, files_of, matching_files, read_config
+from medmatch.models.hub_files import CARD, data_files, model_files
+from medmatch.models.kept_text import kept_text
+from medmatch.models.kinds import files_of, read_config
 
 if TYPE_CHECKING:
     from huggingface_hub import HfApi
 
 logger = logging.getLogger(__name__)
-
-DATA_FILES = "*/*.parquet"
 
 
 def push_to_hub(
@@ -24,11 +25,12 @@ def push_to_hub(
 ) -> str:
     """Upload a saved model or an exported data set, and return its repository's name.
 
-    Afterwards the repository holds exactly these files: any others that it had are removed.
+    Of the files that the repository has already, only those of an earlier model or export are removed.
 
     Args:
         repository: `owner/name`; by default the folder's name, under the token's owner.
         private: If true, an existing public repository is refused. If false, a private one is made public.
+            A model that holds training mentions or a word list of the user's is never published.
     """
     from huggingface_hub import HfApi
     from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled
@@ -36,7 +38,7 @@ def push_to_hub(
 
     folder = Path(folder).resolve()
     finish_saving(folder)
-    repo_type, files = _contents(folder)
+    repo_type, files = _contents(folder, private)
     try:
         name = _upload(HfApi(token=token), repository or folder.name, repo_type, private, folder, files)
     except HFValidationError as error:
@@ -57,18 +59,30 @@ def push_to_hub(
     return name
 
 
-def _contents(folder: Path) -> tuple[str, list[Path]]:
+def check_publishable(folder: Path) -> None:
+    """Refuse a model whose files hold words that may be patients'."""
+    if secret := [text for text in kept_text(folder) if text.remedy]:
+        raise InputError(
+            f"{folder} is not pushed, since it holds {' and '.join(text.description for text in secret)}. "
+            f"Keep it private: run `medmatch push {folder}`, without --public. For a model that can be "
+            f"published, train again and {' and '.join(str(text.remedy) for text in secret)}."
+        )
+
+
+def _contents(folder: Path, private: bool) -> tuple[str, set[str]]:
     """Return the type of repository that the folder needs, and the files that go into it."""
     if read_config(folder):
-        if kept := kept_text(folder):
+        if not private:
+            check_publishable(folder)
+        if kept := [text.description for text in kept_text(folder)]:
             logger.warning("This model holds %s. All of it is uploaded.", " and ".join(kept))
-        return "model", files_of(folder)
-    if any(folder.glob(DATA_FILES)):
-        return "dataset", matching_files(folder, ("README.md", DATA_FILES))
+        return "model", {path.as_posix() for path in files_of(folder)}
+    if exported := data_files(folder / CARD):
+        return "dataset", {CARD, *exported}
     raise InputError(f"{folder} holds neither a model nor an exported data set.")
 
 
-def _upload(api: HfApi, name: str, repo_type: str, private: bool, folder: Path, files: list[Path]) -> str:
+def _upload(api: HfApi, name: str, repo_type: str, private: bool, folder: Path, files: set[str]) -> str:
     name = api.create_repo(name, private=private, repo_type=repo_type, exist_ok=True).repo_id
     was_private = api.repo_info(name, repo_type=repo_type).private
     if private and not was_private:
@@ -77,14 +91,14 @@ def _upload(api: HfApi, name: str, repo_type: str, private: bool, folder: Path, 
             "--hub_private_repo false."
         )
     publishing = was_private and not private
-    if publishing:
-        _check_history(api, name, repo_type)
+    if publishing and repo_type == "model":
+        _check_history(api, name)
     api.upload_folder(
         repo_id=name,
         repo_type=repo_type,
         folder_path=folder,
-        allow_patterns=[path.as_posix() for path in files],
-        delete_patterns="*",
+        allow_patterns=list(map(glob.escape, files)),
+        delete_patterns=list(map(glob.escape, _outdated(api, name, repo_type, files))),
     )
     if publishing:
         api.update_repo_settings(name, private=False, repo_type=repo_type)
@@ -92,11 +106,24 @@ def _upload(api: HfApi, name: str, repo_type: str, private: bool, folder: Path, 
     return name
 
 
-def _check_history(api: HfApi, name: str, repo_type: str) -> None:
+def _outdated(api: HfApi, name: str, repo_type: str, files: set[str]) -> set[str]:
+    """Return the repository's files that an earlier model or export had, and this one lacks."""
+    held = set(api.list_repo_files(name, repo_type=repo_type))
+    if repo_type == "model":
+        return model_files(held | files) - files
+    if CARD not in held:
+        return set()
+    with tempfile.TemporaryDirectory() as scratch:
+        card = api.hf_hub_download(name, CARD, repo_type=repo_type, cache_dir=scratch)
+        return data_files(Path(str(card))) - files
+
+
+def _check_history(api: HfApi, name: str) -> None:
     """Making a repository public shows its earlier revisions too, which may hold patients' words."""
-    for commit in api.list_repo_commits(name, repo_type=repo_type):
-        if api.file_exists(name, MENTIONS_FILE, repo_type=repo_type, revision=commit.commit_id):
-            raise InputError(
-                f"{name} is private, and its history holds training mentions in {MENTIONS_FILE}, which "
-                "--public would publish. Pass a new --hub_model_id."
-            )
+    from modeling_dabimpm.sharing_dabimpm import text_in_history
+
+    if text := text_in_history(api, name):
+        raise InputError(
+            f"{name} is private, and its history holds {text}, which publishing it would show. Leave it "
+            "private. This model holds no such text, so it can be published under a new --hub_model_id."
+        )
