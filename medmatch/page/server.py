@@ -1,9 +1,10 @@
-"""Serves the page. It listens on loopback, reports nothing, and keeps no upload once it stops."""
+"""Serves the page. It listens on loopback behind a token, reports nothing, and keeps no upload."""
 
 from __future__ import annotations
 
 import logging
 import os
+import secrets
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -27,19 +28,22 @@ def serve(toolbox: Toolbox, port: int) -> None:
 
         page = build(Workbench(toolbox, Path(folder)))
         try:
-            _launch(page, port)
+            token = secrets.token_urlsafe(32)
+            _launch(page, port, token)
+            logger.info("Open http://127.0.0.1:%d/?token=%s in a browser. Ctrl-C stops it.", port, token)
+            page.block_thread()
         finally:
             page.close(verbose=False)
 
 
-def _launch(page: Any, port: int) -> None:
+def _launch(page: Any, port: int, token: str) -> None:
     import gradio
 
+    from medmatch.page.access import guards
     from medmatch.page.views import STYLE
 
     # The default theme would fetch its fonts from Google.
     theme = gradio.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"])
-    logger.info("Open http://127.0.0.1:%d in a browser. Ctrl-C stops it.", port)
     try:
         page.launch(
             server_name="127.0.0.1",
@@ -49,6 +53,9 @@ def _launch(page: Any, port: int) -> None:
             theme=theme,
             css=STYLE,
             footer_links=[],
+            ssr_mode=False,  # that would open a second port, with no token
+            prevent_thread_lock=True,
+            app_kwargs={"middleware": guards(token, port)},
         )
     except OSError as error:
         raise InputError(f"Port {port} is not free. Choose another with --port.") from error

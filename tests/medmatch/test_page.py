@@ -1,11 +1,13 @@
+import http.client
 import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 import openpyxl
 import pytest
@@ -23,35 +25,49 @@ expect = playwright.expect
 expect.set_options(timeout=20_000)
 
 
+@contextmanager
+def demo(folder, *flags):
+    """Yield the process, and the address that it prints."""
+    (folder / "ward terms.txt").write_text("fever\ncough\nnausea\n")
+    (folder / "server").mkdir()
+    flags = [*flags, "--terms", folder / "ward terms.txt", "--port", str(free_port())]
+    environment = {**os.environ, "PYTHONPATH": str(ROOT), "TMPDIR": str(folder / "server")}
+    with (folder / "log").open("w") as log:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "medmatch", "demo", *flags], env=environment, stderr=log
+        )
+    try:
+        for _ in range(480):
+            found = re.search(r"Open (http\S+) in", (folder / "log").read_text())
+            if found or server.poll() is not None:
+                break
+            time.sleep(0.5)
+        assert found, (folder / "log").read_text()
+        yield server, found[1]
+    finally:
+        server.terminate()
+        server.wait()
+
+
 @pytest.fixture(scope="module")
 def served(encoder, pair_model, tmp_path_factory):
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("no Chromium on PATH")
-    port, folder = free_port(), tmp_path_factory.mktemp("page")
-    (folder / "ward terms.txt").write_text("fever\ncough\nnausea\n")
-    models = ["--model", encoder, "--matcher", pair_model, "--terms", folder / "ward terms.txt"]
-    command = [sys.executable, "-m", "medmatch", "demo", *models, "--port", str(port)]
-    (folder / "server").mkdir()
-    environment = {**os.environ, "PYTHONPATH": str(ROOT), "TMPDIR": str(folder / "server")}
-    server = subprocess.Popen(command, env=environment)
-    try:
-        for _ in range(240):
-            with socket.socket() as probe:
-                if server.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.5)
-        with playwright.sync_playwright() as driver:
-            page = driver.chromium.launch(executable_path=chromium, args=QUIET).new_page()
-            page.server, page.scratch, page.home = server, folder / "server", f"http://127.0.0.1:{port}/"
-            page.elsewhere = []
-            page.route(
-                lambda url: not url.startswith(page.home),
-                lambda route: (page.elsewhere.append(route.request.url), route.abort()),
-            )
-            yield page
-    finally:
-        server.terminate()
-        server.wait()
+    folder = tmp_path_factory.mktemp("page")
+    with (
+        demo(folder, "--model", encoder, "--matcher", pair_model) as (server, address),
+        playwright.sync_playwright() as driver,
+    ):
+        page = driver.chromium.launch(executable_path=chromium, args=QUIET).new_page()
+        page.server, page.scratch, page.home = server, folder / "server", address.partition("?")[0]
+        page.elsewhere = []
+        page.route(
+            lambda url: not url.startswith(page.home),
+            lambda route: (page.elsewhere.append(route.request.url), route.abort()),
+        )
+        page.goto(address)
+        assert page.url == page.home and "medmatch" not in page.evaluate("document.cookie")
+        yield page
 
 
 @pytest.fixture
@@ -88,6 +104,31 @@ def download(page, name, folder):
         page.locator(f"a[download='{name}']").click()
     started.value.save_as(folder / name)
     return folder / name
+
+
+def test_only_the_printed_address_opens_the_page(encoder, tmp_path):
+    with demo(tmp_path, "--model", encoder) as (_, printed):
+        address = urlsplit(printed)
+
+        def ask(path, method="GET", **headers):
+            connection = http.client.HTTPConnection("127.0.0.1", address.port, timeout=60)
+            connection.request(method, path, headers=headers)
+            return connection.getresponse()
+
+        api = ["info", "startup-events", "queue/data?session_hash=a", "file=corrections.xlsx"]
+        for path in ("/", "/?token=", "/?token=%C3%A9", "/config", *(f"/gradio_api/{one}" for one in api)):
+            assert ask(path).status == 401, path
+        for path in ("upload", "queue/join", "call/detect"):
+            assert ask(f"/gradio_api/{path}", "POST").status == 401, path
+        assert ask(f"/?{address.query}", host="elsewhere.example").status == 400
+
+        welcome = ask(f"/?{address.query}")
+        cookie, *attributes = welcome.getheader("set-cookie").split("; ")
+        assert welcome.getheader("location") == "/" and {"HttpOnly", "SameSite=lax"} <= set(attributes)
+        assert ask("/config", cookie=cookie, origin=f"http://{address.netloc}").status == 200
+        assert ask("/config", cookie=cookie[:-1]).status == 401
+        assert ask("/config", cookie=cookie, host="elsewhere.example").status == 400
+        assert ask("/config", cookie=cookie, origin="http://127.0.0.1:1").status == 403
 
 
 def test_a_transcript_shows_as_turns_with_its_cues_and_a_stale_result_goes(page):
