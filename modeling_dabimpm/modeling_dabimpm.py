@@ -126,6 +126,8 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
             input_ids: `[phrases, length]`: token ids, or rows of `piece_ids` and `character_ids`.
             pairs: `[pairs, 2]` rows of `input_ids`.
         """
+        if (input_ids[:, 0] < 0).any():
+            raise ValueError("Expected input_ids padded on the right, as DABiMPMTokenizer gives them.")
         phrases = self.encoder(input_ids, **words)
         states = phrases.states.permute(1, 2, 0, 3).flatten(2)
         if pairs is None:

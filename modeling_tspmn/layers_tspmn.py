@@ -21,13 +21,21 @@ DEVICES_WITHOUT_FUSED_DROPOUT = ("mps",)
 
 
 class Packing:
-    """Moves values between packed form and right-padded rows of the given lengths."""
+    """Moves values between packed form and padded rows of the given lengths.
 
-    def __init__(self, lengths: Tensor) -> None:
-        columns = torch.arange(lengths.max(), device=lengths.device)  # type: ignore[call-overload]
+    Args:
+        mask: `[rows, width]`, where the tokens lie. Without it, rows are padded on the right.
+    """
+
+    def __init__(self, lengths: Tensor, mask: Tensor | None = None) -> None:
+        if mask is None:
+            places = torch.arange(lengths.max(), device=lengths.device)  # type: ignore[call-overload]
+            mask = places < lengths[:, None]
+        else:
+            places = mask.long().cumsum(1) - 1
         self.lengths = lengths
-        self.mask = columns < lengths[:, None]  # [rows, width]
-        self.slots = ((lengths.cumsum(0) - lengths)[:, None] + columns) * self.mask
+        self.mask = mask.bool()  # [rows, width]
+        self.slots = ((lengths.cumsum(0) - lengths)[:, None] + places) * self.mask
         self._real = self.mask.flatten().nonzero()[:, 0]
 
     def pad(self, packed: Tensor) -> Tensor:

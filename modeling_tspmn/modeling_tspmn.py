@@ -129,8 +129,9 @@ class TSPMNModel(TSPMNPreTrainedModel):
 
     def _embed(self, ids: Tensor, mask: Tensor, segments: Tensor, start: int = 0) -> Tensor:
         rows, columns = mask.nonzero(as_tuple=True)
+        places = mask.long().cumsum(1)[rows, columns] - 1  # padding takes no position
         # The tail of a very long term shares the last position, rather than being cut off.
-        positions = (columns + start).clamp(max=self.config.max_positions - 1)
+        positions = (places + start).clamp(max=self.config.max_positions - 1)
         positions = positions + self.config.first_position
         return embed(self.encoder, ids[rows, columns], positions, segments[rows, columns])
 
@@ -159,8 +160,8 @@ class TSPMNModel(TSPMNPreTrainedModel):
     ) -> TSPMNOutput:
         """
         Args:
-            input_ids: `[rows, length]`, right-padded: windows of text (`late`) or whole sequences
-                of terms and text (`joint`).
+            input_ids: `[rows, length]`, padded on either side: windows of text (`late`) or whole
+                sequences of terms and text (`joint`).
             word_mask: Which of `input_ids` are the text's own tokens.
             term_ids: `late`: `[terms, length]`, the batch's distinct terms, each ending in `[EOT]`.
             lower_term_states: `late`: the result of `encode_terms`, in place of `term_ids`.
@@ -171,7 +172,7 @@ class TSPMNModel(TSPMNPreTrainedModel):
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         segments = torch.zeros_like(input_ids) if token_type_ids is None else token_type_ids
         words = (mask if word_mask is None else word_mask).bool()
-        embedded, packing = self._embed(input_ids, mask, segments), Packing(mask.sum(1))
+        embedded, packing = self._embed(input_ids, mask, segments), Packing(mask.sum(1), mask)
         text = Reading(layers_of(self.encoder), self.config.lower_layers, embedded, packing)
         token_states = None if read_mask is None else text.final_states(read_mask)
         for_status = text.last_inputs() if self.config.reads_word_statuses else None

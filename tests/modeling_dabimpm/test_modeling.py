@@ -164,3 +164,12 @@ def test_a_word_that_the_vectors_lack_is_the_mean_of_its_known_parts():
 def test_a_newer_format_is_refused():
     with pytest.raises(ValueError, match="format version 3"):
         DABiMPMConfig(format_version=3)
+
+
+def test_the_tokenizer_never_pads_on_the_left_and_the_model_refuses_it(built):
+    model, tokenizer = built
+    inputs = tokenizer(FIRST, SECOND)
+    tokenizer.padding_side = "left"
+    assert tokenizer(FIRST, SECOND, padding_side="left")["input_ids"].equal(inputs["input_ids"])
+    with pytest.raises(ValueError, match="padded on the right"):
+        model(**{**inputs, "input_ids": inputs["input_ids"].flip(1)})

@@ -181,3 +181,40 @@ def test_other_encoders_are_refused_by_name():
 def test_a_newer_format_is_refused():
     with pytest.raises(ValueError, match="format version 3"):
         TSPMNConfig(format_version=3)
+
+
+def left_padded(inputs):
+    """Move the padding of each row, of texts and of terms, to its start."""
+    moved = dict(inputs)
+    for mask, names in (
+        ("attention_mask", ("input_ids", "token_type_ids", "word_mask")),
+        ("term_mask", ("term_ids",)),
+    ):
+        for name in {mask, *names} & set(inputs):
+            moved[name] = inputs[name].gather(1, inputs[mask].argsort(dim=1, stable=True))
+    return moved
+
+
+@pytest.mark.parametrize("layout", ["late", "joint"])
+def test_left_padding_changes_no_score(backbone, layout):
+    model, processor = build(
+        backbone, layout=layout, similarity=True, predicts_status=True, status_reads_evidence=True
+    )
+    for weight in model.word_status_head.parameters():
+        torch.nn.init.normal_(weight)
+    inputs = processor(TEXTS, TERMS)
+    right, left = model(**inputs), model(**left_padded(inputs))
+    torch.testing.assert_close(left.logits, right.logits, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(left.status_logits, right.status_logits, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(left.support[left.support > -1], right.support[right.support > -1])
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_as_a_plain_encoder_its_states_lie_where_their_tokens_do(backbone, side):
+    model, processor = build(backbone)
+    tokenize = processor.tokenizer
+    inputs = tokenize(TEXTS, padding="max_length", max_length=30, padding_side=side, return_tensors="pt")
+    states = model.tspmn(**inputs).last_hidden_state
+    for text, row, mask in zip(TEXTS, states, inputs["attention_mask"].bool(), strict=True):
+        alone = model.tspmn.encoder(**tokenize(text, return_tensors="pt")).last_hidden_state[0]
+        torch.testing.assert_close(row[mask], alone, atol=1e-4, rtol=1e-4)
