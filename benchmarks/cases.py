@@ -2,6 +2,7 @@
 
 A case is `{"kind", "job", "terms", "text", "want", "forbid"}`. It passes if each of `want` is found with its
 status, its subject and any time, and none of `forbid` is present, the patient's and not hypothetical.
+A bar separates terms that are equally right.
 """
 
 from __future__ import annotations
@@ -39,10 +40,8 @@ def passes(case: Record, found: list[Record]) -> bool:
         expected = {"subject": "patient"} | {
             name: want[name] for name in ("status", "subject", "time") if name in want
         }
-        return (
-            want.get("id", want.get("term")) in (entry["id"], entry["term"])
-            and expected.items() <= entry.items()
-        )
+        terms = (want.get("id") or want["term"]).split("|")
+        return (entry["id"] in terms or entry["term"] in terms) and expected.items() <= entry.items()
 
     asserted = [
         e

@@ -38,12 +38,18 @@ class Labelled:
         ids: The terms that the text mentions.
         spans: Where it mentions them, as far as the corpus says.
         ignored: Terms that count on neither side: BioCreative's normal findings.
+        denied, doubted: In a corpus whose `ids` are the present ones alone: the terms that the text
+            denies, and those that are uncertain or another person's.
+        verdicts: On single proposals: the id, where it stands, and whether it is right.
     """
 
     text: str
     ids: set[str]
     spans: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     ignored: set[str] = field(default_factory=set)
+    denied: set[str] | None = None
+    doubted: set[str] = field(default_factory=set)
+    verdicts: list[tuple[str, int, int, bool]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Corpus:
 
 def load(data: Path, name: str, part: str) -> Corpus:
     if name in HPO_CORPORA:
-        rows = _json_lines(data / "hpo_corpora" / f"{HPO_CORPORA[name][part]}.jsonl")
+        rows = json_lines(data / "hpo_corpora" / f"{HPO_CORPORA[name][part]}.jsonl")
         return Corpus("hpo", [_hpo_text(row) for row in rows])
     if name == "cadec_in_hpo":
         return _in_hpo(_cadec(data, part))
@@ -67,7 +73,7 @@ def load(data: Path, name: str, part: str) -> Corpus:
     return Corpus(Terminology(map(Term.from_dict, terms)), texts)
 
 
-def _json_lines(path: Path) -> list[dict[str, Any]]:
+def json_lines(path: Path) -> list[dict[str, Any]]:
     with path.open(encoding="utf-8") as lines:
         return list(map(json.loads, lines))
 
@@ -116,7 +122,7 @@ def _cadec(data: Path, part: str) -> Corpus:
     """The terminology is the SNOMED CT concepts of all posts, with one name each and no drugs."""
     terms: dict[str, Term] = {}
     texts = []
-    for row in _json_lines(data / "cadec" / "cadec.jsonl"):
+    for row in json_lines(data / "cadec" / "cadec.jsonl"):
         mentions = [m for m in row["mentions"] if m["type"] != "Drug" and m["id"] and m["label"]]
         terms |= {mention["id"]: Term(mention["id"], mention["label"]) for mention in mentions}
         if CADEC_PARTS[zlib.crc32(row["id"].encode()) % 5] == part:
@@ -124,12 +130,19 @@ def _cadec(data: Path, part: str) -> Corpus:
     return Corpus(Terminology(terms.values()), texts)
 
 
-def _in_hpo(corpus: Corpus) -> Corpus:
-    """Return patients' words against a large terminology, judged on the terms that both have."""
+@cache
+def hpo_ids_by_name() -> dict[str, str]:
+    """By the shared form of each term's own names, and of those of the built-in concept that it is."""
     names: dict[str, str] = {}
     for entry in entries_of(hpo := load_terminology("hpo")):
         if entry.origin <= Origin.CONCEPT:
             names.setdefault(shared_form(entry.text), hpo[entry.term].id)
+    return names
+
+
+def _in_hpo(corpus: Corpus) -> Corpus:
+    """Return patients' words against a large terminology, judged on the terms that both have."""
+    names = hpo_ids_by_name()
     shared = {
         t.id: names[shared_form(t.term)]
         for t in load_terminology(corpus.terms)

@@ -1,4 +1,4 @@
-"""Detection with no labels, through `Detector`'s defaults, beside string matching and FastHPOCR."""
+"""Detection with no labels, through `Detector`'s defaults, beside string matching, FastHPOCR and MiniLM."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ import ahocorasick
 
 from benchmarks import corpora
 from benchmarks.harness import Store, parser, percent, print_table
+from benchmarks.minilm import minilm
 from dataset_scripts import psytar
 from dataset_scripts.terminologies import packaged
 from medmatch import Detector
@@ -91,9 +92,9 @@ def fasthpocr(runs: Path) -> Find:
 
 def accuracy(flags: argparse.Namespace, name: str, system: str) -> dict[str, float] | None:
     corpus = corpora.load(flags.data, name, "test")
-    if system == "FastHPOCR" and corpus.terms != "hpo":
+    if system == ("MiniLM" if corpus.terms == "hpo" else "FastHPOCR"):
         return None
-    makers = {"medmatch": medmatch, "string matching": string_matching}
+    makers = {"medmatch": medmatch, "string matching": string_matching, "MiniLM": minilm}
     find = makers[system](corpus.terms) if system in makers else fasthpocr(flags.runs)
     return corpora.figures(find([labelled.text for labelled in corpus.texts]), corpus.texts)
 
@@ -123,7 +124,7 @@ def false_findings(flags: argparse.Namespace) -> dict[str, Any]:
 
 def main() -> None:
     flags = parser(__doc__)
-    systems = ("string matching", "FastHPOCR", "medmatch")
+    systems = ("string matching", "FastHPOCR", "MiniLM", "medmatch")
     flags.add_argument("--systems", nargs="+", choices=systems, default=systems)
     given = flags.parse_args()
     store, rows = Store(given.runs, "detection"), []

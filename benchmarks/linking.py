@@ -15,13 +15,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from benchmarks.harness import Store, parser, percent, print_table
 from medmatch.data.labelled import LabelledPhrase
 from medmatch.data.links import PUBLIC, LinkData, public_mentions
+from medmatch.languages import default_retriever
 from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
 from medmatch.metrics.linking import is_right, link_figures
 from medmatch.models.linker_folder import LinkerFiles, LinkerSettings
 from medmatch.results import Candidate, Link
 from medmatch.retrieval.index import Index
-from medmatch.retrieval.retriever import Retriever
 from medmatch.terminology import normalise
 from medmatch.training.link_data import as_synonyms
 from medmatch.training.link_settings import RERANKER_WEIGHTS, choose
@@ -61,18 +61,17 @@ def tf_idf(index: Index) -> LinkAll:
     return link
 
 
-def sentence_transformers(retriever: Retriever) -> LinkAll:
-    """The library's own encode and search. The names' embeddings are the index's, to save the time."""
-    import torch
+def sentence_transformers(index: Index) -> LinkAll:
+    """The library's own encode and search over the same names, with MiniLM or its multilingual kin."""
     from sentence_transformers import SentenceTransformer, util
 
-    model = SentenceTransformer(str(retriever.encoder.checkpoint.folder), device="cpu")
-    names = torch.from_numpy(retriever.index.vectors).float()
+    model = SentenceTransformer(default_retriever(index.names), device="cpu")
+    names = model.encode(list(index.names), convert_to_tensor=True, normalize_embeddings=True)
 
     def link(mentions: Sequence[LabelledPhrase]) -> list[Link]:
         queries = model.encode([m.text for m in mentions], convert_to_tensor=True, normalize_embeddings=True)
         found = util.semantic_search(queries, names, top_k=NAMES_RANKED, score_function=util.dot_score)
-        return _links(retriever.index, ([hit["corpus_id"] for hit in hits] for hits in found))
+        return _links(index, ([hit["corpus_id"] for hit in hits] for hits in found))
 
     return link
 
@@ -123,14 +122,14 @@ def untrained_linker(data: LinkData, model: str | None = None) -> Linker:
     return with_training_mentions(Linker(data.terminology, model), data)
 
 
-def peers(retriever: Retriever) -> dict[str, LinkAll]:
-    return {"TF-IDF": tf_idf(retriever.index), "sentence-transformers": sentence_transformers(retriever)}
+def peers(index: Index) -> dict[str, LinkAll]:
+    return {"TF-IDF": tf_idf(index), "sentence-transformers": sentence_transformers(index)}
 
 
 def untrained(name: str, data: LinkData, has_mentions: bool) -> dict[str, Any]:
     """Retrieval alone ranks by similarity, as a trained linker does, and as the first release did."""
     linker = untrained_linker(data) if has_mentions else Linker(data.terminology)
-    systems = peers(linker.retriever)
+    systems = peers(linker.retriever.index)
     systems |= {"retrieval alone": ours(linker.with_settings(LinkerSettings())), "medmatch": ours(linker)}
     results = {system: measure(link, data) for system, link in systems.items()}
     if name in ABSTAINING:

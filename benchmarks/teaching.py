@@ -47,7 +47,7 @@ def materials_of(data: Any, name: str) -> Materials:
 
 def taught(flags: argparse.Namespace, name: str) -> dict[str, float]:
     materials = replace(materials_of(flags.data, name), train=[], validation=[])
-    options = TeachOptions(num_layers=flags.layers)
+    options = TeachOptions(num_layers=flags.layers, use_student=True)
     return teach(options, materials, output_dir=str(flags.runs / f"{name}-taught"))
 
 
@@ -63,7 +63,9 @@ def tuned(flags: argparse.Namespace, name: str, cell: str, seed: int) -> float:
     materials = replace(
         materials, train=rows, validation=[] if cell.endswith(ALONE) else materials.validation
     )
-    options = TeachOptions(model_name_or_path=str(flags.runs / f"{name}-taught"), only_tune=True)
+    options = TeachOptions(
+        model_name_or_path=str(flags.runs / f"{name}-taught"), only_tune=True, use_student=True
+    )
     return teach(options, materials, output_dir=str(flags.runs / f"{name}-tuned"), seed=seed)[
         "student_micro_f1"
     ]

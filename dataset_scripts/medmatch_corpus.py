@@ -46,7 +46,7 @@ def descriptions(path: Path) -> Iterator[Row]:
     """Yield the rows of a file of `concept|description|…` lines."""
     for line in path.read_text(encoding="utf-8").splitlines():
         concept, *texts = map(str.strip, line.split("|"))
-        for text in texts:
+        for text in filter(None, texts):
             yield {"text": text, "concept": concept, "language": path.parent.name, "source": path.stem}
 
 
@@ -100,13 +100,16 @@ class MedmatchCorpus(datasets.GeneratorBasedBuilder):
     def _split_generators(self, dl_manager: Any) -> Splits:
         folder = "descriptions" if self.config.name == "descriptions" else "teams"
         paths = find(self.config.data_dir, f"{folder}/*/*.txt", WHERE)
-        return splits(**{split: {"paths": paths, "split": split} for split in ("train", "validation")})
+        held = {split_of(*key) for key, _ in self._rows(paths)}
+        return splits(**{split: {"paths": paths, "split": split} for split in sorted(held)})
 
     def _generate_examples(self, paths: list[str], split: str) -> Rows:
-        files = map(Path, paths)
-        if self.config.name == "descriptions":
-            rows = (row for path in files for row in descriptions(path))
-            yield from enumerate(r for r in rows if split_of(r["concept"], CONCEPTS_PER_HELD_OUT) == split)
-        else:
-            own = (path for path in files if split_of(path.stem, TEAMS_PER_HELD_OUT) == split)
-            yield from enumerate(row for path in own for row in team(path)[self.config.name])
+        yield from enumerate(row for key, row in self._rows(paths) if split_of(*key) == split)
+
+    def _rows(self, paths: list[str]) -> Iterator[tuple[tuple[str, int], Row]]:
+        """Yield each row after what decides its split."""
+        for path in map(Path, paths):
+            if self.config.name == "descriptions":
+                yield from (((row["concept"], CONCEPTS_PER_HELD_OUT), row) for row in descriptions(path))
+            else:
+                yield from (((path.stem, TEAMS_PER_HELD_OUT), row) for row in team(path)[self.config.name])

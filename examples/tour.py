@@ -15,6 +15,8 @@ Doctor: Any fever or chills?
 Patient: No, but I get out of breath on the stairs.
 Doctor: Anything in the family?
 Patient: My father had a stroke."""
+CATEGORIES = Path(__file__).with_name("categories.csv")
+DESCRIBED = "I toss and turn until dawn, the room spins when I stand, and I'm down to my last two tablets."
 CHINESE = "不发烧，就是拉肚子，还有点恶心"
 PHRASES = ["ringing in my ears", "nose bleeds", "enlarged liver and spleen", "parking permit"]
 MESSAGES = [
@@ -35,11 +37,14 @@ BRIEFLY: dict[str, Any] = {"eval_strategy": "no", "save_strategy": "no", "loggin
 
 
 def with_no_training() -> None:
+    print(f"\nProblems that are described, against a team's own categories: --terms {CATEGORIES.name}")
+    print(f"\n{DESCRIBED}", flush=True)
+    print_results([{"text": "", "terms": Detector(terms=CATEGORIES)(DESCRIBED)}], "detect")
     detect = Detector()
     for title, text in (("A transcript", TRANSCRIPT), ("A Chinese message", CHINESE)):
         print(f"\n{title}, against HPO: medmatch detect TEXT\n\n{text}", flush=True)
         print_results([{"text": "", "terms": detect(text)}], "detect")
-    print("Phrases, after HPO has been indexed once: medmatch link --terms hpo TEXT...", flush=True)
+    print("Phrases: medmatch link --terms hpo TEXT...", flush=True)
     link = Linker("hpo")
     print_results([{"text": phrase, **link(phrase)} for phrase in PHRASES], "link")
 
@@ -52,7 +57,7 @@ def teach_a_detector(folder: Path) -> None:
     if not (folder / "all_results.json").is_file():
         print(f"Teaching a TSPMN from made-up messages with no labels, into {folder}", flush=True)
         teach(
-            TeachOptions(max_terms=16),
+            TeachOptions(max_terms=16, use_student=True),
             teaching_materials(MESSAGES),
             output_dir=str(folder),
             max_steps=250,

@@ -10,13 +10,12 @@ from medmatch.errors import InputError
 from medmatch.languages import is_chinese
 from medmatch.linking.likeness import Likeness
 from medmatch.models.bundle import Bundle
+from medmatch.models.kinds import EMBEDDERS
 from medmatch.models.reopening import Reopenable, from_anywhere
 from medmatch.models.trained_matcher import TrainedMatcher
 from medmatch.results import Match, Thresholds
-from medmatch.text.inputs import checked_list, checked_strings
+from medmatch.text.inputs import check_phrase, checked_list, checked_strings
 from medmatch.verifier import shipped_verifier
-
-LONGEST_WITHOUT_A_MODEL = 2000  # characters
 
 
 class Matcher(Reopenable):
@@ -44,7 +43,7 @@ class Matcher(Reopenable):
         super().__init__()
         bundle = Bundle.of(model)
         self._scorer: TrainedMatcher | Likeness
-        encoder = bundle.model if bundle.kind in ("linker", "encoder") else None
+        encoder = bundle.model if bundle.kind in EMBEDDERS else None
         if not encoder and (trained := bundle.model_for("dabimpm")):
             self._scorer = TrainedMatcher(trained, device)
             self.pipeline = self._scorer.pipeline
@@ -80,10 +79,6 @@ class Matcher(Reopenable):
         phrases = checked_strings(pair, where)
         if len(phrases) != 2:
             raise InputError(f"{where}: expected two phrases, got {len(phrases)}.")
-        longest = max(map(len, phrases))
-        if isinstance(self._scorer, Likeness) and longest > LONGEST_WITHOUT_A_MODEL:
-            raise InputError(
-                f"{where}: a phrase has {longest:,} characters, and the limit is "
-                f"{LONGEST_WITHOUT_A_MODEL:,}. For whole texts, use `medmatch detect`."
-            )
+        if isinstance(self._scorer, Likeness):
+            check_phrase(max(phrases, key=len), where)
         return phrases[0], phrases[1]

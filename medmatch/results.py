@@ -32,7 +32,10 @@ class Thresholds:
 
 @dataclass(frozen=True)
 class Result:
-    optional: ClassVar[tuple[str, ...]] = ("review", "parts", "billable", "roll_up")
+    optional: ClassVar[tuple[str, ...]] = (
+        *("review", "parts", "billable", "roll_up"),
+        *("ended", "reviewed", "source_codes"),
+    )
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as the command line prints it: without the optional fields that do not apply."""
@@ -62,7 +65,13 @@ class Evidence(Result):
 
 @dataclass(frozen=True)
 class Mention(Result):
-    """One place where a term stands. `cue` is the words that decided its status, subject or time."""
+    """One place where a term stands.
+
+    Args:
+        cue: The words that decided its status, subject or time.
+        ended: True if it was there and is over, as in "the fever has gone".
+        reviewed: True if a reviewer confirmed it in this very sentence.
+    """
 
     start: int
     end: int
@@ -74,6 +83,8 @@ class Mention(Result):
     time: str
     section: str | None
     cue: str | None
+    ended: bool | None = None
+    reviewed: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -91,11 +102,21 @@ class Finding(Result):
     time: str = "current"
     mentions: tuple[Mention, ...] = ()
     roll_up: list[dict[str, str]] | None = None
+    ended: bool | None = None
+    reviewed: bool | None = None
+    source_codes: tuple[str, ...] | None = None
 
     @property
     def is_affirmed(self) -> bool:
         """Whether it is present, the patient's, and not hypothetical: what most users filter for."""
-        return (self.status, self.subject) == ("present", "patient") and self.time != "hypothetical"
+        is_true = self.status == "present" and self.time != "hypothetical"
+        return is_true and is_patients(self.term, self.subject)
+
+
+def is_patients(term: str, subject: str) -> bool:
+    """A term such as "Family history of stroke" is a fact about the patient, and not about the relative."""
+    is_family_history = term.casefold().startswith(("family history", "fh:"))
+    return subject == "patient" or (subject == "family" and is_family_history)
 
 
 @dataclass(frozen=True)
@@ -126,6 +147,9 @@ class Part(Result):
     time: str = "current"
     billable: bool | None = None
     roll_up: list[dict[str, str]] | None = None
+    ended: bool | None = None
+    reviewed: bool | None = None
+    source_codes: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -143,3 +167,6 @@ class Link(Result):
     time: str = "current"
     billable: bool | None = None
     roll_up: list[dict[str, str]] | None = None
+    ended: bool | None = None
+    reviewed: bool | None = None
+    source_codes: tuple[str, ...] | None = None

@@ -7,9 +7,9 @@ import pyarrow as pa
 _TEXT, _NUMBER, _SCORE, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 _PLACE = {"start": _NUMBER, "end": _NUMBER, "text": _TEXT, "turn": _NUMBER}
 _TERM = {"id": _TEXT, "term": _TEXT, "score": _SCORE}
-_CONTEXT = {"status": _TEXT, "subject": _TEXT, "time": _TEXT}
+_CONTEXT = {"status": _TEXT, "subject": _TEXT, "time": _TEXT, "ended": _FLAG, "reviewed": _FLAG}
 _ROLL_UP = pa.list_(pa.struct({"id": _TEXT, "term": _TEXT}))
-_ANSWER = _TERM | _CONTEXT | {"billable": _FLAG, "roll_up": _ROLL_UP}
+_ANSWER = _TERM | _CONTEXT | {"billable": _FLAG, "roll_up": _ROLL_UP, "source_codes": pa.list_(_TEXT)}
 
 MENTION = pa.struct(_PLACE | {"score": _SCORE} | _CONTEXT | {"section": _TEXT, "cue": _TEXT})
 FINDING = pa.struct(
@@ -21,6 +21,7 @@ FINDING = pa.struct(
         "review": _FLAG,
         "mentions": pa.list_(MENTION),
         "roll_up": _ROLL_UP,
+        "source_codes": pa.list_(_TEXT),
     }
 )
 FINDINGS = pa.list_(FINDING)

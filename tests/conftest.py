@@ -23,12 +23,6 @@ OURS = {
     "TOKENIZERS_PARALLELISM": "false",
     "OMP_NUM_THREADS": "1",  # tiny models only wait for a second thread
 }
-# Parallel workers inherit OURS, so what it replaced is handed down to them too.
-USERS_ENVIRONMENT = json.loads(
-    os.environ.setdefault(
-        "MEDMATCH_TESTS_REPLACED", json.dumps({name: os.environ.get(name) for name in OURS})
-    )
-)
 os.environ |= OURS
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)

@@ -10,7 +10,7 @@ from medmatch.cli import parser
 from medmatch.cli.train import training_flags
 from medmatch.files.records import remarks
 from tests import tiny
-from tests.conftest import ROOT, USERS_ENVIRONMENT, run
+from tests.conftest import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need a server or public data, and have tests of their own. Here only their flags are checked.
@@ -87,14 +87,10 @@ def test_every_link_leads_somewhere():
 
 @pytest.mark.integration
 @pytest.mark.parametrize("example", blocks("console"))
-def test_an_example_gives_the_output_shown(example, tmp_path):
-    """With the real terminologies and encoder. A linker's index takes a minute or two the first time."""
+def test_an_example_gives_the_output_shown(example):
+    """With the real terminologies, from the root of the repository."""
     command, _, shown = example.removeprefix("$ ").partition("\n ")
-    outcome = run(
-        "-m", *shlex.split(command), "--shape", "findings", environment=USERS_ENVIRONMENT, cwd=tmp_path
-    )
-    if "within reach" in outcome.err:
-        pytest.skip("the default encoder is not cached and cannot be downloaded")
+    outcome = run("-m", *shlex.split(command), "--shape", "findings", cwd=ROOT)
     lines = shown.splitlines()[1:]
     assert len(lines) == len(outcome.records)
     for row in outcome.records:

@@ -19,8 +19,6 @@ site, encoder, slots, pairs, terms = sys.argv[1:]
 for package in (dataset_scripts, medmatch, model_cards, modeling_dabimpm, modeling_tspmn):
     assert package.__file__.startswith(site), package.__file__
 import medmatch.integrations.pandas, medmatch.page.layout, medmatch.service.server
-import medmatch.languages
-medmatch.languages.ENGLISH_ENCODER = encoder
 open("symptoms.txt", "w").write("nausea\\nfever")
 brief = ["--model_name_or_path", encoder, "--max_steps", "1"]
 for command in (

@@ -50,8 +50,14 @@ def searched(folder):
     return [[hit.name, hit.similarity] for hit in hits]
 
 
+def described(folder):
+    """Its scores would be those of the package's vectors, which are no part of it."""
+    return [[term.description, len(term.names)] for term in Detector(folder / "bundle").terminology]
+
+
 JOBS = {"detect": detected, "status": statuses, "match": matched, "link": linked, "index": searched}
 JOBS["bundle"] = lambda folder: linked(folder, "bundle")
+JOBS["descriptions"] = described
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("v*")), ids=lambda folder: folder.name)

@@ -14,7 +14,7 @@ def main() -> None:
     flags.add_argument("--output", type=Path, default=PATH, help="default: the file in the package")
     given = flags.parse_args()
     for job in given.only:
-        fitted = JOBS[job](given.data)
+        fitted = JOBS[job](given)
         earlier = Verifier.read(given.output) if given.output.is_file() else fitted
         earlier.updated(fitted).write(given.output)
 

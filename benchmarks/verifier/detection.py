@@ -1,181 +1,217 @@
-"""Fits the trees that score the alignment's candidates, and the encoder's."""
+"""Fits detection's trees: for a name's words, for what a candidate means, and for an encoder's stretches."""
 
 from __future__ import annotations
 
+import argparse
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks import corpora
+from benchmarks import corpora, teams
 from benchmarks.harness import percent, print_table
+from benchmarks.verifier.samples import FOLDS, JUDGED, TEAMS, Sample, samples
 from benchmarks.verifier.trees import calibration_of, fit_trees
-from medmatch.alignment.aligner import Aligner
-from medmatch.alignment.store import open_lexicon
 from medmatch.calibration import calibration_error
 from medmatch.context import Qualifier
 from medmatch.detection import features
-from medmatch.detection.finders import alignment, embeddings
+from medmatch.detection.finders import embeddings
+from medmatch.detection.finders.alignment import names_in
 from medmatch.detection.finders.choosing import retriever_of
-from medmatch.detection.mentions import Candidate, Proposal, without_overlaps
-from medmatch.terminology import TerminologyFile
-from medmatch.text.document import Document
-from medmatch.verifier import Trees, Verifier
+from medmatch.detection.finders.meaning import MeaningFinder, blocks_of
+from medmatch.detection.findings import Grouper
+from medmatch.detection.meaning import comparison
+from medmatch.detection.mentions import Proposal, lifted, without_overlaps
+from medmatch.languages import ENGLISH_ENCODER
+from medmatch.results import Thresholds
+from medmatch.training.options import VectorOptions
+from medmatch.training.vectors import train_vectors
+from medmatch.vectors.table import ROWS_FILE, TermVectors, shipped_vectors
+from medmatch.verifier import Trees, Verifier, shipped_verifier
 
-# What each corpus's candidates weigh. CMDD and MedDG leave many a true mention unlabelled.
-FITTED = {"biocreative": 1.0, "case_reports": 1.0, "psytar": 0.5, "cadec": 0.25, "cmdd": 0.3, "meddg": 0.3}
-FITTED |= {"cadec_in_hpo": 0.4, "cadec_in_hpo, misspelt": 0.1, "psytar, misspelt": 0.2}
-NOT_FITTED = ("gsc", "msl")
 READ_BY_THE_ENCODER = ("psytar", "cadec")
-MOST_TEXTS = 8000
-FOLDS = 3
 THRESHOLD = 0.4
+LEAST_REPORTED = 0.05
+COLUMNS = {
+    "alignment": list(features.NAMES),
+    "meaning": list(comparison.Features._fields),
+    "embedding": list(embeddings.Features._fields),
+}
 RISING = {"coverage", "weakest", "is_verbatim", "distance_to_normal", "unclaimed_share", "similarity"}
-RISING |= {"lead", "least_lead", "most_lead", "lead_over_wider", "lead_over_equal", "lead_over_overlapping"}
+RISING |= {"lead", "lead_over_wider", "lead_over_equal", "lead_over_overlapping"}
+RISING |= {"word_score", "span", "span_to_target", "target", "clause", "sentence", "surroundings", "strength"}
+RISING |= {name for name in chain(*COLUMNS.values()) if name.endswith(("_lead", "_to_term", "_over_nothing"))}
 FALLING = {"words_missing", "rarity_missing", "findings_missing", "sites_missing", "disorder", "cuts_a_word"}
 FALLING |= {name for name in features.NAMES if name.startswith("gap_") and name != "gap_conjunctions"}
-FALLING |= {"name_findings_missing", "name_sites_missing", "other_findings"}
+FALLING |= {"name_findings_missing", "name_sites_missing", "other_findings", "named_share", "clause_nothing"}
 SIZES: dict[str, dict[str, Any]] = {
-    "alignment": {"max_iter": 220, "learning_rate": 0.06, "max_depth": 7, "min_samples_leaf": 10},
+    "alignment": {"max_iter": 150, "learning_rate": 0.09, "max_depth": 7, "min_samples_leaf": 10},
+    "meaning": {"max_iter": 160, "learning_rate": 0.1, "max_depth": 6, "min_samples_leaf": 30},
     "embedding": {"max_iter": 120, "learning_rate": 0.06, "max_depth": 4, "min_samples_leaf": 20},
 }
-COLUMNS = {"alignment": list(features.NAMES), "embedding": list(embeddings.Features._fields)}
 
-
-class Sample:
-    """A corpus with its documents and its aligner."""
-
-    def __init__(self, data: Path, name: str) -> None:
-        corpus = corpora.load(data, name.partition(",")[0], "train" if name in FITTED else "validation")
-        if name.endswith("misspelt"):
-            corpus = corpora.misspelt(corpus)
-        self.name, self.judged = name, corpus.judged
-        self.source = TerminologyFile(corpus.terms) if isinstance(corpus.terms, str) else corpus.terms
-        self.aligner = Aligner(open_lexicon(self.source))
-        self.texts = corpus.texts[:MOST_TEXTS]
-        self.documents = [Document.of(labelled.text) for labelled in self.texts]
-
-    def id_of(self, proposal: Proposal) -> str:
-        return self.aligner.lexicon.terminology[proposal.term].id
-
-    def truth(self, number: int, proposal: Proposal) -> bool | None:
-        """Return None where the labels cannot tell: corpora differ on whether a denied term is labelled."""
-        labelled, id, span = self.texts[number], self.id_of(proposal), proposal.span
-        if id in labelled.ids:
-            places = labelled.spans.get(id, [(span.start, span.end)])
-            return any(start < span.end and span.start < end for start, end in places) or None
-        unknown = labelled.spans.get(corpora.UNKNOWN, ())
-        is_unknown = any(start < span.end and span.start < end for start, end in unknown)
-        return None if is_unknown or id in labelled.ignored or not self.judges(id) else False
-
-    def judges(self, id: str) -> bool:
-        return self.judged is None or id in self.judged
+Found = list[list[Proposal]]  # in each text of a sample
 
 
 @dataclass(frozen=True)
 class Table:
-    """One finder's candidates in one sample. `truth` is NaN where it is not known."""
+    """Some candidates in one sample: each one's text, features and least score. `truth` may be NaN."""
 
     sample: Sample
-    candidates: list[Candidate]
+    numbers: np.ndarray
+    proposals: Sequence[Proposal]
     rows: np.ndarray
+    floors: Sequence[float]
     truth: np.ndarray
-    folds: np.ndarray
 
     @classmethod
-    def of(cls, sample: Sample, candidates: list[Candidate]) -> Table:
-        truth = np.array([sample.truth(one.document, one.proposal) for one in candidates], float)
-        qualifier, numbers = Qualifier(), np.array([candidate.document for candidate in candidates])
-        for number, document in enumerate(sample.documents):
-            places = np.flatnonzero(numbers == number)
-            contexts = qualifier(document, [candidates[place].proposal.span for place in places])
-            denied = [
-                place for place, context in zip(places, contexts, strict=True) if context.status == "absent"
-            ]
-            truth[denied] = np.nan
-        rows = np.array([candidate.features for candidate in candidates], np.float32)
-        return cls(sample, candidates, rows, truth, numbers % FOLDS)
+    def of(cls, sample: Sample, kind: str, candidates: Sequence[tuple[Any, ...]]) -> Table:
+        numbers, proposals, rows, floors = ([one[place] for one in candidates] for place in range(4))
+        table = np.array(rows, np.float32).reshape(-1, len(COLUMNS[kind]))
+        return cls(sample, np.array(numbers, int), proposals, table, floors, sample.truth(numbers, proposals))
+
+    @property
+    def folds(self) -> np.ndarray:
+        return self.sample.folds[self.numbers]
+
+    def found(self, probabilities: np.ndarray) -> Found:
+        found: Found = [[] for _ in self.sample.texts]
+        for number, proposal, probability, floor in zip(
+            self.numbers, self.proposals, probabilities.tolist(), self.floors, strict=True
+        ):
+            if (score := lifted(probability, floor)) > LEAST_REPORTED:
+                found[number].append(replace(proposal, score=score))
+        return found
 
 
 def fit(kind: str, tables: Iterable[Table], held_out_fold: int | None = None) -> Trees:
     rows, truth, weights = [], [], []
-    for table in (table for table in tables if table.sample.name in FITTED):
+    for table in (table for table in tables if table.sample.weight):
         used = ~np.isnan(table.truth) & (table.folds != held_out_fold)
         rows.append(table.rows[used])
         truth.append(table.truth[used])
-        weights.append(np.full(used.sum(), FITTED[table.sample.name]))
+        weights.append(np.full(used.sum(), table.sample.weight))
     all_rows, all_truth, all_weights = map(np.concatenate, (rows, truth, weights))
     return fit_trees(all_rows, all_truth, all_weights, COLUMNS[kind], RISING, FALLING, **SIZES[kind])
 
 
-def cross_validated(kind: str, tables: Sequence[Table]) -> dict[str, list[list[Proposal]]]:
-    """Return each text's proposals, scored by trees that were not fitted on that text."""
-    models = [fit(kind, tables, fold) for fold in range(FOLDS)]
-    results = {}
-    for table in tables:
-        scores = np.choose(table.folds, [model(table.rows) for model in models])
-        found: list[list[Proposal]] = [[] for _ in table.sample.texts]
-        for candidate, score in zip(table.candidates, scores.tolist(), strict=True):
-            found[candidate.document].append(replace(candidate.proposal, score=candidate.score(score)))
-        results[table.sample.name] = found
+def cross_validated(kind: str, tables: Sequence[Table]) -> list[np.ndarray]:
+    """Return each table's probabilities, by trees that were not fitted on the same texts or team."""
+    results = [np.zeros(len(table.rows)) for table in tables]
+    for fold in range(FOLDS):
+        trees = fit(kind, tables, fold)
+        for table, scores in zip(tables, results, strict=True):
+            scores[table.folds == fold] = trees(table.rows[table.folds == fold])
     return results
 
 
-def embedding_table(sample: Sample, aligned: list[list[Proposal]]) -> Table:
-    sure = [[proposal for proposal in proposals if proposal.score >= THRESHOLD] for proposals in aligned]
-    retriever = retriever_of(sample.source, sample.aligner.lexicon)
-    return Table.of(sample, embeddings.candidates_of(sample.aligner, retriever, sample.documents, sure))
+def word_table(sample: Sample) -> Table:
+    candidates = []
+    for block in blocks_of(sample.aligner, sample.documents):
+        for one in names_in(sample.aligner, block.passages).mentions:
+            candidates.append((block.documents[one.passage], one.proposal(0.0), one.features, one.floor))
+    return Table.of(sample, "alignment", candidates)
 
 
-def term_scores(sample: Sample, found: Iterable[Iterable[Proposal]]) -> list[dict[str, float]]:
-    """Return each text's terms with their best scores, as a detector with a low threshold would."""
+def meaning_table(sample: Sample, word_scores: np.ndarray, vectors: TermVectors) -> Table:
+    """`word_scores` are those of the sample's `word_table`."""
+    finder = MeaningFinder(sample.aligner, vectors, shipped_verifier(), sample.source.digest)
+    rows = []
+    for block in blocks_of(sample.aligner, sample.documents):
+        names = names_in(sample.aligner, block.passages)
+        own, word_scores = np.split(word_scores, [len(names.mentions)])
+        candidates = finder.candidates(block, names, own)
+        for number, (document, row, floor) in enumerate(
+            zip(candidates.documents, candidates.features, candidates.floors, strict=True)
+        ):
+            if proposal := finder.proposal(candidates, number, 0.0):
+                rows.append((document, proposal, row, floor))
+    return Table.of(sample, "meaning", rows)
+
+
+def embedding_table(sample: Sample, found: Found) -> Table:
+    sure = [[proposal for proposal in proposals if proposal.score >= THRESHOLD] for proposals in found]
+    retriever = retriever_of(sample.source, sample.aligner.lexicon, ENGLISH_ENCODER)
+    candidates = embeddings.candidates_of(sample.aligner, retriever, sample.documents, sure)
+    return Table.of(sample, "embedding", [(*candidate, 0.0) for candidate in candidates])
+
+
+def term_scores(sample: Sample, found: Found) -> list[dict[str, float]]:
+    """Return each text's terms with their scores. Where the labels have a status, only the affirmed count."""
+    grouper = Grouper(sample.aligner.lexicon.terminology, Qualifier(), THRESHOLD)
     results = []
-    for proposals in found:
-        kept = without_overlaps((proposal for proposal in proposals if proposal.score > 0.05), THRESHOLD)
-        kept = [proposal for proposal in kept if sample.judges(sample.id_of(proposal))]
-        results.append({sample.id_of(one): one.score for one in sorted(kept, key=lambda one: one.score)})
+    for labelled, document, proposals in zip(sample.texts, sample.documents, found, strict=True):
+        kept = [one for one in without_overlaps(proposals, THRESHOLD) if sample.judges(sample.id_of(one))]
+        if labelled.denied is None:
+            results.append({sample.id_of(one): one.score for one in sorted(kept, key=lambda one: one.score)})
+        else:
+            kept = [one for one in kept if sample.is_judged_here(labelled, one)]
+            findings = grouper(document, kept, Thresholds(THRESHOLD))
+            results.append({finding.id: finding.score for finding in findings if finding.is_affirmed})
     return results
 
 
-def decisions(sample: Sample, scored: list[dict[str, float]]) -> list[tuple[float, bool]]:
-    pairs = zip(scored, sample.texts, strict=True)
+def decisions(texts: list[corpora.Labelled], scored: list[dict[str, float]]) -> list[tuple[float, bool]]:
+    pairs = zip(scored, texts, strict=True)
     return [
         (s, id in text.ids) for scores, text in pairs for id, s in scores.items() if id not in text.ignored
     ]
 
 
-def report_row(label: str, sample: Sample, scored: list[dict[str, float]]) -> list[str]:
-    row = [label]
-    for threshold in (THRESHOLD - 0.1, THRESHOLD, THRESHOLD + 0.1):
-        found = [[id for id, score in scores.items() if score >= threshold] for scores in scored]
-        row.append(percent(corpora.figures(found, sample.texts)["micro_f1"]))
-    scores, truth = map(np.array, zip(*decisions(sample, scored), strict=True))
-    return [*row, percent(calibration_error(scores, truth))]
+def report(everything: Sequence[Sample], found: Iterable[Found]) -> list[tuple[float, bool]]:
+    """Print each kind's figures, and return the scored findings of those that were fitted on."""
+    texts: dict[str, list[corpora.Labelled]] = defaultdict(list)
+    scored: dict[str, list[dict[str, float]]] = defaultdict(list)
+    for sample, own in zip(everything, found, strict=True):
+        if sample.kind in JUDGED:  # which say nothing of what was missed
+            continue
+        label = sample.kind if sample.weight else f"{sample.kind}, not fitted on"
+        texts[label] += sample.texts
+        scored[label] += term_scores(sample, own)
+    thresholds, rows, pairs = (THRESHOLD - 0.1, THRESHOLD, THRESHOLD + 0.1), [], []
+    for label in texts:
+        answers = (
+            [[id for id, score in one.items() if score >= t] for one in scored[label]] for t in thresholds
+        )
+        figures = [corpora.figures(ids, texts[label])["micro_f1"] for ids in answers]
+        decided = decisions(texts[label], scored[label])
+        scores, truth = map(np.array, zip(*decided, strict=True))
+        rows.append([label, *map(percent, [*figures, calibration_error(scores, truth)])])
+        pairs += [] if label.endswith("not fitted on") else decided
+    header = ["", *(f"micro-F1 at {threshold:.1f}" for threshold in thresholds), "calibration error"]
+    print_table("Detection, by cross-validation", header, rows)
+    return pairs
 
 
-def fitted(data: Path) -> Verifier:
-    samples = [Sample(data, name) for name in (*FITTED, *NOT_FITTED)]
+def held_out_vectors(flags: argparse.Namespace) -> TermVectors:
+    """Those that ship have learnt the validation teams by heart, so these stand in for them there."""
+    folder = flags.runs / "vectors-held-out"
+    if not (folder / ROWS_FILE).is_file():
+        options = VectorOptions(
+            corpus_dir=str(teams.CORPUS), knowledge_dir=str(flags.data / "knowledge"), hold_out_teams=True
+        )
+        train_vectors(options, output_dir=str(folder))
+    return TermVectors.read(folder)
+
+
+def fitted(flags: argparse.Namespace) -> Verifier:
+    everything, held_out = samples(flags.data), held_out_vectors(flags)
     print("Aligning", file=sys.stderr)
-    aligned = [Table.of(s, list(chain(*alignment.candidates_of(s.aligner, s.documents)))) for s in samples]
-    by_words = cross_validated("alignment", aligned)
+    tables = {"alignment": list(map(word_table, everything))}
+    print("Comparing", file=sys.stderr)
+    word_scores = zip(everything, cross_validated("alignment", tables["alignment"]), strict=True)
+    tables["meaning"] = [
+        meaning_table(sample, scores, held_out if sample.kind in TEAMS else shipped_vectors())
+        for sample, scores in word_scores
+    ]
+    found = list(map(Table.found, tables["meaning"], cross_validated("meaning", tables["meaning"])))
+    pairs = report(everything, found)
     print("Encoding", file=sys.stderr)
-    embedded = [embedding_table(s, by_words[s.name]) for s in samples if s.name in READ_BY_THE_ENCODER]
-    by_meaning = cross_validated("embedding", embedded)
-    rows, pairs = [], []
-    for sample in samples:
-        label = sample.name if sample.name in FITTED else f"{sample.name}, not fitted on"
-        scored = term_scores(sample, by_words[sample.name])
-        rows.append(report_row(label, sample, scored))
-        if sample.name in by_meaning:
-            scored = term_scores(sample, map(chain, by_words[sample.name], by_meaning[sample.name]))
-            rows.append(report_row(f"{label}, with the encoder", sample, scored))
-        if sample.name in FITTED:
-            pairs += decisions(sample, scored)
-    thresholds = [f"micro-F1 at {THRESHOLD + step:.1f}" for step in (-0.1, 0, 0.1)]
-    print_table("Detection, by cross-validation", ["", *thresholds, "calibration error"], rows)
-    trees = {"alignment": fit("alignment", aligned), "embedding": fit("embedding", embedded)}
+    encoded = (pair for pair in zip(everything, found, strict=True) if pair[0].kind in READ_BY_THE_ENCODER)
+    tables["embedding"] = [embedding_table(*pair) for pair in encoded]
+    trees = {kind: fit(kind, own) for kind, own in tables.items()}
     return Verifier(trees, COLUMNS, {"detection": calibration_of(pairs, THRESHOLD)})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 import random
 from dataclasses import dataclass
@@ -23,12 +24,13 @@ from medmatch.terminology import Terminology, TerminologyFile, normalise
 from medmatch.text.short_forms import expand
 from medmatch.verifier import Trees, Verifier
 
-MOST_PHRASES = 1200
+MOST_PHRASES = 2000
 WEIGHT_IF_REMOVED = 0.15  # of a phrase's candidates once its term is taken out of the terminology
 WEIGHT_OF_DIAGNOSES = 3.0
 FOLDS = 3
 THRESHOLD = 0.3
 RISING = {"name_coverage", "phrase_coverage", "same_share", "similarity", "is_quoted", "merit", "is_in_order"}
+RISING |= {"to_name", "to_preferred_name", "to_term", "concept_to_term"}
 RISING |= {name for name in FEATURES if name.endswith("_lead")}
 FALLING = {name for name in FEATURES if name.endswith(("_missing", "_left"))} | {
     "rank",
@@ -36,7 +38,7 @@ FALLING = {name for name in FEATURES if name.endswith(("_missing", "_left"))} | 
     "assumptions",
     "close_rivals",
 }
-SIZE = {"max_iter": 160, "learning_rate": 0.07, "max_depth": 5, "min_samples_leaf": 15}
+SIZE = {"max_iter": 220, "learning_rate": 0.08, "max_depth": 6, "min_samples_leaf": 15}
 
 Rows = list[tuple[Pairing, tuple[float, ...]]]
 
@@ -133,8 +135,8 @@ def answers(sample: Sample, candidates: list[Rows], models: list[Trees]) -> tupl
     return np.array(scores), np.array(truth)
 
 
-def fitted(data: Path) -> Verifier:
-    everything = samples(data)
+def fitted(flags: argparse.Namespace) -> Verifier:
+    everything = samples(flags.data)
     models = [fit(everything, fold) for fold in range(FOLDS)]
     rows = []
     decisions: list[tuple[float, bool]] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import random
 from pathlib import Path
 
@@ -20,6 +21,7 @@ MOST_MATCHES = 700  # of each source
 FOLDS = 3
 THRESHOLD = 0.5
 RISING = {"cosine", "best_cosine", "spelling", "least_coverage", "most_coverage", "name_one_term"}
+RISING |= {"best_spelling", "letters_in_order"}
 FALLING = {name for name in Features._fields if name.endswith("_left")} | {
     "name_two_terms",
     "is_contradicted",
@@ -50,9 +52,9 @@ def fit(rows: np.ndarray, truth: np.ndarray) -> Trees:
     return fit_trees(rows, truth, np.ones(len(rows)), Features._fields, RISING, FALLING, **SIZE)
 
 
-def fitted(data: Path) -> Verifier:
+def fitted(flags: argparse.Namespace) -> Verifier:
     pairs, names = [], []
-    for name, own in sources(data).items():
+    for name, own in sources(flags.data).items():
         pairs += own
         names += [name] * len(own)
     rows = np.array(Likeness().features([(pair.text, pair.text_pair) for pair in pairs]), np.float32)

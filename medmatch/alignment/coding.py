@@ -18,6 +18,9 @@ COST_OF_OTHER = 1.0  # beyond that of any claim
 COST_OF_CONTRADICTION = 4.0
 COST_OF_DEFAULT = 0.05
 BONUS_IF_UNSPECIFIED = 0.2
+# Words that put an injury past its first treatment, and so decide its seventh character.
+LATER_CARE = frozenset({"healing", "nonunion", "malunion", "aftercare"})
+SLOW = frozenset({"delayed", "slow", "slowly", "poor", "poorly", "not", "non"})
 LOOSE = (Relation.SWAP, Relation.RELATED)
 
 
@@ -52,6 +55,11 @@ class Said:
     def of(cls, words: Sequence[Word]) -> Said:
         denied = denied_units([word.unit for word in words])
         senses = []
+        if later := [word for word in words if word.form in LATER_CARE]:
+            is_slow = any(word.unit in denied for word in later) or any(w.form in SLOW for w in words)
+            healing = name_words("subsequent encounter " + ("delayed healing" if is_slow else "routine"))
+            senses += [(False, word.unit) for word in healing]
+            denied -= {word.unit for word in later}
         for word in words:
             close = [unit for unit, (_, relation) in word.senses.items() if relation not in LOOSE]
             senses += [(word.unit in denied, unit) for unit in close]

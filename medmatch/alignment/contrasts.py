@@ -20,7 +20,7 @@ def is_refused(alignment: Alignment) -> bool:
     return (
         _names_no_finding(alignment)
         or _lies_in_an_idiom(alignment)
-        or _names_a_service(alignment)
+        or is_a_service(alignment.passage, alignment.places[-1] + 1)
         or _has_loose_bound_word(alignment)
         or _scrambles_a_word(alignment)
         or _takes_an_amount_for_a_label(alignment)
@@ -63,12 +63,12 @@ def _lies_in_an_idiom(alignment: Alignment) -> bool:
     return False
 
 
-def _names_a_service(alignment: Alignment) -> bool:
-    """Return whether a word such as "clinic" follows, and is no heading."""
-    words, after = alignment.passage.words, alignment.places[-1] + 1
-    if after == len(words) or words[after].unit not in knowledge.units("services.txt"):
+def is_a_service(passage: Passage, place: int) -> bool:
+    """Return whether a word such as "clinic" stands here, and is no heading."""
+    words = passage.words
+    if place == len(words) or words[place].unit not in knowledge.units("services.txt"):
         return False
-    return after + 1 == len(words) or words[after + 1].form != ":"
+    return place + 1 == len(words) or words[place + 1].form != ":"
 
 
 def _has_loose_bound_word(alignment: Alignment) -> bool:

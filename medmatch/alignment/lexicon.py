@@ -154,22 +154,26 @@ class Lexicon:
         )
 
 
+def is_in_capitals(terminology: Terminology) -> bool:
+    """Return whether most names are, so that capitals mark no acronym."""
+    return sum(term.term.isupper() and len(term.term) > 4 for term in terminology) * 2 > len(terminology)
+
+
 def _distinct_names(entries: list[Entry], terminology: Terminology) -> dict[Entry, tuple[NameWord, ...]]:
     """Return the words of each name. Of a term's names with the same words, the first is kept."""
-    # Where everything is in capitals, they do not mark an acronym.
-    in_capitals = sum(term.term.isupper() and len(term.term) > 4 for term in terminology) * 2 > len(
-        terminology
-    )
+    in_capitals = is_in_capitals(terminology)
     names, spelt = {}, set()
     seen: dict[int, set[tuple[str, ...]]] = defaultdict(set)
-    first_with: dict[tuple[str, ...], Entry] = {}
-    for entry in entries:
-        is_own = entry.origin <= Origin.SYNONYM
-        words = name_words(entry.text, is_wording=not is_own, ignore_case=is_own and in_capitals)
-        units = tuple(word.unit for word in words)
+    read = [(entry, _words_of(entry, in_capitals)) for entry in entries]
+    holders: dict[tuple[str, ...], int] = {}
+    for entry, words in read:
+        if not _is_shortened(entry, words):
+            holders.setdefault(tuple([word.unit for word in words]), entry.term)
+    for entry, words in read:
+        units = tuple([word.unit for word in words])
         key = entry.term, words
-        if _is_taken(entry, units, first_with.setdefault(units, entry)):
-            continue
+        if holders.get(units, entry.term) != entry.term and _is_shortened(entry, words):
+            continue  # "about to throw up" is nausea, but "throw up" is another term's
         if words and key not in spelt and not _adds_nothing(entry, words, seen[entry.term]):
             seen[entry.term].add(units)
             spelt.add(key)
@@ -177,10 +181,14 @@ def _distinct_names(entries: list[Entry], terminology: Terminology) -> dict[Entr
     return names
 
 
-def _is_taken(entry: Entry, units: tuple[str, ...], first: Entry) -> bool:
-    """Return whether a wording, once its stop words are dropped, is a name that another term has itself."""
-    is_shortened = entry.origin >= Origin.WORDING and len(entry.text.split()) > len(units)
-    return is_shortened and first.origin <= Origin.SYNONYM and first.term != entry.term
+def _words_of(entry: Entry, in_capitals: bool) -> tuple[NameWord, ...]:
+    is_own = entry.origin <= Origin.SYNONYM
+    return name_words(entry.text, is_wording=not is_own, ignore_case=is_own and in_capitals)
+
+
+def _is_shortened(entry: Entry, words: tuple[NameWord, ...]) -> bool:
+    """Return whether it is a wording that has lost stop words."""
+    return entry.origin >= Origin.WORDING and len(entry.text.split()) > len(words)
 
 
 def _adds_nothing(entry: Entry, words: tuple[NameWord, ...], known: set[tuple[str, ...]]) -> bool:

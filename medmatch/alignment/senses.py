@@ -56,13 +56,16 @@ def role_of(form: str) -> Role:
     return Role.STOP if knowledge.unit_of(form) in knowledge.units("stop_words.txt") else Role.CONTENT
 
 
-def _is_acronym_in_any_case(form: str) -> bool:
+def is_acronym_in_any_case(form: str) -> bool:
     return len(form) > 2 and commonness(form) <= COMMONEST_LOWER_CASE_ACRONYM
 
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """A token of a text. `form` is its singular, and `halves` the units that it is a compound of."""
+    """A token of a text. `form` is its singular, and `halves` the units that it is a compound of.
+
+    `correction` is the likeliest word that it misspells, if any.
+    """
 
     form: str
     unit: str
@@ -70,6 +73,7 @@ class Word:
     commonness: float
     senses: Senses
     halves: tuple[str, ...] = ()
+    correction: str | None = None
 
 
 class Dictionary:
@@ -81,7 +85,7 @@ class Dictionary:
         self.long_forms: dict[str, str] = {}  # by each way to write a built-in short form
         for short, long in lexicon.long_forms.items():
             self.long_forms[short] = self.long_forms[f"{short}s"] = long
-            if _is_acronym_in_any_case(short.lower()):
+            if is_acronym_in_any_case(short.lower()):
                 self.long_forms |= dict.fromkeys([short.lower(), short.upper(), short.capitalize()], long)
 
     def __call__(self, text: str) -> Word:
@@ -114,16 +118,20 @@ class Dictionary:
         senses: Senses = {unit: (1.0, Relation.SAME)}
         if acronym := acronym_of(text):
             senses[acronym] = 1.0, Relation.SAME
-        elif _is_acronym_in_any_case(form):
+        elif is_acronym_in_any_case(form):
             senses[form.upper()] = senses[singular(form).upper()] = 0.95, Relation.DERIVED
         halves: tuple[str, ...] = ()
+        corrections: list[str] = []
         if role is Role.CONTENT:
             senses = self._related(unit) | senses
             if not acronym and form.isalpha() and unit not in self.lexicon.rarity:
                 halves = self._halves(singular(form)) if self.lexicon.rarity.keys().isdisjoint(senses) else ()
                 for spelling in dict.fromkeys((singular(form), form)):  # a last s may be no plural
-                    senses = self._corrected(spelling) | senses
-        return Word(singular(form), unit, role, commonness(form), self._usable(senses), halves)
+                    spellings = list(self._speller.corrections(spelling))
+                    senses = self._corrected(spellings) | senses
+                    corrections += spellings
+        correction = max(corrections, key=commonness, default=None)
+        return Word(singular(form), unit, role, commonness(form), self._usable(senses), halves, correction)
 
     def _usable(self, senses: Senses) -> Senses:
         """Return the senses that a name has, and the word's own, which contrasts look at."""
@@ -145,9 +153,9 @@ class Dictionary:
             senses[other] = 0.97 if other in senses else 0.95, Relation.SYNONYM
         return {other: sense for other, sense in senses.items() if not knowledge.are_opposed(unit, other)}
 
-    def _corrected(self, word: str) -> Senses:
+    def _corrected(self, spellings: list[str]) -> Senses:
         senses: Senses = {}
-        for unit in map(lemma, self._speller.corrections(word)):
+        for unit in map(lemma, spellings):
             for other, (weight, _) in (self._related(unit) | {unit: (1.0, Relation.SAME)}).items():
                 senses[other] = 0.92 * weight, Relation.MISSPELT
         return senses

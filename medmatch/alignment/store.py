@@ -17,7 +17,7 @@ from medmatch.terminology import Terminology, TerminologyFile, load_terminology,
 
 logger = logging.getLogger(__name__)
 
-BUILD = 9  # raised when the same terms would give another lexicon, or another file, so that none is stale
+BUILD = 13  # raised when the same terms would give another lexicon, or another file, so that none is stale
 ARRAYS = ("terms", "origins", "starts", "words")
 STRINGS = ("strings", "rarity", "swaps", "long_forms")
 

@@ -11,6 +11,7 @@ from enum import IntEnum
 from functools import cache
 
 from medmatch import resources
+from medmatch.alignment.categories import alternatives
 from medmatch.alignment.classifications import as_said, clinical_names, is_classification, is_extension
 from medmatch.alignment.hpo_names import hpo_names
 from medmatch.alignment.reading import shared_form
@@ -145,13 +146,38 @@ def _clinical_entries(entries: list[Entry]) -> Iterator[Entry]:
             yield from (Entry(titles[title], name, Origin.CONCEPT) for name in names)
 
 
+def category_parts(terminology: Terminology) -> Iterator[tuple[int, str]]:
+    """Yield positions with plainer names. In a code system, a name with no description is literal."""
+    for position, term in enumerate(() if is_classification(terminology) else terminology):
+        if terminology.system is None or term.description:
+            yield from ((position, part) for part in alternatives(term.term, concept_forms()))
+
+
+def _covered_by_categories(terminology: Terminology) -> dict[str, int]:
+    """Return the first category that has each concept as a part of its name."""
+    holders: dict[str, int] = {}
+    for position, part in category_parts(terminology):
+        holders.setdefault(shared_form(part), position)
+    return {
+        key: holders[form]
+        for key, concept in concepts().items()
+        for form in map(shared_form, reversed(concept.names + concept.short_forms))
+        if form in holders
+    }
+
+
 def _concept_entries(named: dict[str, int], terminology: Terminology) -> Iterator[Entry]:
     listed = {}
     for key, concept in concepts().items():
         if shared := [form for form in map(shared_form, concept.names) if form in named]:
             listed[key] = named[shared[0]]
+    covered = _covered_by_categories(terminology)
     for number, (key, concept) in enumerate(concepts().items()):
-        nearest = next((wider for wider in _widening(key) if wider in listed), None)
+        nearest = next((wider for wider in _widening(key) if wider in listed or wider in covered), None)
+        if nearest and nearest not in listed:
+            texts = concept.names + concept.wordings + concept.short_forms
+            yield from (Entry(covered[nearest], text, Origin.NARROWER) for text in texts)
+            continue
         if nearest and nearest != key and terminology[listed[nearest]].term.lower().startswith("recurrent"):
             nearest = None  # one episode is no kind of a recurrent condition
         if nearest is None and " and " in key:  # it would hide its parts, which the terminology may have

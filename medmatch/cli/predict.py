@@ -12,6 +12,7 @@ from typing import Any
 from medmatch import __version__
 from medmatch.cli import display
 from medmatch.cli.flags import add_layout_flags, add_reading_flags, add_terms_flags, reading_of, terms_of
+from medmatch.corrections.sheet import holds_verdicts
 from medmatch.errors import InputError
 from medmatch.files.documents import Documents
 from medmatch.files.layout import Layout
@@ -160,6 +161,11 @@ def _run(
     if flags.output:
         files = [*map(given.get, FILE_FLAGS), *given.get("synonyms", ()), *given.get("corrections", ())]
         check_output(flags.output, files, (kind or Shape).suffixes)
+        if holds_verdicts(flags.output):
+            raise InputError(
+                f"{flags.output} may hold a reviewer's verdicts, which would be lost. Choose another "
+                "--output, and pass this one as --corrections to apply them."
+            )
     workload = Workload.checked(job, _rows(flags, job), flags.output, kind or Shape)
     if not (workload.count or flags.input):
         raise InputError("Standard input was empty. Pass some text, or a file with --input.")

@@ -1,4 +1,4 @@
-"""`medmatch train slots | pairs | linker`, `medmatch teach` and `medmatch pretrain`."""
+"""`medmatch train slots | pairs | linker | vectors`, `medmatch teach` and `medmatch pretrain`."""
 
 from __future__ import annotations
 
@@ -20,11 +20,12 @@ Every flag of transformers' TrainingArguments works too, such as --learning_rate
 
 
 def add_commands(commands: Any) -> None:
-    train = commands.add_parser("train", help="train a model: slots, pairs or linker")
+    train = commands.add_parser("train", help="train a model: slots, pairs, linker or vectors")
     kinds = train.add_subparsers(required=True, metavar="KIND")
     _add_recipe(kinds, "slots", options.SlotOptions, "slots.train_slots")
     _add_recipe(kinds, "pairs", options.PairOptions, "pairs.train_pairs")
     _add_recipe(kinds, "linker", options.LinkerOptions, "linker.train_linker")
+    _add_recipe(kinds, "vectors", options.VectorOptions, "vectors.train_vectors")
     _add_recipe(commands, "teach", options.TeachOptions, "teaching.teach")
     _add_recipe(commands, "pretrain", options.PretrainOptions, "pretraining.pretrain")
 

@@ -2,6 +2,6 @@
 
 from medmatch.context.grouping import representative
 from medmatch.context.model import Context
-from medmatch.context.qualifier import Qualifier
+from medmatch.context.qualifier import Qualifier, is_a_cue
 
-__all__ = ["Context", "Qualifier", "representative"]
+__all__ = ["Context", "Qualifier", "is_a_cue", "representative"]

@@ -12,10 +12,11 @@ from medmatch.context.answers import UNANSWERED, settle_questions
 from medmatch.context.model import Context
 from medmatch.context.passages import Mention, Passage, passages_of
 from medmatch.context.reader import Reader
-from medmatch.context.rules import RuleFile, Rules, rules_with
+from medmatch.context.rules import CUE, RuleFile, Rules, rules_with
 from medmatch.context.scope import Verdict, Verdicts
 from medmatch.files.source import Source
 from medmatch.text.document import Document, Span
+from medmatch.text.tokens import tokenize
 
 PLAIN = Context()
 DEFAULTS = (PLAIN.status, PLAIN.subject, PLAIN.time)
@@ -69,6 +70,26 @@ class Qualifier:
         return contexts
 
 
+def is_a_cue(word: str) -> bool:
+    """Return whether, by the built-in rules, this word alone denies, doubts or gives away what follows it.
+
+    >>> [is_a_cue(word) for word in ("denies", "mother", "if", "否认", "stopped", "today")]
+    [True, True, True, True, False, False]
+    """
+    rules = rules_with(())
+    words = rules.words_of(tokenize(word))
+    if not words or words[0] not in rules.cues.root:
+        return False
+    found = (entry for end, entries in rules.cues.at(words, 0) if end == len(words) for entry in entries)
+    return any(
+        rule.role == CUE
+        and rule.direction == "forward"
+        and not (opens or closes)
+        and rule.sets[0][1] not in DEFAULTS
+        for rule, opens, closes in found
+    )
+
+
 def _rule_file(path: str | Path | RuleFile) -> RuleFile:
     return path if isinstance(path, RuleFile) else RuleFile(str(path), "".join(Source(path).lines()))
 
@@ -105,6 +126,7 @@ def _context(verdicts: Verdicts, passage: Passage, rules: Rules) -> Context:
     status = verdicts.get("status", Verdict("present", ""))
     subject = verdicts.get("subject", Verdict("patient", ""))
     time = verdicts.get("time", Verdict("current", ""))
+    has_ended = status.value == "ended" and time.value != "hypothetical"
     if time.value == "hypothetical":
         status = Verdict("uncertain", time.cue)
     elif time.value == "past" and status.value == "ended":  # "Pneumonia in 2009, resolved" did happen.
@@ -122,4 +144,5 @@ def _context(verdicts: Verdicts, passage: Passage, rules: Rules) -> Context:
         cue=unusual[0] if unusual else status.cue or None,
         retracts=status.retracts and status.value == "absent",
         passing=status is UNANSWERED,
+        has_ended=has_ended,
     )

@@ -11,23 +11,24 @@ from typing import NamedTuple
 from medmatch.corrections.sheet import Correction
 from medmatch.corrections.wordings import Words, is_spelt_by, lies_within, telling_tokens, words_of
 from medmatch.errors import InputError
-from medmatch.terminology import Terminology
+from medmatch.terminology import Term, Terminology
 from medmatch.text.surroundings import REACH, Surroundings
 from medmatch.text.words import lemma
 
 logger = logging.getLogger(__name__)
 
 Pieces = tuple[tuple[int, int], ...]
-NAME, BLOCK = "name", "block"
+NAME, BLOCK, CONFIRM = "name", "block", "confirm"
 MOST_ROWS_NAMED = 6
 LONG_SENTENCE = 15  # words
+CIRCUMSTANCES = frozenset({"history", "subsequent", "sequela"})  # in a code's title
 
 
 @dataclass(frozen=True)
 class Rule:
     """
     Args:
-        effect: `name`, `block` or a status.
+        effect: `name`, `block`, `confirm` or a status.
         sentence: The only sentence in which it holds, if it does not hold everywhere.
     """
 
@@ -47,8 +48,9 @@ class Application(NamedTuple):
 class Corrections:
     """A right or added wording becomes a name, and a wrong one is blocked for that term.
 
-    Three things hold only in the sentence of their row: a status; verdicts that disagree; and one
-    `wrong` on a term's own name, which would otherwise remove the term.
+    These hold only in the sentence of their row: that a finding is confirmed; a status; verdicts that
+    disagree; one `wrong` on a term's own name, which would otherwise remove the term; and a verdict on a
+    code that the words around the evidence decide, such as that of a family history.
     """
 
     def __init__(self, rows: Sequence[Correction], terminology: Terminology) -> None:
@@ -81,7 +83,10 @@ class Corrections:
 
 def _holds_at(rule: Rule, surroundings: Surroundings, place: tuple[int, int, int]) -> bool:
     """Return whether the sentence here is the rule's, if it has one. A long one may be cut elsewhere."""
-    if not rule.sentence or lies_within(words_of("".join(surroundings(*place))), rule.sentence):
+    if not rule.sentence:
+        return True
+    here = words_of("".join(surroundings(*place)))
+    if lies_within(here, rule.sentence) and (rule.effect != CONFIRM or len(here) == len(rule.sentence)):
         return True
     return len(rule.sentence) >= LONG_SENTENCE and lies_within(
         rule.sentence, words_of("".join(surroundings(*place, 2 * REACH)))
@@ -99,6 +104,8 @@ def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[
             verdicts[wording, wrong][BLOCK].append(row)
         if right is not None and (row.correct_id or row.verdict != "wrong"):  # else only its status changes
             verdicts[wording, right][NAME].append(row)
+        if right is not None and _sentence(row):
+            yield Rule(wording, right, CONFIRM, _sentence(row))
         if right is not None and row.correct_id:
             chosen[wording].append((right, row))
         if right is not None and _sets_a_status(row):
@@ -111,7 +118,7 @@ def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[
             message = "%s give the same words different terms. Each is applied."
             logger.warning(message, _places(row for _, row in choices))
     for (wording, term), by_effect in verdicts.items():
-        is_local = _is_local(
+        is_local = _rests_on_context(terminology[term], wording) | _is_local(
             by_effect,
             is_own_name=any(
                 lies_within(wording, name) and len(name) == len(wording)
@@ -125,6 +132,10 @@ def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[
 def _sets_a_status(row: Correction) -> bool:
     """A wording that is added as present, with no sentence, can still be denied."""
     return bool(row.correct_status) and bool(row.id or row.sentence or row.correct_status != "present")
+
+
+def _rests_on_context(term: Term, wording: Words) -> bool:
+    return term.billable is not None and bool(CIRCUMSTANCES.intersection(words_of(term.term)) - set(wording))
 
 
 def _is_local(by_effect: dict[str, list[Correction]], is_own_name: bool) -> bool:

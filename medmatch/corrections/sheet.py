@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ from medmatch.terminology.model import as_tuple
 
 logger = logging.getLogger(__name__)
 
-FIELDS = ("evidence", "id", "verdict", "correct_id", "correct_status", "sentence")
+REVIEWERS = ("verdict", "correct_id", "correct_status")
+FIELDS = ("evidence", "id", *REVIEWERS, "sentence")
 COLUMNS = [Column(name, required=name == "evidence", own_flag="a findings sheet") for name in FIELDS]
 VERDICTS = dict.fromkeys({"right", "correct", *YES}, "right") | dict.fromkeys(
     {"wrong", "incorrect", *NO}, "wrong"
@@ -111,9 +112,24 @@ def is_sheet(path: str | Path) -> bool:
         return False
 
 
+def holds_verdicts(path: Path) -> bool:
+    """Return whether a reviewer has written anything in a sheet of findings, whether or not it is valid.
+
+    A workbook that cannot be opened, such as one with a password, was last saved by someone else: it may.
+    """
+    if not (path.is_file() and path.stat().st_size):
+        return False
+    try:
+        table = Table(Source(path), [Column(name, required=False) for name in REVIEWERS])
+        rows = takewhile(lambda row: "verdict" in row.names, table)
+        return any(row.get(name) not in (None, "") for row in rows for name in REVIEWERS)
+    except InputError:
+        return path.suffix.lower() == ".xlsx" or b"verdict" in Source(path).head
+
+
 def _sheet(path: str | Path) -> Iterator[Correction]:
     for row in Table(Source(path), COLUMNS):
-        if row.names.keys().isdisjoint(("verdict", "correct_id", "correct_status")):
+        if row.names.keys().isdisjoint(REVIEWERS):
             raise InputError(f"{row.where}: no column 'verdict'. Review a sheet of findings, and pass that.")
         yield Correction.of({name: row.get(name) for name in FIELDS}, row.where)
 

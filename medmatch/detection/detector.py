@@ -11,8 +11,10 @@ from typing import Any
 
 from medmatch.context import Qualifier
 from medmatch.corrections import Correction, Corrections, read_corrections
+from medmatch.detection.finders.billable import BillableFinder
 from medmatch.detection.finders.choosing import Request, choose_finder
 from medmatch.detection.finders.corrected import CorrectedFinder
+from medmatch.detection.finders.histories import HistoryFinder
 from medmatch.detection.findings import Grouper
 from medmatch.detection.language_check import LanguageCheck
 from medmatch.detection.mentions import Finder
@@ -20,7 +22,7 @@ from medmatch.errors import InputError
 from medmatch.garbage import collection_paused
 from medmatch.models.reopening import Reopenable, from_anywhere
 from medmatch.results import Finding, Thresholds
-from medmatch.terminology import RollUp, stored
+from medmatch.terminology import RollUp, stored, warn_if_ended
 from medmatch.terminology.model import as_tuple
 from medmatch.text.blocks import blocks, characters_in
 from medmatch.text.document import Document
@@ -82,13 +84,17 @@ class Detector(Reopenable):
         choice = choose_finder(
             Request(model, terms, shortlist, retriever, device, abbreviations, synonyms, under)
         )
-        self.terminology = choice.lexicon.terminology
+        self.terminology = choice.terminology
+        warn_if_ended(self.terminology)
+        usual = choice.calibration.threshold
+        if isinstance(choice.finder, BillableFinder):
+            choice = replace(choice, finder=HistoryFinder(choice.finder, self.terminology, qualifier, usual))
         self._choice = choice
         self._reviewed = reviewed
         self.finder = self._corrected(reviewed)
         self.thresholds = Thresholds.of(choice.calibration, threshold, min_precision)
         ancestors = RollUp(self.terminology, roll_up) if roll_up else None
-        self.grouper = Grouper(self.terminology, qualifier, choice.calibration.threshold, ancestors)
+        self.grouper = Grouper(self.terminology, qualifier, usual, ancestors)
         self._languages = LanguageCheck(choice.lexicon)
         self._given = {
             "model": from_anywhere(model),

@@ -31,12 +31,9 @@ class Grouper:
         self, document: Document, proposals: Sequence[Proposal], thresholds: Thresholds
     ) -> list[Finding]:
         """Return an entry for each term, best first."""
-        proposals = sorted(proposals, key=lambda proposal: (proposal.span.turn, proposal.span.start))
-        rough = {proposal.span for proposal in proposals if _may_hold_a_cue(proposal)}
-        contexts = self.qualifier(document, [proposal.span for proposal in proposals], rough)
         by_term = defaultdict(list)
-        for proposal, context in zip(proposals, contexts, strict=True):
-            by_term[proposal.term].append((proposal, _decided(context, proposal.status)))
+        for proposal, context in in_context(document, proposals, self.qualifier):
+            by_term[proposal.term].append((proposal, context))
         findings = [self._finding(document, pairs, thresholds) for pairs in by_term.values()]
         return sorted(findings, key=lambda finding: (-finding.score, finding.id))
 
@@ -62,12 +59,26 @@ class Grouper:
             time=main.time,
             mentions=tuple(mentions),
             roll_up=self.roll_up(term.id) if self.roll_up else None,
+            ended=main.ended,
+            reviewed=main.reviewed,
+            source_codes=term.source_codes or None,
         )
+
+
+def in_context(
+    document: Document, proposals: Sequence[Proposal], qualifier: Qualifier
+) -> list[tuple[Proposal, Context]]:
+    """Return each mention with its context, in the order of the text."""
+    proposals = sorted(proposals, key=lambda proposal: (proposal.span.turn, proposal.span.start))
+    rough = {proposal.span for proposal in proposals if _may_hold_a_cue(proposal)}
+    contexts = qualifier(document, [proposal.span for proposal in proposals], rough)
+    return [(one, _decided(context, one.status)) for one, context in zip(proposals, contexts, strict=True)]
 
 
 def _may_hold_a_cue(proposal: Proposal) -> bool:
     """A model's evidence may take in a denial, as "no fever" does, unless its term is one itself."""
-    return proposal.is_paraphrase and NEGATIONS.isdisjoint(word.unit for word in name_words(proposal.name))
+    is_rough = proposal.is_paraphrase and not proposal.is_exact
+    return is_rough and NEGATIONS.isdisjoint(word.unit for word in name_words(proposal.name))
 
 
 def _decided(context: Context, status: str | None) -> Context:
@@ -75,7 +86,7 @@ def _decided(context: Context, status: str | None) -> Context:
     if status is None or status == context.status:
         return context
     time = "current" if context.time == "hypothetical" else context.time
-    return replace(context, status=status, time=time, cue=None)
+    return replace(context, status=status, time=time, cue=None, has_ended=False)
 
 
 def _mention(document: Document, proposal: Proposal, context: Context) -> Mention:
@@ -91,4 +102,6 @@ def _mention(document: Document, proposal: Proposal, context: Context) -> Mentio
         time=context.time,
         section=context.section,
         cue=context.cue,
+        ended=context.has_ended or None,
+        reviewed=proposal.is_reviewed or None,
     )

@@ -14,7 +14,7 @@ ONE_SLIP = 0.915  # the coverage of a name that is right but for its spelling
 
 
 def floor_of(alignment: Alignment, features: Features) -> float:
-    if not alignment.is_complete:
+    if not alignment.is_complete or alignment.name.origin > Origin.CONCEPT:
         return 0.0
     if _is_quoted(alignment):
         return QUOTED

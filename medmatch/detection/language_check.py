@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, islice
 
 from medmatch.alignment.lexicon import Lexicon
@@ -25,6 +26,7 @@ class LanguageCheck:
         self._lexicon = lexicon
         self._texts: Counter[str | None] = Counter()
         self._seen: set[str] = set()
+        self._language_of_word = lru_cache(2**16)(self._look_up)
 
     def warnings(self, documents: Sequence[Document]) -> list[str]:
         """Return a message for each language that the terminology lacks, the first time that it is met."""
@@ -45,7 +47,7 @@ class LanguageCheck:
             return "other"
         return "English" if counts["English"] > counts.total() / 2 and counts.total() + short > 1 else None
 
-    def _language_of_word(self, form: str) -> str:
+    def _look_up(self, form: str) -> str:
         if HAN_CHARACTER.match(form):
             return "Chinese"
         if len(form) < SHORTEST_TELLING_WORD:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from medmatch.text.document import Document, Span
 
@@ -20,7 +20,10 @@ class Proposal:
         name: The one of the term's names that was found.
         is_shared: Whether its words stand for several terms at once, as "N/V" does.
         is_paraphrase: Whether a model found it, which cannot say which of the words matter.
+        is_exact: Whether every word of the paraphrase was chosen as telling, so that none is a cue: the
+            negation in "can't get my breath" denies nothing.
         status: What a trained head or a reviewer says, in place of the context rules.
+        is_reviewed: Whether a reviewer confirmed it in this very sentence.
     """
 
     term: int
@@ -29,20 +32,14 @@ class Proposal:
     score: float
     is_shared: bool = False
     is_paraphrase: bool = False
+    is_exact: bool = False
     status: str | None = None
+    is_reviewed: bool = False
 
 
-class Candidate(NamedTuple):
-    """A proposal for the verifier to score, with the least score that it may get."""
-
-    document: int
-    proposal: Proposal
-    features: tuple[float, ...]
-    floor: float = 0.0
-
-    def score(self, probability: float) -> float:
-        """Those that are lifted to their floor keep the verifier's order."""
-        return round(max(probability, self.floor + probability / 10), 4)
+def lifted(probability: float, floor: float) -> float:
+    """Return a candidate's score. Those that are lifted to their floor keep the verifier's order."""
+    return round(max(probability, floor + probability / 10), 4)
 
 
 class Finder(Protocol):

@@ -17,7 +17,6 @@ from medmatch.matcher import Matcher
 from medmatch.models.bundle import CACHE, FORMAT_VERSION, PARTS, TERMINOLOGY, Bundle
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import BUNDLE_FILE
-from medmatch.retrieval.default_encoder import default_encoder_of
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.terminology import Terminology, stored
 
@@ -39,8 +38,7 @@ def write_bundle(folder: str | Path, coders: Sequence[Coder], model: str | Path 
             _open_everything(type(coder)(**coder.arguments), terminology[0].term)
     given = Bundle.of(model or first["model"])
     models = {"model": given.model, "retriever": first.get("retriever") or given.retriever}
-    if given.kind not in ("encoder", "linker") and any(name.startswith("indexes/") for name in cached):
-        models["encoder"] = given.encoder or models["retriever"] or default_encoder_of(terminology)
+    models["encoder"] = given.encoder
     earlier = [path.relative_to(folder) for name in (CACHE, *PARTS) for path in (folder / name).rglob("*.*")]
     with atomic_folder(folder, earlier) as staging:
         parts = {name: part for name, part in models.items() if part}

@@ -67,7 +67,7 @@ def check_fits(record: Record, number: int, where: str) -> None:
 
 
 def _flattened_to_fit(record: Record) -> Record:
-    """A list's JSON that is too long for a cell goes on in further columns, such as `terms (2)`."""
+    """A `Listing` that is too long for a cell goes on in further columns, such as `terms (2)`."""
     size = MOST_CHARACTERS // 2
     flat = {}
     for name, cell in flattened(record).items():

@@ -64,7 +64,7 @@ def _is_term(value: Any) -> bool:
 
 
 class Listing(str):
-    """Text that we made of a list or an object, rather than a user's own cell."""
+    """Text that may go on in further cells: a list or an object as JSON, or a text beside its findings."""
 
 
 class Emphasised(str):

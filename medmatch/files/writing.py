@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import csv
+import os
 import re
+import stat
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,8 @@ def check_output(path: Path, inputs: Iterable[str | None], suffixes: Sequence[st
         raise InputError(f"Expected an output ending in {', '.join(suffixes)}; got {path.name}.")
     if path.is_dir():
         raise InputError(f"{path} is a folder. Pass the name of a file to write.")
+    if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR):
+        raise InputError(f"{path} is read-only, so it is not replaced. Choose another name.")
     for source in (Path(name).expanduser() for name in inputs if name):
         if source.is_file() and path.exists() and path.samefile(source):
             raise InputError(f"{path} is also an input, and would be overwritten. Choose another name.")

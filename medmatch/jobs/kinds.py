@@ -11,6 +11,7 @@ from medmatch.files.columns import CONTEXT, TEXT, TEXT_PAIR, Column
 from medmatch.files.records import Record
 from medmatch.files.rows import Row
 from medmatch.jobs.protocol import Inputs
+from medmatch.text.inputs import check_phrase
 
 if TYPE_CHECKING:
     from medmatch.detection.detector import Detector
@@ -76,12 +77,15 @@ class LinkJob:
     outputs: ClassVar[tuple[str, ...]] = (
         *("id", "term", "score", "candidates"),
         *("status", "subject", "time", "billable", "roll_up"),
+        *("ended", "reviewed", "source_codes"),
         *("parts", "review", "parts_summary"),
     )
 
     @classmethod
     def read(cls, row: Row) -> Inputs:
-        return _strings(row, cls.columns)
+        inputs = _strings(row, cls.columns)
+        check_phrase(inputs["text"], row.where)
+        return inputs
 
     @property
     def terminology(self) -> Terminology:

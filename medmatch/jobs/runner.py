@@ -21,6 +21,7 @@ from medmatch.jobs.journal import Journal
 from medmatch.jobs.processes import ProcessGroup
 from medmatch.jobs.protocol import Answer, Inputs, Job, output_names, record_of
 from medmatch.jobs.shapes import Coded, Findings, Shape, write_shaped
+from medmatch.jobs.shapes.identities import digest_of
 from medmatch.jobs.workers import answered_by_workers
 from medmatch.text.blocks import blocks, characters_in
 
@@ -55,7 +56,7 @@ class Workload:
             shape.check(row)
             if to_excel and shape is Shape:
                 check_fits(record_of(job, row, room_for_result), count, row.where)
-            elif to_excel and shape is Findings:  # which leaves out a text that is too long for a cell
+            elif to_excel and shape is Findings:  # which carries a long text on in further cells
                 check_fits(row.values | {row.names["text"]: None}, count, row.where)
         return cls(rows, count, characters)
 
@@ -167,8 +168,9 @@ class Runner(Generic[Answer]):
 
 
 def _coded(job: type[Job[Any]], rows: Rows, results: Iterable[Record]) -> Iterator[Coded]:
+    digest = digest_of(rows.digest).hex()
     for number, (result, row) in enumerate(zip(results, rows, strict=False), 1):
-        yield Coded(number, row, job.read(row)["text"], result)
+        yield Coded(number, row, job.read(row)["text"], result, digest)
     rows.check_unchanged()
 
 

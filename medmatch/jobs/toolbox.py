@@ -10,7 +10,7 @@ from medmatch.detection.detector import Detector
 from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
 from medmatch.models.bundle import Bundle
-from medmatch.models.kinds import Kind
+from medmatch.models.kinds import EMBEDDERS, Kind
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ class Toolbox:
 
     @property
     def _encoder(self) -> str | None:
-        return self._model_of("linker", "encoder")
+        return self._model_of(*EMBEDDERS)
 
     def new_detector(self) -> Detector:
-        return Detector(self._model_of("tspmn", "linker", "encoder"), self.terms, **self.reading)
+        return Detector(self._model_of("tspmn", *EMBEDDERS), self.terms, **self.reading)
 
     def new_linker(self, detector: Detector) -> Linker:
         """Unless it has a terminology of its own, it shares the detector's."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,12 +14,14 @@ from medmatch.alignment.aligner import Aligner
 from medmatch.alignment.classifications import as_said, is_classification
 from medmatch.alignment.coding import Coder
 from medmatch.alignment.reading import shared_form
-from medmatch.alignment.wordings import Origin
+from medmatch.alignment.wordings import Origin, concept_forms
 from medmatch.languages import HAN_CHARACTER
 from medmatch.linking.comparison import Comparison, Reading, compare
+from medmatch.linking.meaning import Meaning, meanings_of
 from medmatch.linking.proposals import REWORDED, Proposal, by_words, readings_of
 from medmatch.retrieval.index import Hit
 from medmatch.retrieval.retriever import Retriever
+from medmatch.vectors.table import TermVectors, shipped_vectors
 from medmatch.verifier import Trees
 
 RETRIEVED = 16
@@ -28,7 +30,6 @@ WIDEST_SIMILARITY_GAP = 0.15  # below the best, of any other that is checked
 KEPT = 12
 NGRAM_WEIGHTS = {False: 0.3, True: 0.7}  # by whether the phrase is Chinese
 LEAST_SCORE_IF_QUOTED = 0.9
-LONGEST_PHRASE = 500  # characters: the words of a longer one are not compared
 
 
 class Provenance(NamedTuple):
@@ -43,6 +44,7 @@ class Provenance(NamedTuple):
     claims: int  # of the billable code, beyond the phrase and the heading that was found
     assumptions: int  # what the billable code rules out, although the phrase does not
     synonyms: int
+    is_concept: bool  # whether the name is a built-in concept's, as those in common use are
 
 
 class Rivalry(NamedTuple):
@@ -50,11 +52,16 @@ class Rivalry(NamedTuple):
     merit_lead: float
     similarity_lead: float
     phrase_coverage_lead: float
+    name_lead: float
+    preferred_name_lead: float
+    term_lead: float
+    concept_lead: float
     close_rivals: int
     names_proposed: int
 
 
-FEATURES = Comparison._fields + Provenance._fields + Rivalry._fields
+FEATURES = Comparison._fields + Provenance._fields + Meaning._fields + Rivalry._fields
+NO_MEANING = Meaning._make([0.0] * len(Meaning._fields))
 CLOSE = 0.05
 
 
@@ -67,6 +74,7 @@ class Pairing:
     name: str
     comparison: Comparison
     provenance: Provenance
+    meaning: Meaning = NO_MEANING
 
     @cached_property
     def merit(self) -> float:
@@ -89,6 +97,7 @@ class Checker:
     ) -> None:
         self.aligner, self.retriever, self.searchable = aligner, retriever, searchable
         self.terminology = retriever.terminology
+        self.vectors = retriever.encoder if isinstance(retriever.encoder, TermVectors) else shipped_vectors()
         self.coder = Coder(self.terminology) if is_classification(self.terminology) else None
 
     def __call__(self, phrases: Sequence[str], trees: Trees) -> list[list[Hit]]:
@@ -98,7 +107,7 @@ class Checker:
         return [hits_of([(pairing, next(scores)) for pairing, _ in rows]) for rows in found]
 
     def pairings(self, phrases: Sequence[str]) -> list[list[Pairing]]:
-        readings = readings_of([phrase[:LONGEST_PHRASE] for phrase in phrases], self.aligner)
+        readings = readings_of(phrases, self.aligner)
         texts = [reading.text for ways in readings for _, reading in ways]
         retrieved: dict[str, list[Hit]] = {}
         for is_chinese, weight in NGRAM_WEIGHTS.items():
@@ -111,7 +120,13 @@ class Checker:
                 for proposal in self._proposals(reading, retrieved[reading.text]):
                     pairings += filter(None, [self._pairing(kind, reading, proposal)])
             results.append(pairings)
-        return results
+        spelt_out = [[reading.text for kind, reading in ways if kind < REWORDED][-1] for ways in readings]
+        proposed = [[(self.terminology[one.term], one.name) for one in own] for own in results]
+        meanings = meanings_of(self.vectors, spelt_out, proposed)
+        return [
+            [replace(one, meaning=meaning) for one, meaning in zip(*pair, strict=True)]
+            for pair in zip(results, meanings, strict=True)
+        ]
 
     def _proposals(self, reading: Reading, hits: list[Hit]) -> list[Proposal]:
         """A term that only its words proposed has the similarity of the last one retrieved, at most."""
@@ -161,6 +176,7 @@ class Checker:
             claims=claims,
             assumptions=assumptions,
             synonyms=len(found.synonyms),
+            is_concept=shared_form(name) in concept_forms(),
         )
         return Pairing(term, heading, proposal.name, comparison, provenance)
 
@@ -202,14 +218,15 @@ def features_of(pairings: list[Pairing]) -> list[tuple[Pairing, tuple[float, ...
     kept = list(best.values())[:KEPT]
     counts = Counter(pairing.term for pairing in pairings)
     figures = np.array(
-        [(p.merit, p.provenance.similarity, p.comparison.phrase_coverage) for p in kept] + [(0.0, 0.0, 0.0)]
+        [(p.merit, p.provenance.similarity, p.comparison.phrase_coverage, *p.meaning[:4]) for p in kept]
+        + [(0.0,) * 7]
     )
-    leads = figures[:, None] - figures  # [pairings, rivals, 3]
+    leads = figures[:, None] - figures  # [pairings, rivals, figures]
     leads[np.diag_indices(len(figures))] = np.inf
     rows = []
     for pairing, least, close in zip(
         kept, leads.min(1).tolist(), (leads[..., 0] < CLOSE).sum(1), strict=False
     ):
         rivalry = (pairing.merit, *least, int(close), counts[pairing.term])
-        rows.append((pairing, pairing.comparison + pairing.provenance + rivalry))
+        rows.append((pairing, pairing.comparison + pairing.provenance + pairing.meaning + rivalry))
     return rows

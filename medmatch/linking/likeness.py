@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz
+from rapidfuzz.distance import LCSseq
 
 from medmatch import languages
 from medmatch.alignment.aligner import Aligner
@@ -17,7 +18,7 @@ from medmatch.linking.comparison import Comparison, Reading, compare
 from medmatch.linking.phrases import with_signs
 from medmatch.linking.proposals import readings_of
 from medmatch.results import Match
-from medmatch.retrieval.encoder import SentenceEncoder
+from medmatch.retrieval.encoder import open_encoder
 from medmatch.retrieval.ngrams import spelling
 from medmatch.terminology import TerminologyFile, normalise
 from medmatch.verifier import shipped_verifier
@@ -42,6 +43,8 @@ class Features(NamedTuple):
     cosine: float
     best_cosine: float  # of any two ways to put them
     spelling: float
+    best_spelling: float
+    letters_in_order: float  # the share of the shorter one's that the other has, as a clipped name's are
     least_coverage: float
     most_coverage: float
     words_left: int  # of either phrase, which the other does not explain
@@ -60,7 +63,7 @@ class Likeness:
     """HPO serves as the dictionary of medical words.
 
     Args:
-        encoder: By default, one for each pair's language.
+        encoder: A sentence encoder or term vectors. By default, those that ship.
         reads_chinese: Whether that encoder is for Chinese pairs too.
     """
 
@@ -68,12 +71,11 @@ class Likeness:
         self, encoder: str | Path | None = None, device: str | None = None, reads_chinese: bool = True
     ) -> None:
         self.aligner = Aligner(open_lexicon(TerminologyFile("hpo")))
-        self._given = {
-            False: encoder,
-            True: encoder if reads_chinese else None,
-        }  # by whether a pair is Chinese
-        self._device = device
-        self._encoders: dict[str | Path, SentenceEncoder] = {}
+        given = open_encoder(encoder, device)
+        self._encoders = {
+            False: given,
+            True: given if reads_chinese else open_encoder(None),
+        }  # by being Chinese
 
     def match(self, pairs: Sequence[tuple[str, str]]) -> list[Match]:
         verifier = shipped_verifier()
@@ -101,19 +103,11 @@ class Likeness:
         in_words = [with_signs(text).translate(COMPARISONS) for text in distinct]
         ways = [[reading for _, reading in own] for own in readings_of(in_words, self.aligner)]
         all_ways = [reading.text for readings in ways for reading in readings]
-        vectors = dict(zip(all_ways, self._encoder(is_chinese)(all_ways), strict=True))
+        vectors = dict(zip(all_ways, self._encoders[is_chinese](all_ways), strict=True))
         return {
             text: Phrase(readings, np.stack([vectors[one.text] for one in readings]), self._terms(readings))
             for text, readings in zip(distinct, ways, strict=True)
         }
-
-    def _encoder(self, is_chinese: bool) -> SentenceEncoder:
-        name = self._given[is_chinese] or (
-            languages.CHINESE_RETRIEVER if is_chinese else languages.ENGLISH_ENCODER
-        )
-        if name not in self._encoders:
-            self._encoders[name] = SentenceEncoder(name, self._device)
-        return self._encoders[name]
 
     def _terms(self, readings: list[Reading]) -> frozenset[int]:
         terms = set()
@@ -135,10 +129,15 @@ class Likeness:
             agreeing, key=lambda both: sorted(one.name_coverage for one in both), default=[NOTHING_SHARED] * 2
         )
         cosines = a.vectors @ b.vectors.T
+        texts = [[reading.text.lower() for reading in phrase.readings] for phrase in (a, b)]
         return Features(
             cosine=cosines[0, 0],
             best_cosine=cosines.max(),
-            spelling=fuzz.token_sort_ratio(a.readings[0].text.lower(), b.readings[0].text.lower()) / 100,
+            spelling=fuzz.token_sort_ratio(texts[0][0], texts[1][0]) / 100,
+            best_spelling=max(fuzz.token_sort_ratio(one, other) for one in texts[0] for other in texts[1])
+            / 100,
+            letters_in_order=LCSseq.similarity(texts[0][0], texts[1][0])
+            / max(1, min(len(own[0]) for own in texts)),
             least_coverage=min(one.name_coverage for one in best),
             most_coverage=max(one.name_coverage for one in best),
             words_left=sum(one.name_words_missing for one in best),

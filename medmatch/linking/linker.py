@@ -15,6 +15,7 @@ from medmatch.alignment.store import open_lexicon
 from medmatch.calibration import Calibration
 from medmatch.context import Qualifier
 from medmatch.corrections import Corrections, read_corrections
+from medmatch.corrections.rules import CONFIRM
 from medmatch.errors import InputError
 from medmatch.garbage import collection_paused
 from medmatch.linking.checker import Checker
@@ -31,14 +32,15 @@ from medmatch.linking.rankers import (
 from medmatch.linking.rankings import PhraseReader, Ranking
 from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.kinds import EMBEDDERS
 from medmatch.models.linker_folder import RERANKER, LinkerFiles, LinkerSettings
 from medmatch.models.reopening import Reopenable, from_anywhere
 from medmatch.models.trained_matcher import TrainedMatcher
 from medmatch.results import STATUSES, Candidate, Link, Part, Thresholds
 from medmatch.retrieval.retriever import Retriever, open_retriever
-from medmatch.terminology import RollUp, Terminology, stored, terminology_source
+from medmatch.terminology import RollUp, Terminology, stored, terminology_source, warn_if_ended
 from medmatch.terminology.model import as_tuple
-from medmatch.text.inputs import checked_strings, is_missing
+from medmatch.text.inputs import check_phrase, checked_strings, is_missing
 from medmatch.text.short_forms import expand
 from medmatch.verifier import shipped_verifier
 
@@ -57,7 +59,7 @@ class Linker(Reopenable):
 
     Args:
         terms: `hpo`, `icd10cm`, a file or a list. By default, a trained linker's own.
-        model: A trained linker, a sentence encoder or a bundle. By default, one for the terms' language.
+        model: A trained linker, a sentence encoder or a bundle. By default, the term vectors.
         abbreviations: Long forms by short form.
         threshold: The least score of an answer, in place of the model's own.
         min_precision: Mark for review the answers that are less sure than this precision needs.
@@ -95,13 +97,14 @@ class Linker(Reopenable):
             "roll_up": as_tuple(roll_up),
         }
         bundle = Bundle.of(model)
-        model = bundle.model_for("linker", "encoder") or bundle.encoder
+        model = bundle.model_for(*EMBEDDERS) or bundle.encoder
         terms = bundle.terminology if terms is None else terms
         checkpoint = None if model is None else Checkpoint.open(model)
         if terms is None and checkpoint and (synonyms or under):
             terms = LinkerFiles.read(checkpoint.folder).terminology
         source = None if terms is None else terminology_source(terms, synonyms, under)
         self.retriever, files = open_retriever(source, model, device)
+        warn_if_ended(self.terminology)
         self.settings = files.settings
         self.reranker: Reranker | None = None
         self.ranker: Ranker
@@ -181,6 +184,8 @@ class Linker(Reopenable):
         if top_k < 1:
             raise InputError(f"Expected --top-k of 1 or more, got {top_k}.")
         phrases = checked_strings(phrases, "phrases")
+        for number, phrase in enumerate(phrases):
+            check_phrase(phrase, f"phrases[{number}]")
         contexts = checked_strings(contexts, "contexts")
         if len(contexts) != len(phrases):
             raise InputError(f"Expected a context for each of {len(phrases)} phrases, got {len(contexts)}.")
@@ -224,9 +229,13 @@ class Linker(Reopenable):
     def _part(self, ranking: Ranking) -> Part:
         """A billable code asserts its condition, so what is denied, doubted or another person's gets none."""
         best, context = next(iter(self._candidates(ranking)), None), ranking.context
-        for rule in self.corrections.of_phrase(ranking.phrase):
-            if rule.effect in STATUSES:
-                context = replace(context, status=rule.effect)
+        rules = self.corrections.of_phrase(ranking.phrase)
+        for rule in rules:
+            if rule.effect in STATUSES and rule.effect != context.status:
+                context = replace(context, status=rule.effect, has_ended=False)
+        is_reviewed = any(
+            (rule.effect, rule.term, rule.sentence) == (CONFIRM, ranking.term, rule.wording) for rule in rules
+        )
         is_asserted = context.status == "present" and (context.subject == "patient" or ranking.is_history)
         score = best.score if best else 0.0
         is_answer = (
@@ -243,6 +252,9 @@ class Linker(Reopenable):
             time=context.time,
             billable=answer.billable if answer else None,
             roll_up=self.roll_up(answer.id if answer else None) if self.roll_up else None,
+            ended=context.has_ended or None,
+            reviewed=is_reviewed or None,
+            source_codes=(answer and self.terminology[ranking.hits[0].term].source_codes) or None,
         )
 
     def _answer(self, ranking: Ranking, top_k: int) -> Link:
@@ -265,4 +277,7 @@ class Linker(Reopenable):
             time=first.time,
             billable=first.billable,
             roll_up=first.roll_up,
+            ended=first.ended,
+            reviewed=first.reviewed,
+            source_codes=first.source_codes,
         )

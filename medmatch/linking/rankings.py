@@ -13,7 +13,6 @@ from medmatch.retrieval.index import Hit
 from medmatch.retrieval.ngrams import spelling
 
 LEAST_HISTORY = 0.8  # the share of the plain term's similarity that its history's must have
-LONGEST_WITH_CUES = 500
 
 
 @dataclass(frozen=True)
@@ -64,12 +63,7 @@ class PhraseReader:
         return [wholes[phrase] for phrase in phrases]
 
     def _in_context(self, phrases: Iterable[str]) -> dict[str, Ranking]:
-        cores = {
-            phrase: without_cues(phrase, self.qualifier)
-            if len(phrase) < LONGEST_WITH_CUES
-            else (phrase, Context())
-            for phrase in dict.fromkeys(phrases)
-        }
+        cores = {phrase: without_cues(phrase, self.qualifier) for phrase in dict.fromkeys(phrases)}
         texts = [
             text
             for phrase, (core, context) in cores.items()
@@ -88,11 +82,7 @@ class PhraseReader:
 
 def _history(core: str, context: Context) -> str:
     """Return what a classification calls the history of a condition; or nothing, if the phrase is none."""
-    if context.status != "present":
-        return ""
-    if context.subject == "family":
-        return f"family history of {core}"
-    return f"history of {core}" if context.time == "past" else ""
+    return context.history and f"{context.history} {core}"
 
 
 def _likeliest(whole: Ranking, plain: Ranking, history: Ranking) -> Ranking:

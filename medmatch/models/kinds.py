@@ -1,4 +1,4 @@
-"""The four kinds of checkpoint, and the files that each is made of."""
+"""The five kinds of checkpoint, and the files that each is made of."""
 
 from __future__ import annotations
 
@@ -6,15 +6,21 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-Kind = Literal["tspmn", "dabimpm", "linker", "encoder"]
+Kind = Literal["tspmn", "dabimpm", "linker", "encoder", "vectors"]
+EMBEDDERS: tuple[Kind, ...] = ("linker", "encoder", "vectors")  # those that give a text a vector
 
 CONFIG_FILE = "config.json"
 SETTINGS_FILE = "linker.json"
 TERMS_FILE = "terms.json"
 MENTIONS_FILE = "mentions.json"
 BUNDLE_FILE = "bundle.json"
+CONCEPTS_FILE = "concepts.safetensors"
+VECTORS_TYPE = "model2vec"
 GRAPHS = "graphs"
 RERANKER = "reranker"
+# The key of a taught TSPMN's configuration that says what is left to its teacher, and its two values.
+TEACHER = "teacher"
+TEACHER_KEEPS_SURE, TEACHER_DECIDES = "keeps its sure findings", "decides"
 
 # Each is a tuple of glob patterns, relative to the checkpoint's folder.
 REPORTS = ("README.md", "all_results.json")
@@ -53,9 +59,16 @@ FILES: dict[Kind, tuple[str, ...]] = {
     "dabimpm": _DABIMPM,
     "encoder": _ENCODER,
     "linker": (*_ENCODER, SETTINGS_FILE, TERMS_FILE, MENTIONS_FILE, *_RERANKER),
+    "vectors": (CONFIG_FILE, *REPORTS, *SAFETENSORS, *TOKENIZER, CONCEPTS_FILE),
 }
 FILES_OF_ANY_KIND = tuple(sorted(set().union(*FILES.values())))
-TRAINED_BY: dict[Kind, str] = {"tspmn": "slots", "dabimpm": "pairs", "linker": "linker", "encoder": "linker"}
+TRAINED_BY: dict[Kind, str] = {
+    "tspmn": "slots",
+    "dabimpm": "pairs",
+    "linker": "linker",
+    "encoder": "linker",
+    "vectors": "vectors",
+}
 
 
 def read_config(folder: Path) -> dict[str, Any] | None:
@@ -70,6 +83,8 @@ def read_config(folder: Path) -> dict[str, Any] | None:
 def kind_of(folder: Path, config: dict[str, Any]) -> Kind:
     if config["model_type"] in ("tspmn", "dabimpm"):
         return config["model_type"]
+    if config["model_type"] == VECTORS_TYPE:
+        return "vectors"
     return "linker" if (folder / SETTINGS_FILE).is_file() else "encoder"
 
 

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, Self
 
+from medmatch import __version__, resources
 from medmatch.models.bundle import Bundle
 
 
@@ -27,7 +28,8 @@ class Reopenable(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = self.arguments
         stamps = [Bundle.of(arguments.get(name)).stamp for name in ("model", "retriever")]
-        return _reopened, (type(self), arguments, stamps)
+        fitted = resources.digest((".safetensors",))
+        return _reopened, (type(self), arguments, [*stamps, __version__, resources.digest(), fitted])
 
     def __copy__(self) -> Self:
         """A copy shares the models, and their lock."""
@@ -37,7 +39,10 @@ class Reopenable(ABC):
 
 
 def _reopened(kind: type, arguments: dict[str, Any], stamps: object) -> Any:
-    """The stamps are in the pickle so that its hash, and with it a cache of results, follows the models."""
+    """The stamps are in the pickle so that its hash, and with it a cache of results, follows the models.
+
+    So are medmatch's version and resources.
+    """
     return kind(**arguments)
 
 

@@ -9,10 +9,9 @@ from pathlib import Path
 from medmatch.errors import InputError
 from medmatch.files.columns import TERM
 from medmatch.terminology import Terminology, load_terminology
+from medmatch.terminology.readers.lists import CODE_FIRST, without_numbering
 from medmatch.terminology.readers.table import CODE
 
-BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,3}[.)])\s+")
-CODE_THEN_NAME = re.compile(r"([A-Za-z]{0,6}:?\d[\w.]+)[ ,]\s*(\D.*)")
 SEPARATORS = (re.compile("[;；|、\t]"), re.compile("[,，]"))
 
 
@@ -22,7 +21,7 @@ def pasted_terms(text: str, scratch: Path) -> Terminology:
     Args:
         scratch: A file to write. Columns with a header are read from it, as a file of terms would be.
     """
-    lines = [BULLET.sub("", line).strip() for line in text.splitlines() if line.strip()]
+    lines = without_numbering([line.strip() for line in text.splitlines() if line.strip()])
     if not lines:
         raise InputError("The list is empty. Paste some terms first.")
     if len(lines) > 1 and TERM.matches(re.split("[\t,;]", lines[0])):
@@ -47,5 +46,5 @@ def _with_codes(lines: list[str]) -> list[tuple[str, str]]:
         for code, name in ((0, 1), (1, 0)):
             if all(CODE.fullmatch(row[code]) for row in rows):
                 return [(row[code], row[name]) for row in rows]
-    found = [match for line in lines if (match := CODE_THEN_NAME.fullmatch(line))]
-    return [(match[1], match[2]) for match in found] if len(found) == len(lines) > 1 else []
+    found = [match for line in lines if (match := CODE_FIRST.fullmatch(line))]
+    return [(match["code"], match["name"]) for match in found] if len(found) == len(lines) > 1 else []

@@ -28,9 +28,9 @@ def words(name: str) -> frozenset[str]:
 
 
 @cache
-def digest() -> str:
-    """Return a hash that changes whenever a resource does."""
+def digest(suffixes: tuple[str, ...] = (".txt", ".toml")) -> str:
+    """Return a hash that changes whenever a resource of these kinds does. By default, the word lists."""
     content = hashlib.sha256()
-    for path in sorted([*FOLDER.rglob("*.txt"), *FOLDER.rglob("*.toml")]):
+    for path in sorted(path for suffix in suffixes for path in FOLDER.rglob(f"*{suffix}")):
         content.update(path.read_bytes())
     return content.hexdigest()

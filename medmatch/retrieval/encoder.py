@@ -21,6 +21,7 @@ from medmatch.models.kinds import CONFIG_FILE, GRAPHS, PICKLES, SAFETENSORS, TOK
 from medmatch.models.runtime import Graph, cores
 from medmatch.models.sentence_modules import SentenceModules
 from medmatch.retrieval.encoder_graph import cached_graph
+from medmatch.vectors.table import TermVectors, shipped_vectors, unit
 
 if TYPE_CHECKING:
     from medmatch.retrieval.pooling import Pooling
@@ -30,10 +31,6 @@ TOKENS_PER_THREAD = 256
 LONGEST_PIECE = 256  # tokens
 
 Rows = Sequence[Sequence[int]]
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
 class SentenceEncoder:
@@ -153,6 +150,17 @@ class SentenceEncoder:
                 progress.update(len(phrases) * end // len(order) - len(phrases) * start // len(order))
         sums = [reduce(np.add, map(vectors.__getitem__, numbers)) for numbers in rows_of_phrases]
         return unit(np.stack(sums))
+
+
+Encoder = TermVectors | SentenceEncoder
+
+
+def open_encoder(model: str | Path | None, device: str | None = None) -> Encoder:
+    """Return a sentence encoder, a trained linker's, or term vectors: by default those that ship."""
+    if model is None:
+        return shipped_vectors()
+    is_table = Checkpoint.open(model).kind == "vectors"
+    return TermVectors.read(model) if is_table else SentenceEncoder(model, device)
 
 
 def _stored_tokenizer(folder: Path) -> Tokenizer | None:

@@ -12,12 +12,13 @@ from scipy import sparse
 
 from medmatch.files.arrays import Arrays
 from medmatch.retrieval import ngrams
-from medmatch.retrieval.encoder import SentenceEncoder
+from medmatch.retrieval.encoder import Encoder
 from medmatch.retrieval.name_vectors import Earlier, chunks, compounds_among, embed_names
 from medmatch.retrieval.neighbours import ClusteredNeighbours, ExactNeighbours, neighbours_of
 from medmatch.retrieval.ngram_table import NgramTable, tabulate
 from medmatch.terminology import Term, Terminology
 from medmatch.terminology.model import SEMANTIC_TAG
+from medmatch.vectors.table import TermVectors
 
 NAMES_PER_TERM_WANTED = 8
 SAME_NAME = 0.98  # the similarity of two spellings of one name
@@ -57,9 +58,7 @@ class Index:
     tables: Arrays = field(default_factory=dict)
 
     @classmethod
-    def build(
-        cls, terminology: Terminology, encoder: SentenceEncoder, earlier: Earlier | None = None
-    ) -> Index:
+    def build(cls, terminology: Terminology, encoder: Encoder, earlier: Earlier | None = None) -> Index:
         return cls._of(terminology, _entries(terminology), encoder, earlier, terminology.whole)
 
     @classmethod
@@ -67,14 +66,18 @@ class Index:
         cls,
         terminology: Terminology,
         entries: Entries,
-        encoder: SentenceEncoder,
+        encoder: Encoder,
         earlier: Earlier | None,
         whole: Terminology | None = None,
     ) -> Index:
         """The names of a branch are embedded as they are in the `whole` terminology."""
         names = [name for name, _ in entries.values()]
-        compounds = compounds_among([name for name, _ in _entries(whole).values()] if whole else names)
-        vectors, keys = embed_names(names, compounds, encoder, earlier)
+        if isinstance(encoder, TermVectors):  # which are quicker to sum again than to look up
+            vectors = np.concatenate([encoder(chunk).astype(np.float16) for chunk in chunks(names)])
+            keys = np.zeros(len(names), np.uint64)
+        else:
+            compounds = compounds_among([name for name, _ in _entries(whole).values()] if whole else names)
+            vectors, keys = embed_names(names, compounds, encoder, earlier)
         return cls(
             terminology=terminology,
             names=names,
@@ -85,9 +88,7 @@ class Index:
             keys=keys,
         )
 
-    def with_mentions(
-        self, mentions: Mentions, encoder: SentenceEncoder, earlier: Earlier | None = None
-    ) -> Index:
+    def with_mentions(self, mentions: Mentions, encoder: Encoder) -> Index:
         """With labelled phrases as further names. Of a phrase's terms, its commonest wins."""
         if not mentions:
             return self
@@ -97,7 +98,7 @@ class Index:
             key = ngrams.spelling(phrase), owner
             uses[key] += count
             entries[key] = phrase, MENTION_BONUS * np.log1p(uses[key])
-        return self.joined(self._of(self.terminology, entries, encoder, earlier))
+        return self.joined(self._of(self.terminology, entries, encoder, None))
 
     def joined(self, other: Index) -> Index:
         """The names of both, over one terminology or over the two in turn."""

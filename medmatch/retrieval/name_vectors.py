@@ -9,7 +9,8 @@ import numpy as np
 import xxhash
 from tqdm import tqdm
 
-from medmatch.retrieval.encoder import SentenceEncoder, unit
+from medmatch.retrieval.encoder import SentenceEncoder
+from medmatch.vectors.table import unit
 
 NAMES_PER_CHUNK = 8192
 REPEATED_ENDING = 20_000  # characters in all its repeats

@@ -25,6 +25,15 @@ def best(scores: np.ndarray, count: int) -> np.ndarray:
     return np.argpartition(scores, -count)[-count:] if len(scores) > count else np.arange(len(scores))
 
 
+def best_of_each(scores: np.ndarray, count: int) -> np.ndarray:
+    """Return the places of each row's few highest scores, best first. It overwrites those scores."""
+    rows, places = np.arange(len(scores)), []
+    for _ in range(count):
+        places.append(scores.argmax(1))
+        scores[rows, places[-1]] = -np.inf
+    return np.stack(places, 1)
+
+
 class ExactNeighbours:
     """Compares a phrase with every name."""
 
@@ -40,6 +49,12 @@ class ExactNeighbours:
         for start in range(0, len(queries), step):
             for cosines in queries[start : start + step] @ self.vectors.T:
                 yield partial(best, cosines)
+
+    def nearest(self, queries: np.ndarray, count: int) -> np.ndarray:
+        """Return `[queries, count]`: the rows of the few closest, best first. Too few rows are repeated."""
+        step = max(1, SCORES_PER_CHUNK // 8 // len(self.vectors))
+        chunks = (queries[start : start + step] for start in range(0, len(queries) or 1, step))
+        return np.concatenate([best_of_each(chunk @ self.vectors.T, count) for chunk in chunks])
 
 
 class ClusteredNeighbours:
@@ -76,6 +91,9 @@ class ClusteredNeighbours:
     def __call__(self, queries: np.ndarray) -> Iterator[Closest]:
         for query in queries:
             yield partial(self._closest, query)
+
+    def nearest(self, queries: np.ndarray, count: int) -> np.ndarray:
+        return self._index.search(queries, count)[1].clip(min=0)
 
     def _closest(self, query: np.ndarray, count: int) -> np.ndarray:
         _, rows = self._index.search(query[None], count)

@@ -10,8 +10,7 @@ from typing import Any
 from medmatch.errors import InputError
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.linker_folder import LinkerFiles
-from medmatch.retrieval.default_encoder import default_encoder_of
-from medmatch.retrieval.encoder import SentenceEncoder
+from medmatch.retrieval.encoder import open_encoder
 from medmatch.retrieval.index import Hit, Index, Mentions
 from medmatch.retrieval.store import open_index
 from medmatch.terminology import Terminology, load_terminology, terminology_source
@@ -23,8 +22,8 @@ class Retriever:
     """
     Args:
         terms: Anything that `load_terminology` accepts.
-        encoder: A sentence encoder. By default, one for the language of the terms.
-        mentions: Labelled phrases, which are searched as further names.
+        encoder: A sentence encoder, or term vectors. By default, those that ship.
+        mentions: Labelled phrases, which are searched as further names. They are never cached.
 
     Attributes:
         digest: The one that the terminology's index is cached under.
@@ -38,8 +37,8 @@ class Retriever:
         device: str | None = None,
     ) -> None:
         source = terminology_source(terms)
-        self.encoder = SentenceEncoder(default_encoder_of(source) if encoder is None else encoder, device)
-        self.index = open_index(source, self.encoder, mentions)
+        self.encoder = open_encoder(encoder, device)
+        self.index = open_index(source, self.encoder).with_mentions(mentions or {}, self.encoder)
         self.digest = source.digest
 
     @property

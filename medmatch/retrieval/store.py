@@ -17,8 +17,8 @@ from medmatch.errors import InputError
 from medmatch.files.arrays import Arrays, Strings, map_arrays, save_arrays
 from medmatch.files.cache import made_once
 from medmatch.files.checksums import is_intact
-from medmatch.retrieval.encoder import SentenceEncoder
-from medmatch.retrieval.index import Index, Mentions
+from medmatch.retrieval.encoder import Encoder
+from medmatch.retrieval.index import Index
 from medmatch.retrieval.ngrams import FEATURES
 from medmatch.terminology import Term, Terminology, TerminologyFile, load_terminology, stored
 
@@ -113,19 +113,16 @@ def _matches(held: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return is_held, rows[places[is_held]]
 
 
-def open_index(
-    terms: Terminology | TerminologyFile, encoder: SentenceEncoder, mentions: Mentions | None = None
-) -> Index:
+def open_index(terms: Terminology | TerminologyFile, encoder: Encoder) -> Index:
     """Return the cached index, or else a new one, which encodes only names that no cached index has."""
     family = _short_digest(EMBEDDING, encoder.digest)
-    content = _short_digest(BUILD, terms.digest, sorted((mentions or {}).items()))
+    content = _short_digest(BUILD, terms.digest)
 
     def build(path: Path) -> Index:
         if path.exists():
             logger.warning("The index %s is damaged, and will be built again.", path)
         earlier = partial(_earlier, path.parent, family)
-        index = Index.build(load_terminology(terms), encoder, earlier)
-        save_index(index.with_mentions(mentions or {}, encoder, earlier), path)
+        save_index(Index.build(load_terminology(terms), encoder, earlier), path)
         return load_index(path)
 
     return made_once(f"indexes/{family}-{content}.safetensors", _intact_index, build)

@@ -10,6 +10,8 @@ from medmatch.errors import InputError
 from medmatch.text.turns import is_clinician
 from modeling_tspmn.texts_tspmn import Text, is_dialogue
 
+LONGEST_PHRASE = 2000  # characters
+
 
 def is_missing(value: object) -> bool:
     """Return whether a value is None, NaN or pandas' NA, which all stand for an empty text."""
@@ -72,3 +74,11 @@ def with_two_roles(text: Text) -> Text:
     if isinstance(text, str):
         return text
     return [{**turn, "role": "doctor" if is_clinician(turn["role"]) else "patient"} for turn in text]
+
+
+def check_phrase(phrase: str, where: str) -> None:
+    if len(phrase) > LONGEST_PHRASE:
+        raise InputError(
+            f"{where}: a phrase has {len(phrase):,} characters, and the limit is {LONGEST_PHRASE:,}. "
+            "For whole texts, use `medmatch detect`."
+        )

@@ -38,6 +38,14 @@ def _simplifier() -> Any:
     return opencc.OpenCC("t2s")
 
 
+def simplified(text: str) -> str:
+    """Return a text in simplified Chinese, with a question mark for any character that UTF-8 lacks."""
+    if text.isascii():
+        return text
+    text = text.encode(errors="replace").decode()
+    return _simplifier().convert(text) if HAN_CHARACTER.search(text) else text
+
+
 @lru_cache(2**17)
 def folded(text: str) -> str:
     """Return a token in lower case, at normal width, without accents, and in simplified Chinese.

@@ -12,12 +12,13 @@ from transformers import set_seed
 
 from medmatch.data.links import LinkData
 from medmatch.errors import InputError
-from medmatch.languages import is_chinese
+from medmatch.languages import default_retriever, is_chinese
 from medmatch.linking.linker import Linker
 from medmatch.models.cards import Card, Provenance
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import RERANKER
 from medmatch.models.linker_folder import LinkerFiles
+from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.retriever import Retriever
 from medmatch.training import running
 from medmatch.training.contrastive import ContrastiveTrainer, Triplet, TripletCollator, mine_triplets
@@ -44,8 +45,11 @@ def train_linker(options: LinkerOptions, **arguments: Any) -> dict[str, float]:
     )
     data = load_link_data(options, args.seed)
     reranker = options.reranker and Checkpoint.open(options.reranker, "dabimpm")
-    retriever = Retriever(data.terminology, options.model_name_or_path)
+    base = options.model_name_or_path or default_retriever("".join(term.names) for term in data.terminology)
+    retriever = Retriever(data.terminology, base)
     encoder = retriever.encoder
+    if not isinstance(encoder, SentenceEncoder):
+        raise InputError(f"Expected a sentence encoder to fine-tune, but {base} holds term vectors.")
     set_seed(args.seed)
     triplets = _triplets(data, retriever, random.Random(args.seed))
     encoder.model.get_input_embeddings().requires_grad_(False)

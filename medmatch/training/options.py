@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
 from medmatch.errors import InputError
+from medmatch.languages import CHINESE_RETRIEVER, ENGLISH_ENCODER
 
 
 def option(default: Any, help: str, choices: tuple[str, ...] | None = None) -> Any:
@@ -109,6 +110,9 @@ class TeachOptions(EncoderOptions, DataOptions):
     shots: int | None = option(None, "fine-tune on only so many texts for each term, chosen by --seed")
     tuning_steps: int | None = option(None, "steps on the labelled rows (default: by their number)")
     only_tune: bool = option(False, "--model_name_or_path has been taught already")
+    use_student: bool = option(
+        False, "have the student answer even if labels show that its teacher is better"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,3 +188,18 @@ def check_source(options: DataOptions) -> None:
         raise InputError("Pass either --train_file or --dataset_name.")
     if options.data_dir and not options.dataset_name:
         raise InputError("--data_dir goes with --dataset_name. For your own files it is not needed.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class VectorOptions:
+    """Train term vectors, as those in the package were."""
+
+    corpus_dir: str = option("corpus", "the corpus of descriptions and teams' messages")
+    knowledge_dir: str | None = option(
+        None, "the folder with MONDO, MeSH and the medicines, to learn with HPO"
+    )
+    corpus_share: float = option(1.0, "how much of the corpus to use")
+    hold_out_teams: bool = option(False, "leave out the corpus's validation teams, to measure on them")
+    size: int = option(192, "the length of a vector")
+    english_encoder: str = option(ENGLISH_ENCODER, "the sentence encoder that the English rows start from")
+    chinese_encoder: str = option(CHINESE_RETRIEVER, "the multilingual one that the Chinese rows start from")

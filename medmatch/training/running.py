@@ -166,8 +166,12 @@ def finish(
                 save_extras(staging)
             (staging / "all_results.json").write_text(json.dumps(results, indent=2))
             card.write(staging, results, given.get("hub_model_id"))
-        if given.get("push_to_hub"):
-            private = given.get("hub_private_repo") is not False
-            push_to_hub(folder, given.get("hub_model_id"), private, given.get("hub_token"))
+        push_if_asked(folder, given)
     trainer.accelerator.wait_for_everyone()
     return dict(results)
+
+
+def push_if_asked(folder: Path, given: Mapping[str, Any]) -> None:
+    if given.get("push_to_hub"):
+        private = given.get("hub_private_repo") is not False
+        push_to_hub(folder, given.get("hub_model_id"), private, given.get("hub_token"))

@@ -9,6 +9,7 @@ from typing import Any
 from medmatch.errors import InputError
 from medmatch.languages import default_encoder
 from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.kinds import TEACHER
 from medmatch.training.options import EncoderOptions
 from modeling_tspmn import TSPMNProcessor
 from modeling_tspmn.building import Model, from_encoder
@@ -39,6 +40,7 @@ def starting_model(
         # A local path would say where the user keeps their files, in every pushed copy.
         model.config.encoder_config.name_or_path = checkpoint.hub_name or ""
     config = model.config
+    vars(config).pop(TEACHER, None)  # which was true of the weights before this training
     config.window = options.window or _fitting_window(texts, tokenizer, config.longest_window)
     if not 8 <= config.window <= config.longest_window:
         raise InputError(f"Expected --window from 8 to {config.longest_window}, got {config.window}.")

@@ -17,6 +17,7 @@ from medmatch.alignment.relations import Substitutions
 from medmatch.alignment.wordings import concepts
 from medmatch.detection import features
 from medmatch.detection.finders import embeddings
+from medmatch.detection.meaning import comparison
 from medmatch.linking import checker, likeness
 from medmatch.terminology import load_terminology
 from medmatch.verifier import PATH, shipped_verifier
@@ -54,7 +55,7 @@ def terms(detector, text):
         ("Terrible constipaton lately", {"Constipation"}),
         ("She had a siezure", {"Seizure"}),
         # Wordings and short forms
-        ("He passed out in the shower.", {"Syncope"}),
+        ("He passed out in the shower.", {"Loss of consciousness"}),
         ("PMH: HTN, GERD", {"Hypertension", "Gastroesophageal reflux"}),
         ("CKD stage 2", {"Stage 2 chronic kidney disease"}),
         # A name of any length, and not its parts
@@ -170,7 +171,7 @@ def test_a_threshold_only_adds_or_removes_findings(hpo):
 
 
 def test_min_precision_works_with_no_model():
-    found = Detector(min_precision=0.9)("Hepatosplenomegaly, and he hurts.")
+    found = Detector(threshold=0.1, min_precision=0.9)("Hepatosplenomegaly, and he hurts.")
     assert {entry["term"]: entry["review"] for entry in found} == {"Hepatosplenomegaly": False, "Pain": True}
 
 
@@ -221,6 +222,7 @@ def test_our_trees_give_scikit_learns_probabilities():
 def test_the_shipped_verifier_was_fitted_on_these_features_and_is_small():
     expected = {
         "alignment": features.NAMES,
+        "meaning": comparison.Features._fields,
         "embedding": embeddings.Features._fields,
         "linking": checker.FEATURES,
         "matching": likeness.Features._fields,

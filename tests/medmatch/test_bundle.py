@@ -21,8 +21,7 @@ COMMANDS = [
 
 
 @pytest.fixture
-def terms(tmp_path, monkeypatch, encoder):
-    monkeypatch.setattr("medmatch.languages.ENGLISH_ENCODER", encoder)
+def terms(tmp_path):
     (tmp_path / "terms.csv").write_text("id,term\n1,fever\n2,cough\n3,headache\n")
     return tmp_path / "terms.csv"
 
@@ -58,7 +57,7 @@ def test_a_damaged_or_newer_bundle_and_an_occupied_folder_are_refused(cli, terms
     assert cli("bundle", "--terms", terms, "--output", tmp_path).refusal("holds something else")
     folder = tmp_path / "bundle"
     assert cli("bundle", "--terms", terms, "--output", folder).status == 0
-    shutil.rmtree(folder / "encoder")
+    (folder / "terminology.safetensors").unlink()
     assert cli("link", "fever", "--model", folder).refusal("incomplete")
     (folder / "bundle.json").write_text('{"format_version": 99}')
     assert cli("detect", "fever", "--model", folder).refusal("format version 99")

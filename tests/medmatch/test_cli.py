@@ -102,8 +102,7 @@ def test_evaluate_knows_each_models_job(cli, pair_model, pair_file, link_model, 
     assert cli("evaluate", "--model", link_model, "--input", tmp_path / "a.csv").records[0]["top_1"] == 0.5
 
 
-def test_evaluate_detects_with_no_model(cli, encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr("medmatch.languages.ENGLISH_ENCODER", encoder)
+def test_evaluate_detects_with_no_model(cli, tmp_path):
     (tmp_path / "terms.txt").write_text("fever\ncough\nliver cyst\n")
     (tmp_path / "a.csv").write_text("text,labels\nfever,fever\ncough,cough; liver cyst\n")
     arguments = ("--terms", tmp_path / "terms.txt", "--input", tmp_path / "a.csv")

@@ -70,9 +70,8 @@ def test_signs_and_capitals_keep_a_wording_from_its_opposite_and_from_a_word(det
     ]
     corrected = detect.with_corrections(rows)
     texts = ["temp ↑", "HOT today", "not HOT", "temp ↓", "hot today", "ZQX-"]
-    assert [found(corrected, text) for text in texts] == [{("fever", "present")}] * 2 + [
-        {("fever", "absent")}
-    ] + [set()] * 3
+    statuses = [[one["status"] for one in corrected(text) if one["score"] == 1] for text in texts]
+    assert statuses == [["present"], ["present"], ["absent"], [], [], []]
     assert [one["score"] == 1 for one in link.with_corrections(rows)(["ZQX+", "ZQX-"])] == [True, False]
 
 

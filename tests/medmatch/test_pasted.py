@@ -24,6 +24,7 @@ CODES = [("R50", "fever"), ("J02.9", "sore throat")]
         ("R50 fever\nJ02.9 sore throat", CODES),
         ("R50\tfever\t\nJ02.9\tsore throat\t", CODES),
         ("1. fever\n- sore throat", NAMES),
+        ("B12 deficiency\nT12 fracture", [("B12 deficiency",) * 2, ("T12 fracture",) * 2]),
         ("fever,\nsore throat", NAMES),
         ("term,synonyms\nfever,pyrexia\nsore throat,", NAMES),
     ],

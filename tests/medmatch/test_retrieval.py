@@ -8,8 +8,7 @@ from safetensors.numpy import load_file, save_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from medmatch.errors import InputError
-from medmatch.languages import CHINESE_RETRIEVER, ENGLISH_ENCODER
-from medmatch.retrieval import default_encoder, encoder_graph, name_vectors, neighbours, store
+from medmatch.retrieval import encoder_graph, name_vectors, neighbours, store
 from medmatch.retrieval import index as indexing
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.retriever import Retriever
@@ -250,15 +249,3 @@ def test_a_large_index_is_clustered_once_and_finds_what_exact_search_finds(encod
         assert [hit.similarity for hit in found] == pytest.approx(
             [hit.similarity for hit in wanted], abs=1e-3
         )
-
-
-def test_the_default_encoder_follows_the_names_and_a_file_is_read_once(tmp_path, monkeypatch):
-    terms, chinese = tmp_path / "terms.csv", tmp_path / "zh.csv"
-    terms.write_text("id,term\nR50,fever\n")
-    chinese.write_text("id,term\nR50,发烧\n", encoding="utf-8")
-    for _ in range(2):
-        assert default_encoder.default_encoder_of(TerminologyFile(terms)) == ENGLISH_ENCODER
-        assert (
-            default_encoder.default_encoder_of(TerminologyFile(terms, synonyms=chinese)) == CHINESE_RETRIEVER
-        )
-        monkeypatch.setattr(TerminologyFile, "read", None)

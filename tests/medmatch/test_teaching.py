@@ -50,10 +50,27 @@ def test_thirty_rows_teach_what_the_teacher_lacks_and_no_other_term_is_forgotten
     ]
 
 
-def test_a_worse_student_is_said_to_be_worse(teach, tmp_path):
-    test = tiny.write_lines(tmp_path / "test.jsonl", tiny.messages(30, seed=6))
-    outcome = teach("--max_steps", 1, "--learning_rate", 0, "--similarity", "false", "--test_file", test)
+UNTRAINED = ("--max_steps", 1, "--learning_rate", 0, "--similarity", "false")
+
+
+def test_a_worse_student_answers_only_if_asked_to(teach, tmp_path):
+    rows = tiny.messages(30, seed=6)
+    labelled = ("--validation_file", tiny.write_lines(tmp_path / "rows.jsonl", rows))
+    texts = [row["text"] for row in rows]
+    outcome = teach(*UNTRAINED, *labelled)
     assert outcome.status == 0 and "worse than its teacher" in outcome.err
+    saved = Detector(tmp_path / "out")
+    teachers = Detector(terms=saved.terminology)(texts)
+    assert saved(texts) == teachers
+    assert teach(*UNTRAINED, *labelled, "--use_student").status == 0
+    assert Detector(tmp_path / "out")(texts) != teachers
+
+
+def test_with_no_labels_a_student_drops_none_of_its_teachers_sure_findings(teach, tmp_path):
+    assert teach(*UNTRAINED).status == 0
+    student, text = Detector(tmp_path / "out"), "No fever, but a bad cough."
+    sure = Detector(terms=student.terminology, threshold=0.6)(text)
+    assert len(sure) == 2 and all(finding in student(text) for finding in sure)
 
 
 def test_a_reviewed_sheet_teaches_too_and_its_words_stay_out_of_the_models_files(teach, tmp_path):

@@ -1,49 +1,50 @@
-"""Finds terms by their names' words, and has the verifier score each."""
+"""Finds where the words of a term's name stand, and describes each such mention for the verifier."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from medmatch.alignment.aligner import PASSAGES_PER_PRODUCT, Aligner
+from medmatch.alignment.aligner import Aligner
 from medmatch.alignment.alignment import Alignment
+from medmatch.alignment.passage import Passage
 from medmatch.alignment.wordings import Origin
 from medmatch.detection.features import features_of
 from medmatch.detection.floors import floor_of
-from medmatch.detection.mentions import Candidate, Proposal
-from medmatch.text.document import Document
-from medmatch.verifier import Verifier
+from medmatch.detection.mentions import Proposal
 
 
-def candidates_of(aligner: Aligner, documents: Sequence[Document]) -> Iterator[list[Candidate]]:
-    """Yield candidates a block at a time, so that memory does not grow with a text's length."""
-    passages = ((number, p) for number, document in enumerate(documents) for p in aligner.passages(document))
-    while block := list(islice(passages, PASSAGES_PER_PRODUCT)):
-        candidates = []
-        for (number, _), alignments in zip(block, aligner([passage for _, passage in block]), strict=True):
-            listed = [alignment for alignment in alignments if alignment.name.origin is not Origin.UNLISTED]
-            for alignment, features in zip(listed, features_of(listed, aligner.lexicon), strict=True):
-                floor = floor_of(alignment, features)
-                candidates.append(Candidate(number, _proposal(alignment), features.row, floor))
-        yield candidates
+class NamedMention(NamedTuple):
+    """An alignment in the passage of this number, with the least score that it may get."""
+
+    passage: int
+    alignment: Alignment
+    features: tuple[float, ...]
+    floor: float
+
+    def proposal(self, score: float) -> Proposal:
+        name = self.alignment.name
+        return Proposal(
+            name.term, name.text, self.alignment.span, score, is_shared=name.origin >= Origin.WORDING
+        )
 
 
-def _proposal(alignment: Alignment) -> Proposal:
-    name = alignment.name
-    return Proposal(name.term, name.text, alignment.span, 0.0, is_shared=name.origin >= Origin.WORDING)
+class Names(NamedTuple):
+    """`unlisted` has, for each passage, the built-in concepts that it spells and the terminology lacks."""
+
+    mentions: list[NamedMention]
+    unlisted: list[list[Alignment]]
 
 
-@dataclass(frozen=True)
-class AlignmentFinder:
-    aligner: Aligner
-    verifier: Verifier
-
-    def __call__(self, documents: Sequence[Document], threshold: float) -> list[list[Proposal]]:
-        found: list[list[Proposal]] = [[] for _ in documents]
-        for candidates in candidates_of(self.aligner, documents):
-            scores = self.verifier.trees["alignment"]([candidate.features for candidate in candidates])
-            for candidate, probability in zip(candidates, scores.tolist(), strict=True):
-                if (score := candidate.score(probability)) >= threshold:
-                    found[candidate.document].append(replace(candidate.proposal, score=score))
-        return found
+def names_in(aligner: Aligner, passages: Sequence[Passage]) -> Names:
+    found = Names([], [])
+    for number, alignments in enumerate(aligner(passages)):
+        listed = [one for one in alignments if one.name.origin is not Origin.UNLISTED]
+        found.unlisted.append(
+            [one for one in alignments if one.name.origin is Origin.UNLISTED and one.is_sure]
+        )
+        for alignment, features in zip(listed, features_of(listed, aligner.lexicon), strict=True):
+            found.mentions.append(
+                NamedMention(number, alignment, features.row, floor_of(alignment, features))
+            )
+    return found

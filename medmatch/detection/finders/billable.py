@@ -17,6 +17,14 @@ from medmatch.text.tokens import tokenize
 REACH = 40  # characters on either side of a mention that may give its side, stage or complication
 CLAUSE_END = re.compile(r"[.;:!?\n]|\b(?:and|but|or)\b", re.IGNORECASE)
 MOST_CLAIMS = 1
+# "Old" is the injury's, unless it is an age. "Healed" may also follow.
+HEALED_BEFORE = re.compile(
+    r"(?<!not )(?:\bhealed|(?<!year[ -])(?<!years )(?<!yr[ -])(?<!month[ -])(?<!day[ -])(?<!week[ -])\bold"
+    r"|\bremote)[ ,]+(?:(?:left|right|healed|closed) )*$",
+    re.IGNORECASE,
+)
+HEALED_AFTER = re.compile(r"[ ,(]+(?:(?:now|has|is|which|that|well|fully|long)[ -])*healed\b", re.IGNORECASE)
+HEALED_FRACTURE, HEALED_INJURY = "Z87.81", "Z87.828"  # ICD-10-CM's personal histories
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,20 @@ class BillableFinder:
             heading = self.coder.sided(self.coder.stem(proposal.term), said)
             term = self.coder.billable(heading, said)
             if len(self.coder.claims(term, heading, said)) <= MOST_CLAIMS:
-                yield replace(proposal, term=term)
+                yield replace(proposal, term=self._unless_healed(term, document, proposal))
+
+    def _unless_healed(self, term: int, document: Document, proposal: Proposal) -> int:
+        """An injury that healed long ago is no encounter for it, but a history of it."""
+        terminology, span = self.coder.terminology, proposal.span
+        content = document.contents[span.turn]
+        is_injury = terminology[term].id.startswith("S") and self.coder.stem(term) != term
+        before = content[max(0, span.start - REACH) : span.start]
+        if not (is_injury and (HEALED_BEFORE.search(before) or HEALED_AFTER.match(content, span.end))):
+            return term
+        history = terminology.find_id(
+            HEALED_FRACTURE if "fracture" in self.coder.title(term).claimed else HEALED_INJURY
+        )
+        return term if history is None else history
 
     def _said(self, document: Document, proposal: Proposal) -> Said:
         span = proposal.span

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,21 +15,26 @@ from medmatch.alignment.lexicon import Lexicon
 from medmatch.alignment.store import open_lexicon
 from medmatch.alignment.wordings import Origin
 from medmatch.calibration import Calibration
-from medmatch.detection.finders.alignment import AlignmentFinder
 from medmatch.detection.finders.billable import BillableFinder
 from medmatch.detection.finders.embeddings import EmbeddingFinder
+from medmatch.detection.finders.meaning import MeaningFinder
 from medmatch.detection.mentions import Finder, ResolvedFinder
 from medmatch.errors import InputError
 from medmatch.languages import is_chinese
 from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.kinds import EMBEDDERS, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
 from medmatch.models.linker_folder import LinkerFiles
+from medmatch.retrieval.index import Mentions
 from medmatch.retrieval.retriever import Retriever
-from medmatch.terminology import Term, Terminology, TerminologyFile, load_terminology, terminology_source
+from medmatch.terminology import Term, Terminology, TerminologyFile, terminology_source
+from medmatch.vectors.table import TermVectors, shipped_vectors
 from medmatch.verifier import shipped_verifier
 
+logger = logging.getLogger(__name__)
+
 LARGEST_READ_WHOLE = 500  # terms, by a TSPMN
-LARGEST_SHORT_LIST = 1000  # terms: a larger terminology has enough names to do without the encoder
+LARGEST_SHORT_LIST = 1000  # terms: a larger terminology has enough names for an encoder
 SHORTLIST = 32
 
 Model = str | Path | None
@@ -39,6 +45,7 @@ class Choice:
     """`digest` is the one that the terminology's indexes are cached under."""
 
     finder: Finder
+    terminology: Terminology
     lexicon: Lexicon
     calibration: Calibration
     digest: str
@@ -56,35 +63,24 @@ class Request:
     abbreviations: Mapping[str, str] | None
     synonyms: Any
     under: Any
-    default_encoder: Model = None
 
 
 def choose_finder(request: Request) -> Choice:
     bundle = Bundle.of(request.model)
     request = replace(
         request,
-        model=bundle.model_for("tspmn", "linker", "encoder"),
+        model=bundle.model_for("tspmn", *EMBEDDERS),
         terms=bundle.terminology if request.terms is None else request.terms,
         retriever=request.retriever or bundle.retriever,
-        default_encoder=bundle.encoder,
     )
     if request.model is not None and Checkpoint.open(request.model).kind in ("tspmn", "dabimpm"):
         return _with_tspmn(Checkpoint.open(request.model, "tspmn"), request)
-    encoder = request.model or request.retriever
-    files = _linker_files(encoder)
-    source = _source(files.terminology or "hpo", request, files)
-    lexicon, verifier = open_lexicon(source), shipped_verifier()
-    aligner, terminology = Aligner(lexicon, request.abbreviations), lexicon.terminology
-    words = AlignmentFinder(aligner, verifier)
-    finder: Finder = words
-    if encoder or (len(terminology) <= LARGEST_SHORT_LIST and not is_chinese(terminology)):
-        finder = EmbeddingFinder(
-            words, retriever_of(source, lexicon, encoder or request.default_encoder, request.device)
-        )
-    finder = ResolvedFinder(finder, verifier.calibrations["detection"].threshold)
-    if is_classification(terminology):
-        finder = BillableFinder(finder, Coder(terminology), aligner.dictionary)
-    return Choice(finder, lexicon, verifier.calibrations["detection"], source.digest)
+    default = Default.of("hpo", request.model or request.retriever, request)
+    calibration = shipped_verifier().calibrations["detection"]
+    finder: Finder = ResolvedFinder(default.with_encoder(request.device), calibration.threshold)
+    if is_classification(default.terminology):
+        finder = BillableFinder(finder, Coder(default.terminology), default.finder.aligner.dictionary)
+    return default.choice(finder, calibration)
 
 
 def _with_tspmn(checkpoint: Checkpoint, request: Request) -> Choice:
@@ -94,39 +90,70 @@ def _with_tspmn(checkpoint: Checkpoint, request: Request) -> Choice:
     if request.terms is None and not checkpoint.config.get("terms"):
         raise InputError(f"{checkpoint.name} has no vocabulary of its own. Pass --terms.")
     vocabulary = Terminology.of_distinct(map(Term.from_dict, checkpoint.config.get("terms") or ()))
-    source = _source(vocabulary, request, _linker_files(request.retriever))
-    lexicon, verifier = open_lexicon(source), shipped_verifier()
-    words = AlignmentFinder(Aligner(lexicon, request.abbreviations), verifier)
+    request = replace(request, terms=vocabulary if request.terms is None else request.terms)
+    teacher = checkpoint.config.get(TEACHER)
+    if teacher == TEACHER_DECIDES:
+        logger.warning(
+            "%s did worse than its teacher, so the teacher answers in its place. If it was taught with "
+            "--corrections, pass them here too.",
+            checkpoint.name,
+        )
+        return choose_finder(replace(request, model=None))
+    default = Default.of(vocabulary, request.retriever, request)
     pipeline = slot_filling(checkpoint.name, request.device)
     calibration = Calibration.from_dict(pipeline.model.config.calibration)
-    finder = TSPMNFinder(pipeline, lexicon.terminology, words, verifier.calibrations["detection"].threshold)
+    usual = shipped_verifier().calibrations["detection"].threshold
+    finder = TSPMNFinder(
+        pipeline, default.terminology, default.finder, usual, keeps_sure=teacher == TEACHER_KEEPS_SURE
+    )
     if not calibration.precisions:
         finder = replace(finder, defers_from=calibration.threshold)
-    if request.shortlist != 0 and len(lexicon.terminology) > (request.shortlist or LARGEST_READ_WHOLE):
-        encoder = request.retriever or request.default_encoder
-        proposer = EmbeddingFinder(words, retriever_of(source, lexicon, encoder, request.device))
+    if request.shortlist != 0 and len(default.terminology) > (request.shortlist or LARGEST_READ_WHOLE):
+        proposer = default.with_encoder(request.device)
         finder = replace(finder, words=proposer, shortlist=request.shortlist or SHORTLIST)
-    return Choice(finder, lexicon, calibration, source.digest)
+    return default.choice(finder, calibration)
 
 
-def _linker_files(encoder: Model) -> LinkerFiles:
-    return LinkerFiles() if encoder is None else LinkerFiles.read(Checkpoint.open(encoder).folder)
+@dataclass(frozen=True)
+class Default:
+    """The finder that needs no labels, with any sentence encoder or trained linker that reads beside it."""
 
+    source: Terminology | TerminologyFile
+    terminology: Terminology
+    finder: MeaningFinder
+    encoder: Model
+    mentions: Mentions
 
-def _source(default: Any, request: Request, files: LinkerFiles) -> Terminology | TerminologyFile:
-    """Return the terminology, unread if it is a file, with a trained linker's mentions as further names."""
-    terms = terminology_source(
-        default if request.terms is None else request.terms, request.synonyms, request.under
-    )
-    if not files.mentions:
-        return terms
-    terminology = load_terminology(terms)
-    mentions = [Term(terminology[term].id, phrase) for phrase, term in files.mentions_of(terminology)]
-    return Terminology([*terminology, *mentions], terminology.system, terminology.version)
+    @classmethod
+    def of(cls, usual_terms: Any, model: Model, request: Request) -> Default:
+        """A trained linker's mentions count as further names. They are patients' words, so none is cached."""
+        checkpoint = None if model is None else Checkpoint.open(model)
+        files = LinkerFiles.read(checkpoint.folder) if checkpoint else LinkerFiles()
+        terms = (files.terminology or usual_terms) if request.terms is None else request.terms
+        source = terminology_source(terms, request.synonyms, request.under)
+        lexicon = open_lexicon(source)
+        terminology = lexicon.terminology
+        if mentions := files.mentions_of(terminology) if files.mentions else {}:
+            names = (Term(terminology[term].id, phrase) for phrase, term in mentions)
+            lexicon = Lexicon.build(Terminology([*terminology, *names], terminology.system))
+        is_table = checkpoint is not None and checkpoint.kind == "vectors"
+        vectors = TermVectors.read(model) if model and is_table else shipped_vectors()
+        aligner = Aligner(lexicon, request.abbreviations)
+        finder = MeaningFinder(aligner, vectors, shipped_verifier(), None if mentions else source.digest)
+        return cls(source, terminology, finder, None if is_table else model, mentions)
+
+    def with_encoder(self, device: str | None) -> Finder:
+        if self.encoder is None:
+            return self.finder
+        retriever = retriever_of(self.source, self.finder.aligner.lexicon, self.encoder, device)
+        return EmbeddingFinder(self.finder, retriever.with_mentions(self.mentions))
+
+    def choice(self, finder: Finder, calibration: Calibration) -> Choice:
+        return Choice(finder, self.terminology, self.finder.aligner.lexicon, calibration, self.source.digest)
 
 
 def retriever_of(
-    source: Terminology | TerminologyFile, lexicon: Lexicon, encoder: Model = None, device: str | None = None
+    source: Terminology | TerminologyFile, lexicon: Lexicon, encoder: Model, device: str | None = None
 ) -> Retriever:
     """Return a retriever, which for a short list also knows the built-in wordings in the list's language."""
     wordings = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from medmatch.corrections.rules import BLOCK, NAME, Corrections, Rule
+from medmatch.corrections.rules import BLOCK, CONFIRM, NAME, Corrections, Rule
 from medmatch.detection.mentions import Finder, Proposal
 from medmatch.text.document import Document, Span
 from medmatch.text.surroundings import Surroundings
@@ -85,6 +85,8 @@ def _with_verdict(mentions: list[Proposal], rule: Rule, span: Span) -> list[Prop
     for mention in mentions:
         if mention.term != rule.term or not _holds(span, mention.span):
             kept.append(mention)
+        elif rule.effect == CONFIRM:
+            kept.append(replace(mention, is_reviewed=True))
         elif rule.effect != BLOCK:
             kept.append(replace(mention, status=rule.effect))
     return kept

@@ -1,4 +1,4 @@
-"""Finds terms by the meaning of the stretches that their names' words left unexplained."""
+"""Has a sentence encoder of the user's choice read the stretches that the default finder left unexplained."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from medmatch.alignment import knowledge
 from medmatch.alignment.aligner import Aligner
 from medmatch.alignment.knowledge import NEGATIONS
 from medmatch.alignment.reading import name_words
-from medmatch.detection.finders.alignment import AlignmentFinder
+from medmatch.detection.finders.meaning import MeaningFinder
 from medmatch.detection.finders.stretches import Stretch, stretches_of
-from medmatch.detection.mentions import Candidate, Proposal
+from medmatch.detection.mentions import Proposal
 from medmatch.retrieval.index import Hit
 from medmatch.retrieval.retriever import Retriever
 from medmatch.text.document import Document, Span
@@ -36,6 +36,12 @@ class Features(NamedTuple):
     rarest_word: float
     is_negated: bool
     name_is_negated: bool
+
+
+class Candidate(NamedTuple):
+    document: int
+    proposal: Proposal
+    features: Features
 
 
 def candidates_of(
@@ -112,9 +118,9 @@ def _features(stretch: Stretch, hits: list[Hit], name: list[str], best: float) -
 
 @dataclass(frozen=True)
 class EmbeddingFinder:
-    """Words first, encoder second: returns the alignment's mentions, and its own."""
+    """Returns the mentions of `words`, and its own."""
 
-    words: AlignmentFinder
+    words: MeaningFinder
     retriever: Retriever
 
     def __call__(self, documents: Sequence[Document], threshold: float) -> list[list[Proposal]]:

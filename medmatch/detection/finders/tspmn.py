@@ -17,6 +17,7 @@ from modeling_tspmn.processing_tspmn import TermTooLongError
 
 TOKENS_PER_SHORTLIST = 40
 LEAST_SHORTLISTED = 0.001
+SURE = 0.6
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class TSPMNFinder:
         shortlist: How many of the terms that `words` proposes the model reads; 0 for every term.
         defers_from: For a model that no labels have checked: the score from which a term that is
             spelt out keeps its words from the model's other terms.
+        keeps_sure: For a model that was taught with no labels: what `words` is sure of stays as it is.
     """
 
     pipeline: Any
@@ -38,6 +40,7 @@ class TSPMNFinder:
     usual_threshold: float
     shortlist: int = 0
     defers_from: float | None = None
+    keeps_sure: bool = False
 
     def __call__(self, documents: Sequence[Document], threshold: float) -> list[list[Proposal]]:
         proposed = self.words(documents, LEAST_SHORTLISTED if self.shortlist else self.usual_threshold)
@@ -60,7 +63,11 @@ class TSPMNFinder:
             spelt = [proposal for proposal in aligned if proposal.score >= self.usual_threshold]
             if self.defers_from is not None:
                 decided = _without_echoes(decided, spelt, self.defers_from)
-            found.append(_with_mentions([one for one in decided if one.score >= threshold], spelt))
+            mentions = _with_mentions([one for one in decided if one.score >= threshold], spelt)
+            sure = {one.term for one in spelt if self.keeps_sure and one.score >= max(SURE, threshold)}
+            found.append(
+                [one for one in mentions if one.term not in sure] + [one for one in spelt if one.term in sure]
+            )
         return found
 
     def _shortlist(self, document: Document, proposals: list[Proposal]) -> list[dict[str, Any]]:

@@ -47,7 +47,7 @@ FIX = (
 
 
 def read(rows: Sequence[Row], file: str) -> list[Term]:
-    lines = _without_numbering([string_in(row, "term") for row in rows])
+    lines = without_numbering([string_in(row, "term") for row in rows])
     coded = [CODE_FIRST.fullmatch(line) for line in lines]
     codes = [found["code"] for found in coded if found]
     if not (_is_most(len(codes), lines) and (len(codes) > 1 or EVIDENT_CODE.fullmatch(codes[0]))):
@@ -64,9 +64,9 @@ def _is_most(count: int, lines: Sequence[str]) -> bool:
     return count * 2 > len(lines)
 
 
-def _without_numbering(lines: list[str]) -> list[str]:
+def without_numbering(lines: list[str]) -> list[str]:
     """
-    >>> _without_numbering(["1. fever", "2) cough"]), _without_numbering(["1 fever", "2 cough"])
+    >>> without_numbering(["1. fever", "2) cough"]), without_numbering(["1 fever", "2 cough"])
     (['fever', 'cough'], ['fever', 'cough'])
     """
     counted = [re.fullmatch(rf"{number}\s+(.+)", line) for number, line in enumerate(lines, 1)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from medmatch.detection.detector import Detector
 from medmatch.metrics.slot_filling import slot_figures
@@ -23,12 +23,11 @@ def micro_f1(detector: Detector, examples: Sequence[SlotExample]) -> float:
 def compared(student: float, teacher: float, rows: str) -> dict[str, float]:
     """Say which is better, and return both figures."""
     logger.info("Micro-F1 on %s: the student %.1f, its teacher %.1f.", rows, 100 * student, 100 * teacher)
-    if student < teacher:
-        logger.warning(
-            "The student is worse than its teacher. Keep using `medmatch detect` without --model, "
-            "or teach again with more texts or some labelled rows."
-        )
     return {"student_micro_f1": student, "teacher_micro_f1": teacher}
+
+
+def is_worse(results: Mapping[str, float]) -> bool:
+    return results.get("student_micro_f1", 0.0) < results.get("teacher_micro_f1", 0.0)
 
 
 def agreement(student: Detector, unseen: Sequence[SlotExample]) -> dict[str, float]:

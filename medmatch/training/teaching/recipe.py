@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import math
 from collections.abc import Mapping, Sequence
@@ -18,11 +19,12 @@ from medmatch.languages import default_encoder, is_chinese
 from medmatch.metrics.slots import decision_figures
 from medmatch.models.cards import Card
 from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.kinds import CONFIG_FILE, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
 from medmatch.training import running
 from medmatch.training.options import TeachOptions
 from medmatch.training.slots import learning_rate_of
 from medmatch.training.status_head import judge_status_head
-from medmatch.training.teaching.comparison import agreement, compared, micro_f1
+from medmatch.training.teaching.comparison import agreement, compared, is_worse, micro_f1
 from medmatch.training.teaching.lessons import lessons_of, passages_of, reviewed_examples
 from medmatch.training.teaching.materials import Materials
 from medmatch.training.teaching.names import Names
@@ -70,6 +72,8 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
     if validation:
         student.calibrate(Calibration.fit(*student.scored(trainer, validation, among=validation)))
 
+    if not (rows or validation):
+        setattr(student.model.config, TEACHER, TEACHER_KEEPS_SURE)
     results: dict[str, float] = {}
 
     def compare(folder: Path) -> None:
@@ -83,10 +87,21 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
             results.update(compared(out_of_fold, micro_f1(teacher.with_corrections(()), rows), name))
         elif unseen:
             results.update(agreement(Detector(folder), unseen))
+        if is_worse(results) and not options.use_student:
+            _leave_it_to_the_teacher(folder)
 
     base = student.model.config.encoder_config.name_or_path
     card = Card("tspmn", base, materials.provenance, is_chinese(lesson.text for lesson in student.lessons))
     return running.finish(trainer, arguments, results, card, compare)
+
+
+def _leave_it_to_the_teacher(folder: Path) -> None:
+    path = folder / CONFIG_FILE
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {TEACHER: TEACHER_DECIDES}, indent=2))
+    logger.warning(
+        "The student is worse than its teacher, so with this folder as --model the teacher answers. Teach "
+        "again with more texts or labelled rows, or with --use_student to have the student answer anyway."
+    )
 
 
 def _student(

@@ -1,0 +1,1 @@
+"""Term vectors: what a phrase means, as the sum of one row for each of its tokens."""
