@@ -120,13 +120,13 @@ def test_counts_count_a_text_once_also_under_an_ancestor(shaped):
 
 def test_in_omop_only_what_the_patient_has_or_had_exists(shaped):
     records = shaped("note-nlp", source=[*TEXTS[:3], "History of asthma"]).records
-    assert cells(records, "note_nlp_id", "note_id", "lexical_variant", "term_exists", "term_temporal") == [
-        (1, 1, "fever", "N", "current"),
-        (2, 1, "cough", "Y", "current"),
-        (3, 1, "cough", "Y", "current"),
-        (4, 3, "asthma", "N", "current"),
-        (5, 3, "fever", "N", "hypothetical"),
-        (6, 4, "asthma", "Y", "past"),
+    assert cells(records, "note_id", "lexical_variant", "term_exists", "term_temporal") == [
+        (1, "fever", "N", "current"),
+        (1, "cough", "Y", "current"),
+        (1, "cough", "Y", "current"),
+        (3, "asthma", "N", "current"),
+        (3, "fever", "N", "hypothetical"),
+        (4, "asthma", "Y", "past"),
     ]
     assert records[0]["term_modifiers"].startswith("code=0101;negation=true")
 
@@ -157,9 +157,9 @@ def test_fhir_validates_refutes_a_denial_and_never_gives_the_patient_a_relatives
         for c in conditions
     ]
     assert sorted(summary) == [
-        ("Patient/p0", "cough", "confirmed"),
+        ("Patient/p0", "cough", "provisional"),
         ("Patient/p0", "fever", "refuted"),
-        ("Patient/p3", "cough", "confirmed"),
+        ("Patient/p3", "cough", "provisional"),
     ]
     (history,) = (one for one in outcome.records if one not in conditions)
     assert (history["patient"], history["condition"][0]["code"]["text"]) == (

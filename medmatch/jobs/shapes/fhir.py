@@ -10,16 +10,20 @@ from medmatch.files.cells import as_string
 from medmatch.files.columns import Column
 from medmatch.files.records import Record, encodable
 from medmatch.files.writing import JSON_SUFFIXES
+from medmatch.jobs.shapes.conditions import is_condition
+from medmatch.jobs.shapes.identities import Identities, digest_of
 from medmatch.jobs.shapes.mentions import mentions_of
 from medmatch.jobs.shapes.shape import Coded, Shape
+from medmatch.results import is_patients
 
 logger = logging.getLogger(__name__)
 
-HL7 = "http://terminology.hl7.org/CodeSystem"
 PATIENT_ID = Column("patient_id", ("person_id",))
+HL7 = "http://terminology.hl7.org/CodeSystem"
 FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
+REMISSION = re.compile(r"(?<!not )\bin (\w+ )?remission", re.IGNORECASE)
 LIKELY = 0.5
-VERIFICATIONS = {"present": "confirmed", "absent": "refuted", "uncertain": "unconfirmed"}
+VERIFICATIONS = {"present": "provisional", "absent": "refuted", "uncertain": "unconfirmed"}
 
 
 class Fhir(Shape):
@@ -28,38 +32,49 @@ class Fhir(Shape):
     suffixes = JSON_SUFFIXES
 
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
-        left_out = 0
+        identities, left_out, others = Identities(), 0, 0
         for coded in rows:
             everything = list(map(_with_denied_code, mentions_of(coded)))
-            mentions = [mention for mention in everything if mention["id"]]
-            left_out += len(everything) - len(mentions)
+            with_codes = [mention for mention in everything if mention["id"]]
+            mentions = list(filter(self._is_condition, with_codes))
+            others += len(with_codes) - len(mentions)
+            left_out += len(everything) - len(with_codes)
             left_out += sum(not (_is_patients(mention) or _is_relatives(mention)) for mention in mentions)
-            own = {entry["id"]: entry for entry in coded.result.get("terms", mentions) if entry["id"]}
+            entries = filter(self._is_condition, coded.result.get("terms", mentions))
+            own = {entry["id"]: entry for entry in entries if _is_patients(entry)}
             relatives = {mention["id"]: mention for mention in mentions if _is_relatives(mention)}
-            patient = _patient(coded)
-            resources = [self._condition(entry, patient) for entry in own.values() if _is_patients(entry)]
-            resources += [self._family_history(mention, patient) for mention in relatives.values()]
-            for number, resource in enumerate(resources, 1):
-                yield {"resourceType": resource["resourceType"], "id": f"{coded.number}-{number}"} | resource
+            patient, row = _patient(coded), identities.of_row(coded).hex()
+            resources = [(entry, self._condition(entry, patient)) for entry in own.values()]
+            resources += [(entry, self._family_history(entry, patient)) for entry in relatives.values()]
+            for entry, resource in resources:
+                kind = resource["resourceType"]
+                id = digest_of(row, kind, self.terminology.system or entry["term"], entry["id"]).hex()
+                yield {"resourceType": kind, "id": id} | resource
         if left_out:
             logger.warning(
                 "Mentions with no resource, as they have no code, or are hypothetical, about someone outside "
                 "the family, or not affirmed of a relative: %d. --shape findings has them.",
                 left_out,
             )
+        if others:
+            message = "Mentions of medicines, procedures and other terms that are no condition, left out: %d."
+            logger.warning(message, others)
+
+    def _is_condition(self, entry: Record) -> bool:
+        (position,) = self.terminology.positions(entry["id"], "id")
+        return is_condition(self.terminology[position], self.terminology)
 
     def _condition(self, entry: Record, patient: Record) -> Record:
-        """A condition of the past may or may not go on, so it has no clinical status."""
         condition: Record = {
             "resourceType": "Condition",
-            "verificationStatus": _hl7("condition-ver-status", VERIFICATIONS[entry["status"]]),
+            "verificationStatus": _hl7("condition-ver-status", _verification(entry)),
             "code": self._concept(entry),
             "subject": patient,
         }
+        if status := _clinical_status(entry):
+            condition["clinicalStatus"] = _hl7("condition-clinical", status)
         if entry["time"] == "past":
             condition["note"] = [{"text": "Mentioned as history."}]
-        elif entry["status"] == "present":
-            condition["clinicalStatus"] = _hl7("condition-clinical", "active")
         if words := encodable(entry.get("evidence", entry)["text"]).strip():
             condition["evidence"] = [{"code": [{"text": words}]}]
         return condition
@@ -74,14 +89,14 @@ class Fhir(Shape):
         }
 
     def _concept(self, entry: Record) -> Record:
-        """A plain list of names has no codes."""
+        """A code means nothing without its system."""
         coding = {
             "system": self.terminology.system,
             "version": self.terminology.version,
             "code": " ".join(entry["id"].split()),
             "display": entry["term"],
         }
-        if entry["id"] == entry["term"] and not self.terminology.system:
+        if not self.terminology.system:
             return {"text": entry["term"]}
         return {"coding": [{name: value for name, value in coding.items() if value}], "text": entry["term"]}
 
@@ -93,12 +108,30 @@ def _with_denied_code(link: Record) -> Record:
     return link | best if is_denied and best else link
 
 
+def _verification(entry: Record) -> str:
+    """What has ended was true, and only a reviewer confirms."""
+    status = "present" if entry.get("ended") else entry["status"]
+    return "confirmed" if status == "present" and entry.get("reviewed") else VERIFICATIONS[status]
+
+
+def _clinical_status(entry: Record) -> str | None:
+    """Any other condition of the past may or may not go on, so it has none."""
+    cues = (one.get("cue") for one in entry.get("mentions", ()) if one["subject"] == "patient")
+    said = [entry["term"], entry.get("text"), *(cues if entry["time"] == "past" else ())]
+    if _verification(entry) != "refuted" and any(REMISSION.search(words or "") for words in said):
+        return "remission"
+    if entry.get("ended"):
+        return "resolved"
+    return "active" if (entry["status"], entry["time"]) == ("present", "current") else None
+
+
 def _is_patients(entry: Record) -> bool:
-    return entry["subject"] == "patient" and entry["time"] != "hypothetical"
+    return is_patients(entry["term"], entry["subject"]) and entry["time"] != "hypothetical"
 
 
 def _is_relatives(entry: Record) -> bool:
-    return (entry["subject"], entry["status"]) == ("family", "present")
+    was_true = entry["status"] == "present" or entry.get("ended")
+    return entry["subject"] == "family" and bool(was_true) and not is_patients(entry["term"], "family")
 
 
 def _hl7(system: str, code: str) -> Record:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from medmatch import __version__
 from medmatch.files.excel_writing import Look
-from medmatch.files.records import Record
+from medmatch.files.records import Listing, Record
 from medmatch.jobs.protocol import clear_of
 from medmatch.jobs.shapes.mentions import Sentences, mentions_of
 from medmatch.jobs.shapes.shape import Coded, Shape
@@ -16,7 +16,6 @@ from medmatch.text.blocks import characters_in
 
 RUNNERS_UP = 4
 LONGEST_REPEATED = 2000  # characters: a longer text stands only in the first of its rows
-LONGEST_KEPT = 16_000  # and one that might not fit in a cell of Excel's in none
 
 TO_READ = dict.fromkeys(("sentence", "evidence", "term", "id", "status", "subject", "time"), "string")
 TO_FILL_IN = {"verdict": ("right", "wrong"), "correct_id": (), "correct_status": STATUSES}
@@ -26,6 +25,7 @@ OF_LINKING = {"billable": "bool"}
 for _rank in range(1, RUNNERS_UP + 1):
     OF_LINKING |= {f"runner_up_{_rank}_{name}": kind for name, kind in CANDIDATE.items()}
 PLACE = {"start": "int64", "end": "int64", "row": "int64", "review": "bool", "roll_up": "string"}
+PLACE |= {"ended": "bool", "source_codes": "string"}
 VERSIONS = dict.fromkeys(("system", "system_version", "medmatch_version"), "string")
 
 
@@ -58,13 +58,17 @@ class Findings(Shape):
     def record(self, coded: Coded, mention: Record, sentences: Sentences, with_text: bool = True) -> Record:
         names = self.kept_names(list(coded.row.values))
         record = {names[name]: value for name, value in coded.row.values.items()}
-        if not with_text or characters_in(coded.text) > LONGEST_KEPT:
-            record[names[coded.row.names["text"]]] = None
+        column = names[coded.row.names["text"]]
+        if not with_text:
+            record[column] = None
+        elif isinstance(record[column], str) and len(record[column]) > LONGEST_REPEATED:
+            record[column] = Listing(record[column])
         fields = mention | _runners_up(mention)
         fields |= {
             "sentence": sentences.around(mention) if mention else None,
             "evidence": mention.get("text"),
             "roll_up": "; ".join(ancestor["id"] for ancestor in mention.get("roll_up") or ()) or None,
+            "source_codes": "; ".join(mention.get("source_codes") or ()) or None,
             "row": coded.number,
             "system": self.terminology.system,
             "system_version": self.terminology.version,

@@ -9,6 +9,8 @@ from medmatch.jobs.shapes.shape import Coded
 from medmatch.text.surroundings import REACH, Surroundings
 from modeling_tspmn.texts_tspmn import Text
 
+UNSET = {"ended": None, "reviewed": None}  # a mention leaves these out, unless it has them itself
+
 
 def mentions_of(coded: Coded) -> list[Record]:
     """Return each mention with its term's fields, in the order of the text.
@@ -19,7 +21,7 @@ def mentions_of(coded: Coded) -> list[Record]:
         return list(_linked(str(coded.text), coded.result))
     mentions = []
     for finding in coded.result["terms"]:
-        mentions += [finding | mention for mention in finding["mentions"]]
+        mentions += [finding | UNSET | mention for mention in finding["mentions"]]
     return sorted(mentions, key=lambda mention: (mention["turn"] or 0, mention["start"], mention["id"]))
 
 

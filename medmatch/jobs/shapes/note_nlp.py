@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import datetime
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import count
 
 from medmatch import __version__
 from medmatch.errors import InputError
 from medmatch.files.cells import as_string
-from medmatch.files.columns import Column
 from medmatch.files.records import Record
 from medmatch.files.rows import Row
+from medmatch.jobs.shapes.identities import NOTE_ID, Identities, digest_of
 from medmatch.jobs.shapes.mentions import Sentences, mentions_of
 from medmatch.jobs.shapes.shape import Coded, Shape
+from medmatch.results import is_patients
 from medmatch.terminology.readers.athena import SYSTEM as ATHENA
 
-NOTE_ID = Column("note_id")
 LONGEST_TEXT = 250  # characters of `snippet` and `lexical_variant`
 MOST_DIGITS = 18
 NO_CONCEPT = 0
+IDS = 2**53  # so that JSON holds them exactly
 COLUMNS = {
     "note_nlp_id": "int64",
     "note_id": "int64",
@@ -50,16 +51,23 @@ class NoteNlp(Shape):
         _note_id(row)
 
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
-        numbers = count(1)
+        identities = Identities()
         now = datetime.datetime.now().replace(microsecond=0)
         for coded in rows:
             sentences, note_id = Sentences(coded.text), _note_id(coded.row)
+            row = identities.of_row(coded).hex()
+            seen: Counter[tuple[object, ...]] = Counter()  # the parts of one phrase may repeat
             for mention in (mention for mention in mentions_of(coded) if mention["id"]):
+                system = self.terminology.system or mention["term"]
+                place = (system, *map(mention.get, ("id", "turn", "start", "text")))
+                seen[place] += 1
+                if mention.get("ended"):  # it was true
+                    mention |= {"status": "present", "time": "past"}
                 concept = int(mention["id"]) if self.terminology.system == ATHENA else NO_CONCEPT
-                exists = (mention["status"], mention["subject"]) == ("present", "patient")
+                exists = mention["status"] == "present" and is_patients(mention["term"], mention["subject"])
                 reach = max(0, LONGEST_TEXT - len(mention["text"])) // 2
                 yield {
-                    "note_nlp_id": next(numbers),
+                    "note_nlp_id": int.from_bytes(digest_of(row, place, seen[place])) % IDS,
                     "note_id": coded.number if note_id is None else note_id,
                     "section_concept_id": NO_CONCEPT,
                     "snippet": sentences.around(mention, reach)[:LONGEST_TEXT],
@@ -84,6 +92,8 @@ class NoteNlp(Shape):
             "uncertain": str(mention["status"] == "uncertain").lower(),
             "conditional": str(mention["time"] == "hypothetical").lower(),
             "subject": mention["subject"],
+            "resolved": "true" if mention.get("ended") else None,
+            "source_codes": ",".join(mention.get("source_codes") or ()) or None,
             **{name: mention.get(name) for name in ("section", "turn", "score")},
         }
         return ";".join(f"{name}={value}" for name, value in modifiers.items() if value is not None)

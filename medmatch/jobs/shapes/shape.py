@@ -22,12 +22,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Coded:
-    """A row of the input, counted from 1, with the result of `detect` or `link` for its text."""
+    """A row of the input, counted from 1, with the result of `detect` or `link` for its text.
+
+    `source` is a digest of the whole input.
+    """
 
     number: int
     row: Row
     text: Text
     result: Record
+    source: str = ""
 
 
 @dataclass(frozen=True)

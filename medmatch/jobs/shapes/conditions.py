@@ -1,0 +1,48 @@
+"""Tells which findings are conditions, rather than medicines or procedures."""
+
+from __future__ import annotations
+
+from medmatch.terminology import Term, Terminology
+from medmatch.terminology.readers import athena, snomed, umls
+from medmatch.text.tokens import tokenize
+from medmatch.text.words import lemma
+
+# In these systems every term has a kind, and only these kinds are conditions.
+CONDITIONS = {
+    athena.SYSTEM: {"condition"},
+    snomed.SYSTEM: {"disorder", "finding", "situation", "event", "morphologic abnormality"},
+    umls.SYSTEM: {
+        *("disease or syndrome", "sign or symptom", "finding", "neoplastic process", "injury or poisoning"),
+        *("mental or behavioral dysfunction", "pathologic function", "cell or molecular dysfunction"),
+        *("congenital abnormality", "acquired abnormality", "anatomical abnormality"),
+    },
+}
+WITHOUT_CONDITIONS = frozenset(
+    {
+        "http://www.nlm.nih.gov/research/umls/rxnorm",
+        "http://loinc.org",
+        "http://www.whocc.no/atc",
+        "http://www.ama-assn.org/go/cpt",
+        "http://www.cms.gov/Medicare/Coding/ICD10",  # ICD-10-PCS
+    }
+)
+# Anywhere else a slot may be any grouping, and only these say that a term is something else.
+OTHERS = frozenset(
+    """
+    medicine medication drug treatment therapy vaccine substance product device procedure surgery operation
+    examination exam test investigation measurement lab imaging anatomy request admin
+    administrative operational 药物 药品 用药 检查 检验 手术 治疗 操作 器械
+    """.split()
+)
+
+
+def is_condition(term: Term, terminology: Terminology) -> bool:
+    if terminology.system in WITHOUT_CONDITIONS:
+        return False
+    if term.slot is None:
+        return True
+    slot = term.slot.casefold()
+    if terminology.system in CONDITIONS:
+        return slot in CONDITIONS[terminology.system]
+    head = [lemma(token.form) for token in tokenize(slot)][-1:]  # a "drug reaction" is no drug
+    return OTHERS.isdisjoint((slot, *head))
