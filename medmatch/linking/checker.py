@@ -189,9 +189,9 @@ def hits_of(scored: list[tuple[Pairing, float]]) -> list[Hit]:
     scored = sorted(scored, key=lambda pair: (-pair[1], pair[0].term))
     quotes = [number for number, (pairing, _) in enumerate(scored) if _is_quoted(pairing)]
     quoted = min(quotes, key=lambda number: _distrust(scored[number][0].provenance), default=None)
-    if quoted is not None and (quoted == 0 or scored[0][1] < LEAST_SCORE_IF_QUOTED):
-        pairing, score = scored.pop(quoted)
-        scored.insert(0, (pairing, max(score, LEAST_SCORE_IF_QUOTED)))
+    if quoted is not None and (0 in quotes or scored[0][1] < LEAST_SCORE_IF_QUOTED):
+        score = max(scored[0][1], LEAST_SCORE_IF_QUOTED)
+        scored.insert(0, (scored.pop(quoted)[0], score))
     hits: dict[int, Hit] = {}
     for pairing, score in scored:
         for term in (pairing.term, pairing.heading):
@@ -199,8 +199,9 @@ def hits_of(scored: list[tuple[Pairing, float]]) -> list[Hit]:
     return list(hits.values())
 
 
-def _distrust(known: Provenance) -> tuple[bool, ...]:
-    return known.is_heading, known.assumptions > 0, known.origin >= Origin.WORDING
+def _distrust(known: Provenance) -> tuple[int, ...]:
+    """The terminology's own name comes before a built-in wording, and the phrase before its long form."""
+    return known.is_heading, known.assumptions > 0, known.origin >= Origin.WORDING, known.reading
 
 
 def _is_quoted(pairing: Pairing) -> bool:

@@ -148,3 +148,9 @@ def test_a_reranker_reorders_doubtful_candidates(encoder, terms_file, pair_model
     expected = [link.reranker("heart injury", hit.name)["score"] for hit in hits]
     assert [hit.similarity for hit in hits] == pytest.approx(expected, abs=1e-4)
     assert expected == pytest.approx(sorted(expected, reverse=True), abs=1e-4)
+
+
+def test_a_terminologys_own_acronym_wins_over_the_built_in_long_form():
+    terms = [{"term": "Mitral regurgitation"}, {"term": "Mineralocorticoid receptor", "synonyms": ["MR"]}]
+    terms += [{"term": "Hypertension"}, {"term": "Hashimoto thyroid nodule", "synonyms": ["HTN"]}]
+    assert [one["term"] for one in Linker(terms)(["MR", "HTN"])] == [terms[1]["term"], terms[3]["term"]]
