@@ -52,7 +52,7 @@ class ExactNeighbours:
 
     def nearest(self, queries: np.ndarray, count: int) -> np.ndarray:
         """Return `[queries, count]`: the rows of the few closest, best first. Too few rows are repeated."""
-        step = max(1, SCORES_PER_CHUNK // 8 // len(self.vectors))
+        step = max(1, SCORES_PER_CHUNK // 2 // len(self.vectors))
         chunks = (queries[start : start + step] for start in range(0, len(queries) or 1, step))
         return np.concatenate([best_of_each(chunk @ self.vectors.T, count) for chunk in chunks])
 

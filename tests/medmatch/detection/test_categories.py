@@ -104,8 +104,8 @@ def test_each_problem_of_a_sentence_has_its_own_evidence(team):
         one["id"]: one["evidence"]["text"]
         for one in team.with_threshold(0.1)("I toss and turn until dawn, and you charged my card twice.")
     }
-    assert "toss" in found["sleep"] and "charged" not in found["sleep"]
-    assert "charged" in found["bill"] and "toss" not in found["bill"]
+    assert "dawn" in found["sleep"] and "charged" not in found["sleep"]
+    assert "charged" in found["bill"] and "dawn" not in found["bill"]
 
 
 def test_context_applies_to_what_is_described(team):

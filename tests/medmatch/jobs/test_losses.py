@@ -37,6 +37,12 @@ def test_a_sheet_that_a_reviewer_wrote_in_is_never_replaced(cli, terms, tmp_path
     assert path.read_bytes() == before
 
 
+def test_a_workbook_that_cannot_be_opened_may_hold_verdicts(cli, terms, tmp_path):
+    path = tmp_path / "to-review.xlsx"
+    path.write_bytes(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600))  # as one with a password begins
+    assert cli("detect", "a fever", *terms, "--review", 5, "--output", path).refusal("verdicts")
+
+
 def test_a_read_only_file_is_never_replaced(cli, terms, tmp_path):
     path = tmp_path / "kept.csv"
     path.write_text("kept")
