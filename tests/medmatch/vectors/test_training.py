@@ -9,6 +9,7 @@ import torch
 
 from dataset_scripts.medmatch_corpus import split_of
 from medmatch import Detector, Linker
+from medmatch.jobs.toolbox import Toolbox
 from medmatch.training.options import VectorOptions
 from medmatch.training.vectors import model, sources, train_vectors
 from medmatch.training.vectors.quizzes import Quizzes
@@ -116,3 +117,5 @@ def test_trained_vectors_learn_their_corpus_and_serve_as_a_model(corpus, encoder
     assert np.allclose(np.linalg.norm(vectors.known.vectors, axis=1), 1, atol=0.01)
     assert Linker(["fever", "cough"], tmp_path)("snarf")["candidates"][0]["term"] == "cough"
     assert Detector(tmp_path, ["Billing", "Parking"], threshold=0)("a wibble")[0]["term"] == "Billing"
+    served = Toolbox(model=str(tmp_path), terms=["fever", "cough"])
+    assert served.new_linker(served.new_detector())("snarf")["candidates"][0]["term"] == "cough"
