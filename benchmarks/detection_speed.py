@@ -71,9 +71,6 @@ def main() -> None:
             rows.append(
                 [name, system, rate(some, figures["seconds"]), figures["start"], figures["gigabytes"]]
             )
-    find, start = fasthpocr(given.runs), time.process_time()
-    find(reports)
-    rows.append(["case reports, HPO", "FastHPOCR", rate(reports, time.process_time() - start), "", ""])
     unbroken = re.sub(r"\W+", " ", " ".join(reports) * 2)
     for length in LENGTHS:
         figures = timed(HERE, "hpo", [unbroken[:length]])
@@ -86,6 +83,10 @@ def main() -> None:
                 figures["gigabytes"],
             ]
         )
+    # Last, since a new process's peak memory starts from this one's.
+    find, start = fasthpocr(given.runs), time.process_time()
+    find(reports)
+    rows.append(["case reports, HPO", "FastHPOCR", rate(reports, time.process_time() - start), "", ""])
     print_table("One thread", ["", "", "characters a CPU second", "CPU seconds to start", "peak GB"], rows)
     with tempfile.TemporaryDirectory() as cache:
         first = timed(HERE, "hpo", ["fever"], MEDMATCH_CACHE=cache)["start"]
