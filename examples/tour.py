@@ -40,6 +40,7 @@ def with_no_training() -> None:
     print(f"\nProblems that are described, against a team's own categories: --terms {CATEGORIES.name}")
     print(f"\n{DESCRIBED}", flush=True)
     print_results([{"text": "", "terms": Detector(terms=CATEGORIES)(DESCRIBED)}], "detect")
+    print("A reader would find three: trouble sleeping, dizziness and a repeat prescription.")
     detect = Detector()
     for title, text in (("A transcript", TRANSCRIPT), ("A Chinese message", CHINESE)):
         print(f"\n{title}, against HPO: medmatch detect TEXT\n\n{text}", flush=True)
