@@ -1,8 +1,9 @@
-"""What was released keeps working: stored files, and public names and flags.
+"""What was released keeps working: stored files, and the names and flags that the manual shows.
 
-`stored/` only ever grows. Each `v<N>` folder was written by the first code with that format version.
+Each `v<N>` folder was written by the first code with that format version.
 """
 
+import dataclasses
 import inspect
 import json
 import pkgutil
@@ -75,6 +76,24 @@ def test_a_public_name_keeps_its_arguments(name):
     named = [own.name for own in parameters.values() if own.kind not in (own.VAR_KEYWORD, own.VAR_POSITIONAL)]
     assert [own for own in named if own in promised] == promised
     assert all(parameters[own].default is not inspect.Parameter.empty for own in named if own not in promised)
+
+
+def test_results_are_frozen_dataclasses_that_keep_their_fields():
+    terms = ["fever", "cough"]
+    ((finding,),) = Detector(terms=terms).detect(["fever"])
+    (link,) = Linker(terms).link(["fever and cough"], [""])
+    (match,) = Matcher().match([("fever", "fever")])
+    for result, fields in (
+        (finding, "id term slot score status evidence review"),
+        (finding.evidence, "start end text turn"),
+        (link, "id term score candidates parts review"),
+        (link.candidates[0], "id term score"),
+        (link.parts[0], "text id term score"),
+        (match, "match score review"),
+    ):
+        assert set(fields.split()) <= {field.name for field in dataclasses.fields(result)}
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            setattr(result, fields.split()[0], None)
 
 
 @pytest.mark.parametrize("name", DOCUMENTED["importable"])
