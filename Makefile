@@ -43,5 +43,5 @@ $(BIN)/python:
 
 .venv/.development: setup.cfg constraints.txt | $(BIN)/python
 	$(INSTALL_TORCH)
-	$(PIP) --editable ".[dev,demo,serve,spacy,spark,benchmarks]"
+	$(PIP) --editable ".[all,dev,benchmarks]"
 	touch $@ .venv/.package

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-import pyarrow as pa
+from medmatch.errors import require
+
+require("parquet", "pyarrow", to="give Arrow types")
+
+import pyarrow as pa  # noqa: E402
 
 _TEXT, _NUMBER, _SCORE, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 _PLACE = {"start": _NUMBER, "end": _NUMBER, "text": _TEXT, "turn": _NUMBER}

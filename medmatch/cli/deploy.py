@@ -5,12 +5,11 @@ from __future__ import annotations
 import argparse
 import logging
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from medmatch.cli.flags import add_reading_flags, add_terms_flags, reading_of, terms_of
-from medmatch.errors import InputError
+from medmatch.errors import require
 from medmatch.jobs.kinds import DetectJob, LinkJob, MatchJob
 from medmatch.service.limits import Limits
 
@@ -66,22 +65,15 @@ def _toolbox(flags: argparse.Namespace) -> Toolbox:
     return Toolbox(flags.model, flags.linker, flags.matcher, terms_of(flags), reading_of(flags))
 
 
-def _need(extra: str, *modules: str) -> None:
-    if not all(map(find_spec, modules)):
-        raise InputError(
-            f'This needs the {extra} extra: run pip install ".[{extra}]" in the medmatch checkout.'
-        )
-
-
 def _demo(flags: argparse.Namespace) -> None:
-    _need("demo", "gradio")
+    require("demo", "gradio", "openpyxl", "xlsxwriter", to="serve the page")
     from medmatch.page.server import serve
 
     serve(_toolbox(flags), flags.port)
 
 
 def _serve(flags: argparse.Namespace) -> None:
-    _need("serve", "fastapi_offline", "uvicorn")
+    require("serve", "fastapi_offline", "uvicorn", to="answer over HTTP")
     from medmatch.service.server import TOKEN, serve
 
     toolbox = _toolbox(flags)

@@ -11,7 +11,7 @@ from medmatch.cli.display import plain, print_table
 from medmatch.cli.flags import add_corrections_flag, add_layout_flags, add_terms_flags, terms_of
 from medmatch.corrections.sheet import is_sheet, read_corrections
 from medmatch.data.labelled import read_labelled_texts
-from medmatch.errors import InputError
+from medmatch.errors import InputError, require
 from medmatch.files.layout import Layout
 from medmatch.files.records import to_json
 from medmatch.files.writing import check_output
@@ -33,9 +33,9 @@ TASK_OF_KIND = {
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("evaluate", help="measure a model on labelled data")
-    parser.add_argument("--model", "--model_name_or_path", metavar="DIR|REPO", help="default: none")
+    parser.add_argument("--model", metavar="DIR|REPO", help="default: none")
     data = parser.add_mutually_exclusive_group()
-    data.add_argument("--input", "--test_file", metavar="FILE", help="labelled data, or a reviewed sheet")
+    data.add_argument("--input", metavar="FILE", help="labelled data, or a reviewed sheet")
     data.add_argument("--dataset_name", metavar="NAME", help="a public data set")
     parser.add_argument("--data_dir", metavar="DIR", help="the folder with that data set's files")
     parser.add_argument(
@@ -50,9 +50,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--task", choices=tuple(TASKS), help="default: the model's")
     add_terms_flags(parser, "the model's")
     parser.add_argument("--threshold", type=float, metavar="X", help="the least score of an answer")
-    parser.add_argument(
-        "--report", "--output", metavar="FILE.html", type=Path, help="write a report with plots"
-    )
+    parser.add_argument("--report", metavar="FILE.html", type=Path, help="write a report with plots")
     add_layout_flags(parser, "text", "labels", "text_pair", "label", "id", "context")
     parser.set_defaults(run=_run)
 
@@ -133,6 +131,7 @@ def _run(flags: argparse.Namespace) -> None:
         raise InputError("Pass labelled data: --input, --dataset_name, or a reviewed sheet as --corrections.")
     if flags.report:
         check_output(flags.report, [flags.input], [".html"])
+        require("report", "matplotlib", to="write a report")
     task = flags.task or TASK_OF_KIND[Bundle.of(flags.model).kind or "encoder"]
     if flags.fold is not None and (task != "match" or flags.input):
         raise InputError("--fold applies only to a matcher on a --dataset_name. Leave it out.")

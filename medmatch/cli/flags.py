@@ -22,8 +22,8 @@ CHANGES = (
 def add_layout_flags(parser: argparse.ArgumentParser, *roles: str) -> None:
     group = parser.add_argument_group("if the input's layout is not recognised")
     for role in roles:
-        names = f"--{role.replace('_', '-')}-column", f"--{role}_column"
-        group.add_argument(*names, metavar="NAME", help=f"the column with the {role}")
+        flag = f"--{role.replace('_', '-')}-column"
+        group.add_argument(flag, metavar="NAME", help=f"the column with the {role}")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
     group.add_argument("--encoding", metavar="NAME", help="such as utf-8, gb18030 or cp1252")
 

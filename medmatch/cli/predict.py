@@ -13,7 +13,7 @@ from medmatch import __version__
 from medmatch.cli import display
 from medmatch.cli.flags import add_layout_flags, add_reading_flags, add_terms_flags, reading_of, terms_of
 from medmatch.corrections.sheet import holds_verdicts
-from medmatch.errors import InputError
+from medmatch.errors import InputError, require
 from medmatch.files.documents import Documents
 from medmatch.files.layout import Layout
 from medmatch.files.rows import Rows, TypedRows
@@ -161,6 +161,10 @@ def _run(
     if flags.output:
         files = [*map(given.get, FILE_FLAGS), *given.get("synonyms", ()), *given.get("corrections", ())]
         check_output(flags.output, files, (kind or Shape).suffixes)
+        if flags.output.suffix.lower() == ".xlsx":
+            require("excel", "openpyxl", "xlsxwriter", to="write a workbook")
+        elif flags.output.suffix.lower() == ".parquet":
+            require("parquet", "pyarrow", to="write Parquet")
         if holds_verdicts(flags.output):
             raise InputError(
                 f"{flags.output} may hold a reviewer's verdicts, which would be lost. Choose another "

@@ -22,7 +22,7 @@ def add_commands(commands: Any) -> None:
     what.add_argument("--model", metavar="DIR|REPO", help="a TSPMN, DA-BiMPM, linker or sentence encoder")
     what.add_argument("--dataset_name", metavar="NAME", help="a public data set")
     export.add_argument("--data_dir", metavar="DIR", help="the folder with that data set's files")
-    export.add_argument("--output", "--output_dir", metavar="DIR", required=True, help="a new folder")
+    export.add_argument("--output", metavar="DIR", required=True, help="a new folder")
     export.add_argument("--int8", action="store_true", help="quantise the weights")
     export.add_argument("--prune", action="store_true", help="let a TSPMN shortlist its own vocabulary")
     export.add_argument("--input", metavar="FILE", help="texts on which to check it against the original")

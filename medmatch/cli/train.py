@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from medmatch.errors import InputError
+from medmatch.errors import InputError, require
 from medmatch.training import options
 
 EPILOG = """\
@@ -50,13 +50,16 @@ def _add_recipe(commands: Any, name: str, options_class: Any, recipe: str) -> No
     parser = commands.add_parser(
         name, help=about[0].lower() + about[1:-1], description=about, epilog=EPILOG, allow_abbrev=False
     )
-    parser.add_argument("--output_dir", "--output-dir", required=True, help="where to save the model")
+    parser.add_argument("--output_dir", required=True, help="where to save the model")
     for field in dataclasses.fields(options_class):
         kind = field.type.removesuffix(" | None")
         settings = FLAG_KINDS[kind] | ({"metavar": None} if field.metadata["choices"] else {})
         shown = f" (default: {field.default})" if field.default not in (None, (), False) else ""
+        spellings = [f"--{field.name}"]
+        if field.name.endswith(("_column", "_encoding")):  # as the manual and the readers' errors have it
+            spellings.append(f"--{field.name.replace('_', '-')}")
         parser.add_argument(
-            *dict.fromkeys([f"--{field.name}", f"--{field.name.replace('_', '-')}"]),
+            *spellings,
             default=field.default,
             help=field.metadata["help"] + shown,
             choices=field.metadata["choices"],
@@ -81,6 +84,8 @@ def training_flags(flags: Sequence[str]) -> dict[str, Any]:
 def _run(options_class: Any, recipe: str, flags: argparse.Namespace) -> None:
     values = {field.name: getattr(flags, field.name) for field in dataclasses.fields(options_class)}
     chosen = options_class(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+    if options_class is options.VectorOptions:
+        require("datasets", "datasets", to="train term vectors")
     arguments = training_flags(flags.training_flags)
     train = pkgutil.resolve_name(f"medmatch.training.{recipe}")
     results = train(chosen, output_dir=flags.output_dir, **arguments)

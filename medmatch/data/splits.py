@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import dataset_scripts
-from medmatch.errors import InputError, blamed_on
+from medmatch.errors import InputError, blamed_on, require
 
 Example = TypeVar("Example")
 VALIDATION_SHARE = 0.15
@@ -18,6 +18,7 @@ def load_public(name: str, suitable: Sequence[str], data_dir: str | None, config
     """Return a public data set's splits. Its loading script refuses missing or malformed files."""
     if name not in suitable:
         raise InputError(f"Expected a data set among {', '.join(suitable)}; got {name!r}.")
+    require("datasets", "datasets", "ijson", "openpyxl", to="read a public data set")
     with blamed_on(name):
         return dataset_scripts.load(name, config, data_dir)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import dataset_scripts
 from medmatch.data.splits import load_public
-from medmatch.errors import InputError, blamed_on
+from medmatch.errors import InputError, blamed_on, require
 from medmatch.files.atomic import atomic_folder
 
 
@@ -15,6 +15,7 @@ def export_dataset(name: str, data_dir: str | None, output: str | Path) -> None:
     """Write every configuration of the data set, such that `load_dataset(output)` reads it."""
     from huggingface_hub import DatasetCardData
 
+    require("datasets", "datasets", "ijson", "openpyxl", to="export a data set")
     output = Path(output)
     if output.is_file() or ((output / "README.md").exists() and not any(output.glob("*/*.parquet"))):
         raise InputError(f"{output} is a file or holds other work. Choose a new folder.")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from medmatch.errors import InputError
+from medmatch.errors import InputError, require
 from medmatch.export import graphs
 from medmatch.files.atomic import atomic_folder
 from medmatch.models.checkpoints import Checkpoint
@@ -41,6 +41,7 @@ def export_model(
             nearly all the terms found in `texts`.
         texts: What to compare the two on. By default, texts made up from the vocabulary.
     """
+    require("onnx", "onnx", "onnxruntime", to="export a model")
     checkpoint, output = Checkpoint.open(model), Path(output)
     if (checkpoint.folder / GRAPHS).is_dir():
         raise InputError(f"{model} is an export already. Export the model that it was made from.")

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from medmatch.errors import require
+
+require("datasets", "datasets", to="code a Dataset")
+# ruff: noqa: E402
+
 import datasets
 import pyarrow as pa
 

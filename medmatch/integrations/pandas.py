@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from medmatch.detection.detector import Detector
-from medmatch.errors import InputError
+from medmatch.errors import InputError, require
 from medmatch.files.rows import Row
 from medmatch.jobs.kinds import DetectJob, LinkJob
 from medmatch.jobs.runner import Runner
 from medmatch.jobs.shapes import Coded, Findings
 from medmatch.linking.linker import Linker
 from medmatch.text.inputs import checked_list, checked_strings, checked_texts
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 DTYPES = {"string": "string", "double": "float64", "int64": "Int64", "bool": "boolean"}
 
@@ -26,6 +27,9 @@ def findings_frame(texts: Any, coder: Detector | Linker | None = None, column: s
         coder: By default, a detector of HPO's terms.
         column: The DataFrame's column with the texts.
     """
+    require("pandas", "pandas", to="make a data frame")
+    import pandas as pd
+
     if isinstance(texts, pd.Series):
         texts = texts.to_frame(column)
     frame = texts if isinstance(texts, pd.DataFrame) else pd.DataFrame({column: checked_list(texts, "texts")})

@@ -13,6 +13,11 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from medmatch.errors import require
+
+require("spark", "pyspark", "pandas", "pyarrow", to="run on Spark")
+# ruff: noqa: E402
+
 import pyarrow as pa
 from pyspark import SparkFiles
 from pyspark.sql import DataFrame

@@ -2,10 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
 from typing import Any
-
-import datasets
-import evaluate
 
 DESCRIPTION = """\
 Precision, recall and micro-F1 from counts pooled over terms, and accuracy, the share of texts whose
@@ -64,17 +62,21 @@ def slot_figures(
     }
 
 
-class SlotFilling(evaluate.Metric):
-    def _info(self) -> evaluate.MetricInfo:
-        terms = datasets.Sequence(datasets.Value("string"))
-        return evaluate.MetricInfo(
-            description=DESCRIPTION,
-            citation="",
-            inputs_description="predictions, references: each text's terms. terms: the vocabulary.",
-            features=datasets.Features({"predictions": terms, "references": terms}),
-        )
+if find_spec("evaluate"):  # of the datasets extra. Training and `medmatch evaluate` need only the functions
+    import datasets
+    import evaluate
 
-    def _compute(
-        self, predictions: list[list[str]], references: list[list[str]], terms: Iterable[str] = ()
-    ) -> dict[str, float]:
-        return slot_figures(predictions, references, terms)
+    class SlotFilling(evaluate.Metric):
+        def _info(self) -> evaluate.MetricInfo:
+            terms = datasets.Sequence(datasets.Value("string"))
+            return evaluate.MetricInfo(
+                description=DESCRIPTION,
+                citation="",
+                inputs_description="predictions, references: each text's terms. terms: the vocabulary.",
+                features=datasets.Features({"predictions": terms, "references": terms}),
+            )
+
+        def _compute(
+            self, predictions: list[list[str]], references: list[list[str]], terms: Iterable[str] = ()
+        ) -> dict[str, float]:
+            return slot_figures(predictions, references, terms)

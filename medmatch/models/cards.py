@@ -19,7 +19,7 @@ CUSTOM_TASKS = {
 
 
 @dataclass(frozen=True)
-class Provenance:
+class DataSource:
     """What a card says of the data. Of a user's own files it says nothing, not even a name."""
 
     name: str | None = None
@@ -27,7 +27,7 @@ class Provenance:
     terms_of_use: str = ""
 
     @classmethod
-    def of(cls, dataset_name: str | None) -> Provenance:
+    def of(cls, dataset_name: str | None) -> DataSource:
         if dataset_name is None:
             return cls()
         import dataset_scripts
@@ -36,13 +36,16 @@ class Provenance:
         return cls(dataset_name, info.homepage, info.license)
 
 
+Provenance = DataSource  # as medmatch.training still imports it
+
+
 @dataclass(frozen=True)
 class Card:
     """`kind` names a template in `model_cards`. `base_model` is a Hub name, or empty."""
 
     kind: str
     base_model: str | None
-    data: Provenance
+    data: DataSource
     chinese: bool
 
     def write(self, folder: Path, results: Mapping[str, float], repository: str | None = None) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
+from medmatch.errors import require
 from medmatch.models.kinds import FILES, FILES_OF_ANY_KIND, SETTINGS_FILE
 
 CARD = "README.md"
@@ -46,6 +47,7 @@ def data_files(card: Path) -> set[str]:
     metadata = (metadata_load(card) if card.is_file() else None) or {}
     if metadata.get("pretty_name") not in dataset_scripts.names():
         return set()
+    require("datasets", "datasets", "ijson", "openpyxl", to="push a data set")
     builder = dataset_scripts.builder(metadata["pretty_name"])
     exported = [config.name for config in builder.BUILDER_CONFIGS] or ["default"]
     return {

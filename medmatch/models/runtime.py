@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from medmatch.errors import InputError
+from medmatch.errors import InputError, require
 from medmatch.models.kinds import GRAPHS
 
 
@@ -20,6 +20,7 @@ def cores() -> int:
 
 def import_onnxruntime() -> Any:
     """Import it with its telemetry off, which would otherwise keep an id and report on its use."""
+    require("onnx", "onnxruntime", to="run an exported model")
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 

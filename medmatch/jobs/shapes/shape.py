@@ -72,11 +72,12 @@ class Shape(ABC):
 
 def write_shaped(output: Path, shape: Shape, rows: Rows, coded: Callable[[], Iterable[Coded]]) -> None:
     """Write what the shape makes of `coded`, which gives the same rows and results at each call."""
-    import pyarrow as pa
+    names, types = shape.kept_names(rows.header), {}
+    if output.suffix.lower() == ".parquet":
+        import pyarrow as pa
 
-    names = shape.kept_names(rows.header)
-    types = {name: pa.type_for_alias(kind) for name, kind in shape.columns.items()}
-    if isinstance(rows, Table) and rows.is_parquet:
-        types |= KeptColumns(rows.source, {new: old for old, new in names.items()}).types
+        types = {name: pa.type_for_alias(kind) for name, kind in shape.columns.items()}
+        if isinstance(rows, Table) and rows.is_parquet:
+            types |= KeptColumns(rows.source, {new: old for old, new in names.items()}).types
     header = [*names.values(), *shape.columns]
     write_records(output, lambda: shape(coded()), header, types=types, look=shape.look)

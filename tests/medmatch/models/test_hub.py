@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from medmatch.models.cards import Card, Provenance
+from medmatch.models.cards import Card, DataSource
 from medmatch.models.hub import check_publishable
 from tests import fake_hub
 from tests.conftest import ROOT, run
@@ -239,7 +239,7 @@ def test_a_card_names_only_a_pipeline_that_the_model_runs(kind, folder, tmp_path
     from huggingface_hub import ModelCard
 
     model = shutil.copytree(STORED / folder, tmp_path / "model")
-    Card(kind, None, Provenance(), chinese=False).write(model, {})
+    Card(kind, None, DataSource(), chinese=False).write(model, {})
     metadata = ModelCard.load(model / "README.md").data
     (task,) = json.loads((model / "config.json").read_text())["custom_pipelines"]
     assert metadata.pipeline_tag is None and task in metadata.tags
