@@ -33,7 +33,7 @@ def _digest(data_dir: Path | None) -> str:
 
 
 def builder(name: str, config: str | None = None, data_dir: str | Path | None = None) -> Any:
-    import datasets
+    from .sources import Script
 
     if name not in names():
         raise ValueError(f"Expected a data set among {', '.join(names())}; got {name!r}.")
@@ -41,11 +41,7 @@ def builder(name: str, config: str | None = None, data_dir: str | Path | None = 
     if folder is not None and not folder.is_dir():
         raise FileNotFoundError(f"{data_dir} is not a folder. Pass the folder with {name}'s files.")
     module = importlib.import_module(f"{__name__}.{name}")
-    (builder_class,) = (
-        value
-        for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, datasets.GeneratorBasedBuilder)
-    )
+    (builder_class,) = (script for script in Script.__subclasses__() if script.__module__ == module.__name__)
     return builder_class(
         config_name=config, data_dir=folder and str(folder), hash=_digest(folder), dataset_name=name
     )

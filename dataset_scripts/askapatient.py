@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import datasets
+from .sources import PHRASES, TERMS, PublishedFiles, Rows, Script, Splits, phrase, splits, term
 
-from .sources import PHRASES, TERMS, Rows, Source, Splits, configs, info, phrase, splits, term
-
-SOURCE = Source(
+SOURCE = PublishedFiles(
     "https://raw.githubusercontent.com/nutli/concept_normalisation/e75513c70db375c564ab1449818c8e8d7b266461",
     {
         "AskAPatient.fold-0.train.txt": "66e9ae23f8167429176e98d33d05fbb6d7c50b27bd1f29851acaddda3599b4a9",
@@ -22,13 +20,10 @@ def read(path: str) -> list[dict[str, Any]]:
     return [phrase(text, [id], name) for id, name, text in rows]
 
 
-class Askapatient(datasets.GeneratorBasedBuilder):
-    BUILDER_CONFIGS = configs("default", "terms")
-    DEFAULT_CONFIG_NAME = "default"
-
-    def _info(self) -> datasets.DatasetInfo:
-        columns = TERMS if self.config.name == "terms" else PHRASES
-        return info(__doc__, columns, "https://zenodo.org/records/55013", "CC BY 4.0")
+class Askapatient(Script):
+    HOMEPAGE = "https://zenodo.org/records/55013"
+    LICENSE = "CC BY 4.0"
+    COLUMNS = {"default": PHRASES, "terms": TERMS}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         folder = self.config.data_dir

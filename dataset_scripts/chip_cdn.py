@@ -9,13 +9,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-import datasets
-import openpyxl
-
-from .sources import PHRASES, TERMS, Rows, Source, Splits, configs, find, info, phrase, splits, term
+from .sources import PHRASES, TERMS, PublishedFiles, Rows, Script, Splits, find, phrase, splits, term
 
 CODES = "%E5%9B%BD%E9%99%85%E7%96%BE%E7%97%85%E5%88%86%E7%B1%BB%20ICD-10%E5%8C%97%E4%BA%AC%E4%B8%B4%E5%BA%8A%E7%89%88v601.xlsx"
-SOURCE = Source(
+SOURCE = PublishedFiles(
     "https://raw.githubusercontent.com/Sherlock-coder/CBLUE/8f879e3624b06a184288a8770113da5fddcb61ff/data/CHIP-CDN",
     {
         "CHIP-CDN_train.json": "636b82fbfb78ca23287494ddbf15940263b6a5a2009f05d9a603f68163316f5a",
@@ -26,6 +23,8 @@ SOURCE = Source(
 
 
 def codes_by_name(path: str) -> dict[str, str]:
+    import openpyxl
+
     codes: dict[str, str] = {}
     with open(path, "rb") as file:
         sheet = openpyxl.load_workbook(file, read_only=True).worksheets[0]
@@ -35,13 +34,10 @@ def codes_by_name(path: str) -> dict[str, str]:
     return codes
 
 
-class ChipCdn(datasets.GeneratorBasedBuilder):
-    BUILDER_CONFIGS = configs("default", "terms")
-    DEFAULT_CONFIG_NAME = "default"
-
-    def _info(self) -> datasets.DatasetInfo:
-        columns = TERMS if self.config.name == "terms" else PHRASES
-        return info(__doc__, columns, "https://github.com/CBLUEbenchmark/CBLUE", "Not stated")
+class ChipCdn(Script):
+    HOMEPAGE = "https://github.com/CBLUEbenchmark/CBLUE"
+    LICENSE = "Not stated"
+    COLUMNS = {"default": PHRASES, "terms": TERMS}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         folder = self.config.data_dir

@@ -12,11 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import datasets
+from .sources import DIALOGUE, LABELS, MENTIONS, TERMS, Rows, Script, Splits, find, splits, term
 
-from .sources import DIALOGUE, LABELS, MENTIONS, TERMS, Rows, Splits, configs, find, info, splits, term
-
-HOMEPAGE = "https://github.com/alibaba-research/ChineseBLUE"
 ROLES = {"患者": "patient", "医生": "doctor"}
 STATUSES = {"1": "present", "2": "absent", "3": "uncertain"}
 PREFIXES = {"train": "train_", "validation": "dev_", "test": "test_"}
@@ -25,7 +22,7 @@ PREFIXES = {"train": "train_", "validation": "dev_", "test": "test_"}
 def documents(data_dir: str, prefix: str) -> Iterator[Any]:
     archive = Path(data_dir, "CMDD.tar.gz")
     if not archive.is_file():
-        for path in find(data_dir, f"{prefix}*.json", f"It is at {HOMEPAGE}."):
+        for path in find(data_dir, f"{prefix}*.json"):
             yield json.loads(Path(path).read_bytes())
         return
     with tarfile.open(archive) as members:
@@ -53,17 +50,13 @@ def example(document: Any) -> dict[str, Any]:
     }
 
 
-class Cmdd(datasets.GeneratorBasedBuilder):
-    BUILDER_CONFIGS = configs("default", "terms")
-    DEFAULT_CONFIG_NAME = "default"
-
-    def _info(self) -> datasets.DatasetInfo:
-        dialogues = {"text": DIALOGUE, "labels": LABELS, "mentions": MENTIONS}
-        columns = TERMS if self.config.name == "terms" else dialogues
-        return info(__doc__, columns, HOMEPAGE, "Apache-2.0 (its repository)")
+class Cmdd(Script):
+    HOMEPAGE = "https://github.com/alibaba-research/ChineseBLUE"
+    LICENSE = "Apache-2.0 (its repository)"
+    COLUMNS = {"default": {"text": DIALOGUE, "labels": LABELS, "mentions": MENTIONS}, "terms": TERMS}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
-        find(self.config.data_dir, "*", f"It is at {HOMEPAGE}.")
+        find(self.config.data_dir, "*", f"It is at {self.HOMEPAGE}.")
         if self.config.name == "terms":
             return splits(train={"prefix": ""})
         return splits(**{split: {"prefix": prefix} for split, prefix in PREFIXES.items()})

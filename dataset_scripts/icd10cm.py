@@ -9,13 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import datasets
-
-from .sources import PHRASES, TERMS, Rows, Source, Splits, configs, info, phrase, splits
+from .sources import PHRASES, TERMS, PublishedFiles, Rows, Script, Splits, phrase, splits
 from .terminologies import packaged, plain, read_tabular
 
 INDEX = "ICD10CM_2025_Index.csv"
-SOURCE = Source(
+SOURCE = PublishedFiles(
     "https://raw.githubusercontent.com/wbdill/Python-sandbox01/612359cb8a5d192e4d68bab5920399ae9ea038c8/ICD10CM/output",
     {INDEX: "ed46c243bb91ca24ef9da6ad50cf8f204f2c97f2d69632f34ff0f8081a0609ed"},
 )
@@ -32,13 +30,10 @@ def index_entries(path: str) -> Iterator[tuple[str, str]]:
                 yield " ".join(trail), code
 
 
-class Icd10cm(datasets.GeneratorBasedBuilder):
-    BUILDER_CONFIGS = configs("default", "tabular", "terms")
-    DEFAULT_CONFIG_NAME = "default"
-
-    def _info(self) -> datasets.DatasetInfo:
-        columns = TERMS if self.config.name == "terms" else PHRASES
-        return info(__doc__, columns, "https://www.cdc.gov/nchs/icd/icd-10-cm/", "Public (CDC)")
+class Icd10cm(Script):
+    HOMEPAGE = "https://www.cdc.gov/nchs/icd/icd-10-cm/"
+    LICENSE = "Public (CDC)"
+    COLUMNS = {"default": PHRASES, "tabular": PHRASES, "terms": TERMS}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         folder = self.config.data_dir

@@ -9,11 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import datasets
-
-from .sources import DIALOGUE, Rows, Splits, find, info, splits
-
-HOMEPAGE = "https://github.com/lddsdu/VRBot"
+from .sources import DIALOGUE, Rows, Script, Splits, find, splits
 
 
 def sessions(path: str) -> Iterator[Any]:
@@ -26,14 +22,15 @@ def sessions(path: str) -> Iterator[Any]:
                 yield json.loads(archive.read(name))
 
 
-class Kamed(datasets.GeneratorBasedBuilder):
-    def _info(self) -> datasets.DatasetInfo:
-        return info(__doc__, {"text": DIALOGUE}, HOMEPAGE, "See its repository")
+class Kamed(Script):
+    HOMEPAGE = "https://github.com/lddsdu/VRBot"
+    LICENSE = "See its repository"
+    COLUMNS = {"default": {"text": DIALOGUE}}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         folder = self.config.data_dir
         zipped = folder and any(Path(folder).glob("*.zip"))
-        paths = find(folder, "*.zip" if zipped else "*.session.json", f"It is at {HOMEPAGE}.")
+        paths = find(folder, "*.zip" if zipped else "*.session.json", f"It is at {self.HOMEPAGE}.")
         return splits(train={"paths": paths})
 
     def _generate_examples(self, paths: list[str]) -> Rows:

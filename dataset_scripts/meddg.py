@@ -12,11 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import datasets
+from .sources import TERMS, TEXTS, PublishedFiles, Rows, Script, Splits, splits, term
 
-from .sources import TERMS, Rows, Source, Splits, configs, info, splits, term
-
-SOURCE = Source(
+SOURCE = PublishedFiles(
     "https://raw.githubusercontent.com/FlyingCat-fa/TSPMN/76d1b45653673cc26e1d5f3eac2ffdc497f02aaf/data/MedDG",
     {
         "dev.pk": "09d323890d38b027c5aa09b29d6e0eccb7a409b4ffcb91e543833d5282322e9b",
@@ -24,7 +22,7 @@ SOURCE = Source(
     },
 )
 SLOTS = {name: name for name in ("Symptom", "Medicine", "Examination", "Disease")} | {"Test": "Examination"}
-TRAINING_SHARE = 6000 / 6956
+TRAINING_SHARE = 6000 / 6956  # of the development examples, as the docstring says
 
 
 class PlainUnpickler(pickle.Unpickler):
@@ -59,13 +57,10 @@ def vocabulary(paths: tuple[str, ...]) -> list[dict[str, Any]]:
     return [term(name, slot=counts.most_common(1)[0][0]) for name, counts in sorted(slots.items())]
 
 
-class Meddg(datasets.GeneratorBasedBuilder):
-    BUILDER_CONFIGS = configs("default", "terms")
-    DEFAULT_CONFIG_NAME = "default"
-
-    def _info(self) -> datasets.DatasetInfo:
-        columns = TERMS if self.config.name == "terms" else {"text": str, "labels": [str]}
-        return info(__doc__, columns, "https://github.com/lwgkzl/MedDG", "GPL-3.0 (its repository)")
+class Meddg(Script):
+    HOMEPAGE = "https://github.com/lwgkzl/MedDG"
+    LICENSE = "GPL-3.0 (its repository)"
+    COLUMNS = {"default": TEXTS, "terms": TERMS}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         dev, test = (SOURCE.locate(name, self.config.data_dir, dl_manager) for name in SOURCE.hashes)

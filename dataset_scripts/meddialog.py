@@ -8,12 +8,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-import datasets
-import ijson
+from .sources import DIALOGUE, Rows, Script, Splits, find, splits
 
-from .sources import DIALOGUE, Rows, Splits, find, info, splits
-
-HOMEPAGE = "https://github.com/UCSD-AI4H/Medical-Dialogue-System"
 FILES = {"train": "train_data.json", "validation": "validate_data.json", "test": "test_data.json"}
 SPEAKER = re.compile(r"\s*(?:(病人|患者|patient)|医生|doctor)\s*[:：]\s*", re.IGNORECASE)
 
@@ -28,15 +24,18 @@ def dialogue(utterances: list[str]) -> list[dict[str, str]]:
     return turns
 
 
-class Meddialog(datasets.GeneratorBasedBuilder):
-    def _info(self) -> datasets.DatasetInfo:
-        return info(__doc__, {"text": DIALOGUE}, HOMEPAGE, "Copyright haodf.com")
+class Meddialog(Script):
+    HOMEPAGE = "https://github.com/UCSD-AI4H/Medical-Dialogue-System"
+    LICENSE = "Copyright haodf.com"
+    COLUMNS = {"default": {"text": DIALOGUE}}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
-        train = Path(find(self.config.data_dir, FILES["train"], f"It is at {HOMEPAGE}.")[0])
+        train = Path(find(self.config.data_dir, FILES["train"], f"It is at {self.HOMEPAGE}.")[0])
         paths = {split: train.with_name(name) for split, name in FILES.items()}
         return splits(**{split: {"path": str(p)} for split, p in paths.items() if p.is_file()})
 
     def _generate_examples(self, path: str) -> Rows:
+        import ijson
+
         with open(path, "rb") as file:
             yield from enumerate({"text": dialogue(turns)} for turns in ijson.items(file, "item"))

@@ -13,12 +13,12 @@ from typing import Any
 
 import datasets
 
-from .sources import Rows, Splits, configs, find, info, splits
+from .sources import Rows, Script, Splits, find, splits
 
 Row = dict[str, Any]
 WHERE = "It is the folder `corpus` of medmatch's repository."
 NOTHING = "NONE"  # the concept of clauses that state no problem
-CONCEPTS_PER_HELD_OUT, TEAMS_PER_HELD_OUT = 10, 3
+CONCEPTS_PER_HELD_OUT, TEAMS_PER_HELD_OUT = 10, 3  # teams are few, so a larger share of them is held out
 EVIDENCE = re.compile(r"\[(?P<text>[^\[\]]+)\]\((?P<label>(?:[^()]|\([^()]*\))+)\)")
 CONTEXTS = {
     "absent": {"status": "absent"},
@@ -31,11 +31,6 @@ PLAIN = {"status": "present", "subject": "patient", "time": "current"}
 MENTION = {"term": str, "listed": datasets.Value("bool"), "start": int, "end": int} | dict.fromkeys(
     PLAIN, str
 )
-COLUMNS: dict[str, Row] = {
-    "descriptions": {"text": str, "concept": str, "language": str, "source": str},
-    "messages": {"text": str, "labels": [str], "mentions": [MENTION], "team": str, "language": str},
-    "terms": {"id": str, "term": str, "description": str, "team": str, "language": str},
-}
 
 
 def split_of(name: str, one_in: int) -> str:
@@ -90,12 +85,14 @@ def team(path: Path) -> dict[str, list[Row]]:
     }
 
 
-class MedmatchCorpus(datasets.GeneratorBasedBuilder):
-    BUILDER_CONFIGS = configs(*COLUMNS)
-    DEFAULT_CONFIG_NAME = "messages"
-
-    def _info(self) -> datasets.DatasetInfo:
-        return info(__doc__, COLUMNS[self.config.name], "", "Apache-2.0")
+class MedmatchCorpus(Script):
+    HOMEPAGE = ""
+    LICENSE = "Apache-2.0"
+    COLUMNS = {
+        "messages": {"text": str, "labels": [str], "mentions": [MENTION], "team": str, "language": str},
+        "descriptions": {"text": str, "concept": str, "language": str, "source": str},
+        "terms": {"id": str, "term": str, "description": str, "team": str, "language": str},
+    }
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         folder = "descriptions" if self.config.name == "descriptions" else "teams"

@@ -6,20 +6,19 @@ From the open demo of MIMIC-III (Johnson et al., 2016). Titles that are the same
 import csv
 from typing import Any
 
-import datasets
-
-from .sources import PHRASES, Rows, Source, Splits, info, phrase, splits
+from .sources import PHRASES, PublishedFiles, Rows, Script, Splits, phrase, splits
 
 FILE = "D_ICD_DIAGNOSES.csv"
-SOURCE = Source(
+SOURCE = PublishedFiles(
     "https://raw.githubusercontent.com/GeorgeAlexsander/CardiacArrestPredictUsingNeuralNetwork/0209c3994c6cd3649f018c3631ff2b8fa8797a9f/mimic-iii-clinical-database-demo-1.4",
     {FILE: "12c0b0b4b814557c018a630fff42521ed65c8b7491268e70f85cc246f0f27c9e"},
 )
 
 
-class MimicTitles(datasets.GeneratorBasedBuilder):
-    def _info(self) -> datasets.DatasetInfo:
-        return info(__doc__, PHRASES, "https://physionet.org/content/mimiciii-demo/1.4/", "ODbL 1.0")
+class MimicTitles(Script):
+    HOMEPAGE = "https://physionet.org/content/mimiciii-demo/1.4/"
+    LICENSE = "ODbL 1.0"
+    COLUMNS = {"default": PHRASES}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         return splits(train={"path": SOURCE.locate(FILE, self.config.data_dir, dl_manager)})

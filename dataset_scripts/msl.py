@@ -8,11 +8,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import datasets
+from .sources import TERMS, TEXTS, PublishedFiles, Rows, Script, Splits, splits, term
 
-from .sources import TERMS, Rows, Source, Splits, configs, info, splits, term
-
-SOURCE = Source(
+SOURCE = PublishedFiles(
     "https://raw.githubusercontent.com/xmshi-trio/MSL/c7abd1004c0cc46aef8928dd839e99a7b464538a/data",
     {
         "train.json": "b986a6aa261b8c43b41cb885ca573f883fca54885a30734701aaab70e21932ff",
@@ -37,13 +35,10 @@ def read(path: str) -> Iterator[dict[str, Any]]:
                     ) from error
 
 
-class Msl(datasets.GeneratorBasedBuilder):
-    BUILDER_CONFIGS = configs("default", "terms", "weak")
-    DEFAULT_CONFIG_NAME = "default"
-
-    def _info(self) -> datasets.DatasetInfo:
-        columns = TERMS if self.config.name == "terms" else {"text": str, "labels": [str]}
-        return info(__doc__, columns, "https://github.com/xmshi-trio/MSL", "For research only")
+class Msl(Script):
+    HOMEPAGE = "https://github.com/xmshi-trio/MSL"
+    LICENSE = "For research only"
+    COLUMNS = {"default": TEXTS, "terms": TERMS, "weak": TEXTS}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         paths = {s: SOURCE.locate(name, self.config.data_dir, dl_manager) for s, name in FILES.items()}

@@ -7,11 +7,9 @@ import csv
 import re
 from typing import Any
 
-import datasets
+from .sources import DIALOGUE, PublishedFiles, Rows, Script, Splits, splits
 
-from .sources import DIALOGUE, Rows, Source, Splits, info, splits
-
-SOURCE = Source(
+SOURCE = PublishedFiles(
     "https://raw.githubusercontent.com/abachaa/MTS-Dialog/3ff0801933608d6f570468c13125125fb5cabdea/Main-Dataset",
     {
         "MTS-Dialog-TrainingSet.csv": "65a28681dd59fc159681ea026e44610f2af7bc64a0e7f892d763eb03d9f503dc",
@@ -34,9 +32,10 @@ def dialogue(transcript: str) -> list[dict[str, str]]:
     ]
 
 
-class MtsDialog(datasets.GeneratorBasedBuilder):
-    def _info(self) -> datasets.DatasetInfo:
-        return info(__doc__, {"text": DIALOGUE}, "https://github.com/abachaa/MTS-Dialog", "CC BY 4.0")
+class MtsDialog(Script):
+    HOMEPAGE = "https://github.com/abachaa/MTS-Dialog"
+    LICENSE = "CC BY 4.0"
+    COLUMNS = {"default": {"text": DIALOGUE}}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         train, validation = (SOURCE.locate(n, self.config.data_dir, dl_manager) for n in SOURCE.hashes)

@@ -9,12 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import datasets
-
-from .sources import PHRASES, TERMS, Rows, Source, Splits, configs, info, phrase, splits
+from .sources import PHRASES, TERMS, PublishedFiles, Rows, Script, Splits, phrase, splits
 from .terminologies import plain, read_medic
 
-CORPUS = Source(
+CORPUS = PublishedFiles(
     "https://raw.githubusercontent.com/spyysalo/ncbi-disease/5a266c6fc76fb2b5184cfa397ff0a5ecdb133aec/original-data",
     {
         "train/NCBItrainset_corpus.txt": "f311381b28a6d0f641f57f4a963bb83619c2bdec5cd9caabb1381f894d5db817",
@@ -23,7 +21,7 @@ CORPUS = Source(
     },
 )
 MEDIC_FILE = "medic_06Jul2012.txt"
-MEDIC = Source(
+MEDIC = PublishedFiles(
     "https://raw.githubusercontent.com/dmis-lab/BioSyn/c984e904e8c17bf9fa24e75c8bd80025efc43d6d/preprocess/resources",
     {MEDIC_FILE: "4cee49829be79b7b71492ad275ea9373250446f15bbf485d728bde39dbffa156"},
 )
@@ -41,14 +39,10 @@ def mentions(path: str) -> Iterator[tuple[str, list[str], str]]:
             yield text.strip(), codes, f"{parts['t']} {parts['a']}"
 
 
-class NcbiDisease(datasets.GeneratorBasedBuilder):
-    BUILDER_CONFIGS = configs("default", "terms")
-    DEFAULT_CONFIG_NAME = "default"
-
-    def _info(self) -> datasets.DatasetInfo:
-        columns = TERMS if self.config.name == "terms" else PHRASES
-        homepage = "https://www.ncbi.nlm.nih.gov/CBBresearch/Dogan/DISEASE/"
-        return info(__doc__, columns, homepage, "Public domain; cite CTD for MEDIC")
+class NcbiDisease(Script):
+    HOMEPAGE = "https://www.ncbi.nlm.nih.gov/CBBresearch/Dogan/DISEASE/"
+    LICENSE = "Public domain; cite CTD for MEDIC"
+    COLUMNS = {"default": PHRASES, "terms": TERMS}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         folder = medic_folder = self.config.data_dir

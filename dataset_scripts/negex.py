@@ -9,12 +9,10 @@ import re
 import zlib
 from typing import Any
 
-import datasets
-
-from .sources import LABELS, MENTIONS, TERMS, Rows, Source, Splits, configs, info, splits, term
+from .sources import LABELS, MENTIONS, TERMS, PublishedFiles, Rows, Script, Splits, splits, term
 
 FILE = "rsAnnotations-1-120-random.txt"
-SOURCE = Source(
+SOURCE = PublishedFiles(
     "https://raw.githubusercontent.com/chapmanbe/negex/d136b972b5d214959807ad5de1881a3225541fe7/genConText",
     {FILE: "890583d9b36c6dd8268a700d2805d9d987dfb3e3fffd5d43db0bad2aedf25291"},
 )
@@ -31,14 +29,10 @@ def example(line: str) -> dict[str, Any]:
     return {"text": text.lower(), "labels": [label], "mentions": mentions, "time": TIMES[time.strip()]}
 
 
-class Negex(datasets.GeneratorBasedBuilder):
-    BUILDER_CONFIGS = configs("default", "terms")
-    DEFAULT_CONFIG_NAME = "default"
-
-    def _info(self) -> datasets.DatasetInfo:
-        sentences = {"text": str, "labels": LABELS, "mentions": MENTIONS, "time": str}
-        columns = TERMS if self.config.name == "terms" else sentences
-        return info(__doc__, columns, "https://github.com/chapmanbe/negex", "See its repository")
+class Negex(Script):
+    HOMEPAGE = "https://github.com/chapmanbe/negex"
+    LICENSE = "See its repository"
+    COLUMNS = {"default": {"text": str, "labels": LABELS, "mentions": MENTIONS, "time": str}, "terms": TERMS}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         path = SOURCE.locate(FILE, self.config.data_dir, dl_manager)

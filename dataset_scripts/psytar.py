@@ -10,16 +10,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-import datasets
-import openpyxl
+from .sources import MENTIONS, TERMS, TEXTS, PublishedFiles, Rows, Script, Splits, splits, term
 
-from .sources import MENTIONS, TERMS, Rows, Source, Splits, configs, info, splits, term
-
-SOURCE = Source(
+SOURCE = PublishedFiles(
     "https://raw.githubusercontent.com/basaldella/psytarpreprocessor/dce7fd9fc91930dd9de0f4793529d5695a10e681/data",
     {"PsyTAR_dataset.xlsx": "057bf5a170fd4e217318afc47ef38eacb014bb01e5f57176693bed29bc77050a"},
 )
-FEWEST_SENTENCES = 20
+FEWEST_SENTENCES = 20  # of a term, so that a fifth of the posts still has a few
 SPLIT_OF_REMAINDER = ("test", "validation", "train", "train", "train")
 
 Sentence = tuple[str, int]  # post and position in it
@@ -35,6 +32,8 @@ def columns(sheet: Any, *wanted: int | str) -> Iterator[list[Any]]:
 
 def read(path: str) -> tuple[dict[Sentence, str], dict[Sentence, list[tuple[str, str]]]]:
     """The sentences, and for each the name and phrase of its concepts."""
+    import openpyxl
+
     with open(path, "rb") as file:  # a download has no extension for openpyxl to go by
         book = openpyxl.load_workbook(file, read_only=True)
         rows = columns(book["Sentence_Labeling"], "drug_id", "sentence_index", "sentences")
@@ -49,7 +48,7 @@ def read(path: str) -> tuple[dict[Sentence, str], dict[Sentence, list[tuple[str,
 
 
 def split_of(sentence: Sentence) -> str:
-    return SPLIT_OF_REMAINDER[zlib.crc32(sentence[0].encode()) % 5]
+    return SPLIT_OF_REMAINDER[zlib.crc32(sentence[0].encode()) % len(SPLIT_OF_REMAINDER)]
 
 
 def mention(name: str, phrase: str, text: str) -> list[dict[str, Any]]:
@@ -58,14 +57,10 @@ def mention(name: str, phrase: str, text: str) -> list[dict[str, Any]]:
     return [{"term": name, "status": None, **place}] if start >= 0 else []
 
 
-class Psytar(datasets.GeneratorBasedBuilder):
-    BUILDER_CONFIGS = configs("default", "terms")
-    DEFAULT_CONFIG_NAME = "default"
-
-    def _info(self) -> datasets.DatasetInfo:
-        sentences = {"text": str, "labels": [str], "mentions": MENTIONS}
-        homepage = "https://github.com/basaldella/psytarpreprocessor"
-        return info(__doc__, TERMS if self.config.name == "terms" else sentences, homepage, "CC BY 4.0")
+class Psytar(Script):
+    HOMEPAGE = "https://github.com/basaldella/psytarpreprocessor"
+    LICENSE = "CC BY 4.0"
+    COLUMNS = {"default": TEXTS | {"mentions": MENTIONS}, "terms": TERMS}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
         path = SOURCE.locate("PsyTAR_dataset.xlsx", self.config.data_dir, dl_manager)

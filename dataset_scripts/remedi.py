@@ -7,26 +7,24 @@ description and is untested on the real release.
 from collections.abc import Iterator
 from typing import Any
 
-import datasets
-import ijson
-
-from .sources import DIALOGUE, Rows, Splits, find, info, splits
-
-HOMEPAGE = "https://github.com/yanguojun123/Medical-Dialogue"
+from .sources import DIALOGUE, Rows, Script, Splits, find, splits
 
 
 def dialogues(path: str) -> Iterator[list[dict[str, str]]]:
+    import ijson
+
     with open(path, "rb") as file:
         for turns in ijson.items(file, "item.information"):
             yield [{"role": turn["role"].lower(), "content": turn["sentence"]} for turn in turns]
 
 
-class Remedi(datasets.GeneratorBasedBuilder):
-    def _info(self) -> datasets.DatasetInfo:
-        return info(__doc__, {"text": DIALOGUE}, HOMEPAGE, "See its repository")
+class Remedi(Script):
+    HOMEPAGE = "https://github.com/yanguojun123/Medical-Dialogue"
+    LICENSE = "See its repository"
+    COLUMNS = {"default": {"text": DIALOGUE}}
 
     def _split_generators(self, dl_manager: Any) -> Splits:
-        return splits(train={"paths": find(self.config.data_dir, "*.json", f"It is at {HOMEPAGE}.")})
+        return splits(train={"paths": find(self.config.data_dir, "*.json", f"It is at {self.HOMEPAGE}.")})
 
     def _generate_examples(self, paths: list[str]) -> Rows:
         yield from enumerate({"text": turns} for path in paths for turns in dialogues(path))

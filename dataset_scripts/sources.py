@@ -1,8 +1,9 @@
-"""Where a loading script's files come from: the user's folder, or else the publisher."""
+"""What the loading scripts share. Their files come from the user's folder, or else from the publisher."""
 
 from __future__ import annotations
 
 import hashlib
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ Splits = list[datasets.SplitGenerator]
 
 
 @dataclass(frozen=True)
-class Source:
+class PublishedFiles:
     """Files under one address, each with its SHA-256."""
 
     url: str
@@ -48,21 +49,39 @@ def find(data_dir: str | None, pattern: str, where: str = "") -> list[str]:
     return [str(path) for path in paths]
 
 
-def configs(*names: str) -> list[datasets.BuilderConfig]:
-    return [datasets.BuilderConfig(name=name, version=datasets.Version("1.0.0")) for name in names]
+class Script(datasets.GeneratorBasedBuilder):
+    """A builder that describes itself with its module's docstring.
+
+    Attributes:
+        COLUMNS: By configuration, the first being the default. A type is `str`, `int`, `[item]`,
+            `{name: type}` or a feature.
+    """
+
+    HOMEPAGE: str
+    LICENSE: str
+    COLUMNS: dict[str, dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        cls.BUILDER_CONFIGS = [
+            datasets.BuilderConfig(name, datasets.Version("1.0.0")) for name in cls.COLUMNS
+        ]
+        cls.DEFAULT_CONFIG_NAME = next(iter(cls.COLUMNS))
+
+    def _info(self) -> datasets.DatasetInfo:
+        return datasets.DatasetInfo(
+            description=sys.modules[self.__module__].__doc__ or "",
+            features=datasets.Features(_feature(self.COLUMNS[self.config.name])),
+            homepage=self.HOMEPAGE,
+            license=self.LICENSE,
+        )
 
 
-def features(**columns: Any) -> datasets.Features:
-    """Features from Python types: `str`, `int`, `[item]` and `{name: type}`."""
-
-    def feature(kind: Any) -> Any:
-        if isinstance(kind, list):
-            return [feature(kind[0])]
-        if isinstance(kind, dict):
-            return {name: feature(inner) for name, inner in kind.items()}
-        return datasets.Value({str: "string", int: "int32"}[kind]) if kind in (str, int) else kind
-
-    return datasets.Features(feature(columns))
+def _feature(kind: Any) -> Any:
+    if isinstance(kind, list):
+        return [_feature(kind[0])]
+    if isinstance(kind, dict):
+        return {name: _feature(inner) for name, inner in kind.items()}
+    return datasets.Value({str: "string", int: "int32"}[kind]) if kind in (str, int) else kind
 
 
 def splits(**arguments: dict[str, Any]) -> Splits:
@@ -73,13 +92,8 @@ TERMS = {"id": str, "term": str, "slot": str, "synonyms": [str]}
 DIALOGUE = [{"role": str, "content": str}]
 MENTIONS = [{"term": str, "status": str, "turn": int, "start": int, "end": int}]
 LABELS = [{"term": str, "status": str}]
+TEXTS = {"text": str, "labels": [str]}
 PHRASES = {"text": str, "ids": [str], "term": str, "context": str}
-
-
-def info(description: str | None, columns: dict[str, Any], homepage: str, terms_of_use: str) -> Any:
-    return datasets.DatasetInfo(
-        description=description or "", features=features(**columns), homepage=homepage, license=terms_of_use
-    )
 
 
 def term(name: str, id: str | None = None, slot: str | None = None) -> dict[str, Any]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import mmap
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import overload
+from typing import TypeVar, overload
 
 import numpy as np
 from safetensors.numpy import save_file
@@ -16,6 +17,8 @@ from medmatch.files.checksums import checksummed_file
 
 Arrays = Mapping[str, np.ndarray]
 KINDS = {"F": "f", "I": "i", "U": "u"}  # safetensors' letter for a kind of number, and NumPy's
+PREFIX = 8  # bytes at the start of a safetensors file, which give its header's length
+Item = TypeVar("Item")
 
 
 def save_arrays(arrays: Arrays, path: Path, metadata: Mapping[str, str] | None = None) -> None:
@@ -26,11 +29,11 @@ def save_arrays(arrays: Arrays, path: Path, metadata: Mapping[str, str] | None =
 
 
 def map_arrays(path: Path) -> dict[str, np.ndarray]:
-    """Return a file's arrays, read-only. safetensors' own loader would copy them into memory."""
+    """Return a file's arrays, read-only. Each of safetensors' own loaders for NumPy copies them."""
     with path.open("rb") as file:
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    first = 8 + int.from_bytes(content[:8], "little")
-    header = json.loads(content[8:first])
+    first = PREFIX + int.from_bytes(content[:PREFIX], "little")
+    header = json.loads(content[PREFIX:first])
     header.pop("__metadata__", None)
     arrays = {}
     for name, entry in header.items():
@@ -42,8 +45,26 @@ def map_arrays(path: Path) -> dict[str, np.ndarray]:
     return arrays
 
 
-class Strings(Sequence[str]):
-    """A list of strings over two arrays. Each string is decoded when it is asked for.
+class LazyList(Sequence[Item]):
+    """A read-only list whose items are decoded when they are asked for."""
+
+    @abstractmethod
+    def _item(self, position: int) -> Item: ...
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        positions = range(len(self))[index]
+        return self._item(positions) if isinstance(positions, int) else list(map(self._item, positions))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LazyList | list) and list(self) == list(other)
+
+
+class Strings(LazyList[str]):
+    """A list of strings over two arrays.
 
     >>> arrays = Strings.of(["fever", "发烧"]).to_arrays("names")
     >>> Strings.from_arrays(arrays, "names")[1]
@@ -72,21 +93,11 @@ class Strings(Sequence[str]):
     def __len__(self) -> int:
         return len(self._starts) - 1
 
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[str]: ...
-    def __getitem__(self, index: int | slice) -> str | list[str]:
-        if isinstance(index, slice):
-            return [self[number] for number in range(len(self))[index]]
-        number = range(len(self))[index]
-        encoded = self._content[self._starts[number] : self._starts[number + 1]]
+    def _item(self, position: int) -> str:
+        encoded = self._content[self._starts[position] : self._starts[position + 1]]
         return encoded.tobytes().decode(errors="surrogatepass")
 
     def __iter__(self) -> Iterator[str]:
         content = self._content.data
         for start, end in pairwise(self._starts.data):
             yield str(content[start:end], "utf-8", "surrogatepass")
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Strings | list) and list(self) == list(other)

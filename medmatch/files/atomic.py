@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 STAGING, READY, OUTDATED = ".staging", ".ready", ".outdated"
-PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
+PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700  # for their owner alone
 # safetensors, PyTorch and XlsxWriter report a full disk with errors of their own.
 FULL_DISK = re.compile(
     "No space left|not enough space|File too large|Disk quota|file write failed|unexpected pos"

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
+import platformdirs
 from filelock import FileLock
 
 from medmatch.files.atomic import FULL_DISK, PRIVATE_FOLDER
@@ -21,8 +22,7 @@ _used: ContextVar[dict[str, Path] | None] = ContextVar("used", default=None)
 
 
 def cache_folder() -> Path:
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "medmatch")
-    return Path(os.environ.get("MEDMATCH_CACHE") or default)
+    return Path(os.environ.get("MEDMATCH_CACHE") or platformdirs.user_cache_dir("medmatch", appauthor=False))
 
 
 def also_look_in(folder: Path) -> None:

@@ -12,7 +12,7 @@ from medmatch.files.source import refuse_markup
 from medmatch.files.structured import Number, parse_json
 from modeling_tspmn.texts_tspmn import Text
 
-LONGEST_TEXT = 1_000_000
+LONGEST_TEXT = 1_000_000  # characters, as in spaCy. It bounds the time and memory that one row takes
 SEPARATORS = re.compile(r"[;；|、\n]|##")
 COMMAS = re.compile("[,，]")
 DIALOGUE = re.compile(r"""\s*\[\s*\{\s*["']""")

@@ -8,6 +8,10 @@ from dataclasses import dataclass, replace
 
 from medmatch.errors import InputError
 
+CODE = re.compile(r"\S*\d\S*", re.ASCII)  # a cell that holds an identifier, and not a name
+LONGEST_NAME = 40  # characters. A longer cell is taken for data, and no message shows more of it
+MOST_LISTED = 30  # names in a message, which then still fits on a screen
+
 
 def key(name: object) -> str:
     """`Text pair`, `text_pair` and ` TextPair ` are one name."""
@@ -62,7 +66,7 @@ def resolve(columns: Sequence[Column], names: Sequence[str], where: str) -> dict
         if matches:
             found[column.role] = matches[0]
         elif column.required:
-            listed = ", ".join(repr(name[:40]) for name in names[:30]) or "none"
+            listed = ", ".join(repr(name[:LONGEST_NAME]) for name in names[:MOST_LISTED]) or "none"
             raise InputError(
                 f"{where}: no column {column.chosen or column.role!r}. Columns found: {listed}. "
                 f"Choose one with {column.flag}, or rename it."

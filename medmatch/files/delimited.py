@@ -5,36 +5,47 @@ from __future__ import annotations
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 
 from medmatch.errors import InputError
+from medmatch.files.columns import Column, key
+from medmatch.files.grids import Grid
+from medmatch.files.header import Cells, find_header
 from medmatch.files.source import LONGEST_LINE, Source
 
-SEPARATORS = ",\t;|"
-PREVIEW = 50
 
-Cells = tuple[int, list[str]]
-
-
-@dataclass(frozen=True)
-class Delimited:
+class Delimited(Grid):
     """A text file read with one separator."""
 
-    source: Source
-    separator: str
     unit = "line"
 
-    @property
-    def name(self) -> str:
-        return self.source.name
+    def __init__(self, source: Source, separator: str) -> None:
+        self.source = source
+        self.name = source.name
+        self.separator = separator
+        self.spaced = f"{separator} " in source.first_line  # as in a typed file. Otherwise spaces are content
 
-    @cached_property
-    def spaced(self) -> bool:
-        """Whether a space follows the separator, as in a typed file. Otherwise spaces are content."""
-        return f"{self.separator} " in self.source.first_line
+    def rows(self, strict: bool = True) -> Iterator[Cells]:
+        return self._read(strict, quoted=not strict or self._is_quoted)
+
+    def fitted(self, cells: list[str], width: int, where: str) -> list[str]:
+        if width == 1:
+            return [(self.separator + " " * self.spaced).join(cells)]
+        raise InputError(
+            f"{where}: {len(cells)} cells under a header of {width}. Put cells that "
+            f"contain {self.separator!r} in quotes."
+        )
+
+    def has_evident_header(self, columns: Sequence[Column]) -> bool:
+        """Return whether most rows are as wide as a header, or the first is only the needed column's name."""
+        if not (header := find_header(self.preview, columns)):
+            return False
+        number, cells = header
+        if len(cells) == 1:
+            return header == self.preview[0] and key(cells[0]) == columns[0].role
+        widths = self.widths_below(number)
+        return widths.count(len(cells)) * 2 > len(widths)
 
     def _read(self, strict: bool, quoted: bool = True) -> Iterator[Cells]:
         csv.field_size_limit(LONGEST_LINE)
@@ -55,10 +66,6 @@ class Delimited:
                 f"{self.name}, line {line}: a quotation mark is misplaced or never closed "
                 f'({error}). Put the cell in quotes and double those inside it: "a ""b"" c".'
             ) from error
-
-    @cached_property
-    def preview(self) -> list[Cells]:
-        return list(islice(self._read(strict=False), PREVIEW))
 
     @cached_property
     def _is_quoted(self) -> bool:
@@ -83,12 +90,9 @@ class Delimited:
             is_open = opens or (is_open and len(cells) == 1)
         return False
 
-    def rows(self) -> Iterator[Cells]:
-        return self._read(strict=True, quoted=self._is_quoted)
-
 
 def readings(source: Source) -> list[Delimited]:
     """Return the ways to split a file, the likeliest first."""
     declared = re.fullmatch(r'"?sep=(.)"?\s*', next(source.lines(), ""))
-    separators = SEPARATORS if source.suffix not in (".tsv", ".tab") else "\t,;|"
+    separators = ",\t;|" if source.suffix not in (".tsv", ".tab") else "\t,;|"
     return [Delimited(source, separator) for separator in (declared[1] if declared else separators)]

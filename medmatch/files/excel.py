@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 import datetime
+import logging
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 from medmatch.errors import InputError
-from medmatch.files.delimited import PREVIEW, Cells
+from medmatch.files.columns import Column
+from medmatch.files.grids import Grid
+from medmatch.files.header import Cells, find_header
 from medmatch.files.source import Source
 
-UNCOMPUTED = "="
+logger = logging.getLogger(__name__)
 
 
-class Shown(str):
+class FormattedCell(str):
     """The text of a number, date or boolean. It keeps the cell's value and format, for writing it back."""
 
     value: Any
     number_format: str
 
     @classmethod
-    def of(cls, value: Any, number_format: str) -> Shown:
+    def of(cls, value: Any, number_format: str) -> FormattedCell:
         shown = cls(_text_of(value, number_format))
         shown.value = value
         shown.number_format = number_format
@@ -50,13 +51,14 @@ def _text_of(value: Any, number_format: str) -> str:
 
 
 @contextmanager
-def workbook(source: Source) -> Iterator[Any]:
+def _workbook(source: Source, formulas: bool = False) -> Iterator[Any]:
+    """openpyxl gives either a workbook's formulas or their saved values."""
     import openpyxl
 
     try:
         with source.binary() as file:
             with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
-                book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+                book = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
             yield book
     except (zipfile.BadZipFile, KeyError, SyntaxError, OSError) as error:
         raise InputError(
@@ -64,88 +66,68 @@ def workbook(source: Source) -> Iterator[Any]:
         ) from error
 
 
-def _stored_rows(book: Any, title: str) -> Iterator[tuple[int, list[Any]]]:
-    """Yield each stored row's number and its cells that have a value, or a formula that lacks one.
-
-    This uses openpyxl's parser directly. Its `iter_rows` pads each row up to the last formatted
-    cell, which may be the 16,384th, and cannot tell an uncomputed formula from an empty cell.
-    """
-    from openpyxl.cell.read_only import ReadOnlyCell
-    from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
-
-    # XlsxWriter, and so pandas, stores 0 for each formula and asks Excel to compute them on opening.
-    zero_is_a_placeholder = any(
-        name.endswith("workbook.xml") and b'fullCalcOnLoad="1"' in book._archive.read(name)
-        for name in book._archive.namelist()
-    )
-
-    class Parser(WorkSheetParser):
-        def parse_cell(self, element: Any) -> dict[str, Any]:
-            cell = super().parse_cell(element)
-            if cell["data_type"] != "str" and element.find(FORMULA_TAG) is not None:  # "str" may be ""
-                is_placeholder = zero_is_a_placeholder and cell["data_type"] == "n" and cell["value"] == 0
-                if cell["value"] is None or is_placeholder:
-                    cell |= {"value": UNCOMPUTED, "data_type": "f"}
-            return cell
-
-    sheet = book[title]
-    with sheet._get_source() as xml:
-        formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}
-        parser = Parser(xml, sheet._shared_strings, data_only=True, epoch=book.epoch, **formats)
-        for number, cells in parser.parse():
-            yield number, [ReadOnlyCell(sheet, **cell) for cell in cells if cell["value"] not in (None, "")]
-
-
 def _texts(cells: list[Any]) -> list[str]:
     from openpyxl.utils.escape import unescape
 
+    cells = [cell for cell in cells if cell.value not in (None, "")]
     texts = [""] * max((cell.column for cell in cells), default=0)
     for cell in cells:
         if isinstance(cell.value, str):
             texts[cell.column - 1] = re.sub(r"\r\n?", "\n", unescape(cell.value))
         else:
-            texts[cell.column - 1] = Shown.of(cell.value, cell.number_format or "General")
+            texts[cell.column - 1] = FormattedCell.of(cell.value, cell.number_format or "General")
     return texts
 
 
-@dataclass(frozen=True)
-class Sheet:
-    source: Source
-    title: str
+class Sheet(Grid):
     unit = "row"
 
-    @property
-    def name(self) -> str:
-        return f"{self.source.name}, sheet {self.title!r}"
+    def __init__(self, source: Source, title: str) -> None:
+        self.source = source
+        self.title = title
+        self.name = f"{source.name}, sheet {title!r}"
 
-    def _read(self, strict: bool) -> Iterator[Cells]:
-        """Yield the rows that have content, and one empty row for each gap above them."""
-        previous = 0
-        with workbook(self.source) as book:
-            for number, cells in _stored_rows(book, self.title):
-                uncomputed = [cell.coordinate for cell in cells if cell.data_type == "f"]
-                if strict and uncomputed:
-                    raise InputError(
-                        f"{self.name}, cell {uncomputed[0]}: a formula whose value was never computed. "
-                        "Open the workbook in Excel or LibreOffice, recalculate, and save it."
-                    )
-                if cells:
-                    if number > previous + 1:
-                        yield number - 1, []
-                    yield number, _texts(cells)
-                    previous = number
+    def rows(self, strict: bool = True) -> Iterator[Cells]:
+        saved = self._stored_rows(formulas=False)  # is parsed only as far as the last formula
+        for number, cells in self._stored_rows(formulas=True):
+            if formulas := {cell.column for cell in cells if cell.data_type == "f"}:
+                cells = next(values for place, values in saved if place == number)
+                for cell in cells:
+                    if strict and cell.column in formulas:
+                        self._check_computed(cell)
+            yield number, _texts(cells)
 
-    def rows(self) -> Iterator[Cells]:
-        return self._read(strict=True)
+    def _stored_rows(self, formulas: bool) -> Iterator[tuple[int, list[Any]]]:
+        from openpyxl.cell.read_only import EMPTY_CELL
+
+        with _workbook(self.source, formulas) as book:
+            sheet = book[self.title]
+            sheet.reset_dimensions()  # some programs store wrong ones, which would cut the sheet short
+            for number, cells in enumerate(sheet.iter_rows(), 1):
+                yield number, [cell for cell in cells if cell is not EMPTY_CELL]
+
+    def _check_computed(self, cell: Any) -> None:
+        is_missing = cell.value is None and cell.data_type != "str"  # which is a result of ""
+        if is_missing or (cell.data_type == "n" and cell.value == 0 and self._zero_is_a_placeholder):
+            raise InputError(
+                f"{self.name}, cell {cell.coordinate}: a formula whose value was never computed. "
+                "Open the workbook in Excel or LibreOffice, recalculate, and save it."
+            )
 
     @cached_property
-    def preview(self) -> list[Cells]:
-        return list(islice(self._read(strict=False), PREVIEW))
+    def _zero_is_a_placeholder(self) -> bool:
+        """XlsxWriter, and so pandas, stores 0 for each formula and asks Excel to compute them on opening.
+
+        openpyxl's `calculation.fullCalcOnLoad` is also true for a workbook that does not ask so.
+        """
+        with self.source.binary() as file, zipfile.ZipFile(file) as archive:
+            parts = [name for name in archive.namelist() if name.endswith("workbook.xml")]
+            return any(b'fullCalcOnLoad="1"' in archive.read(part) for part in parts)
 
 
 def sheets(source: Source, chosen: str | None) -> list[Sheet]:
     """Return the chosen sheet, or else the visible ones."""
-    with workbook(source) as book:
+    with _workbook(source) as book:
         states = {sheet.title: sheet.sheet_state for sheet in book.worksheets}
     if chosen is None:
         return [Sheet(source, title) for title, state in states.items() if state == "visible"]
@@ -153,3 +135,17 @@ def sheets(source: Source, chosen: str | None) -> list[Sheet]:
     if not found:
         raise InputError(f"{source.name} has no sheet {chosen!r}. Sheets found: {list(states)}.")
     return [Sheet(source, found[0])]
+
+
+def one_sheet(source: Source, chosen: str | None, columns: Sequence[Column]) -> Sheet:
+    """Return the only sheet that has the columns, or else the only one with content."""
+    visible = sheets(source, chosen)
+    used = [sheet for sheet in visible if sheet.preview]
+    fitting = [sheet for sheet in used if find_header(sheet.preview, columns)] or used or visible[:1]
+    flag = f"{source.flag_prefix}sheet"
+    if len(fitting) > 1:
+        titles = ", ".join(repr(sheet.title) for sheet in fitting)
+        raise InputError(f"{source.name} has several sheets: {titles}. Choose with {flag}.")
+    if len(used) > 1:
+        logger.info("%s: only this sheet has the columns. Choose another with %s.", fitting[0].name, flag)
+    return fitting[0]

@@ -10,16 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from medmatch.errors import InputError
-from medmatch.files.excel import Shown
+from medmatch.files.excel import FormattedCell
 from medmatch.files.records import Emphasised, Listing, Record, Records, encodable, flattened, grid_of
 
-MOST_ROWS = 1_048_575  # below the header
+# Excel's own limits. Its rows are counted below the header, and it keeps 15 digits of a number.
+MOST_ROWS = 1_048_575
 MOST_COLUMNS = 16_384
 MOST_CHARACTERS = 32_767
 LARGEST_EXACT_NUMBER = 1e15
-USUAL_WIDTH = 28
-LINE_HEIGHT, MOST_LINES = 15, 12
-SPARE_ROWS = 1000  # below the last, which also get the drop-downs
+USUAL_WIDTH = 28  # characters, which show most names of terms
+LINE_HEIGHT = 15  # points, Excel's default
+MOST_LINES = 12  # of a wrapped row, so that several rows fit on a screen
+SPARE_ROWS = 1000  # below the last, which also get the drop-downs, for what a reviewer adds
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,6 @@ PLAIN = Look()
 
 def _is_too_long(text: str) -> bool:
     """Excel counts a character beyond the basic plane, such as an emoji, as two."""
-    if len(text) <= MOST_CHARACTERS // 2:
-        return False
     return len(text.encode("utf-16-le", "surrogatepass")) // 2 > MOST_CHARACTERS
 
 
@@ -128,7 +128,7 @@ def _add_controls(sheet: Any, names: Sequence[str], rows: int, look: Look) -> No
 
 def _write_cell(sheet: Any, place: tuple[int, int], cell: Any, style: Callable[..., Any]) -> None:
     """Text is always written as text, never as a formula or a link."""
-    if isinstance(cell, Shown):
+    if isinstance(cell, FormattedCell):
         sheet.write(*place, cell.value, style(num_format=cell.number_format))
     elif isinstance(cell, Emphasised):
         before, stressed, after = map(encodable, cell.parts)

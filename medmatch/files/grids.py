@@ -4,139 +4,93 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
+from functools import cached_property
+from itertools import dropwhile, islice, zip_longest
+from statistics import mode
 
-from medmatch.errors import InputError
-from medmatch.files.columns import Column, distinct, key
-from medmatch.files.delimited import Cells, Delimited
-from medmatch.files.excel import Sheet
-from medmatch.files.header import Header, filled, find_header, is_title, missing_header
+from medmatch.files.columns import Column, distinct
+from medmatch.files.header import NEARLY_ALL, Cells, filled, find_header, is_title, refuse_missing_header
 from medmatch.files.structured import Record
 
 logger = logging.getLogger(__name__)
 
-Grid = Delimited | Sheet
+PREVIEW = 50  # rows among which a header is looked for: more than a report's title and notes take
 # Given a grid's first rows, returns names for its columns if it can do without a header.
 Headerless = Callable[[list[list[str]]], list[str] | None]
 
 
-class GridRecords:
-    """Passes over empty rows, the rows above the header, and the header where it is repeated."""
+class Grid:
+    """One way to read a file as numbered rows of cells. `unit` is what messages call a row."""
 
-    def __init__(self, grid: Grid, header: Header) -> None:
-        self.grid = grid
-        self.header = header
-        self.names = distinct(header.cells)
-        self._has_noted_repeat = False
-        if any(filled(cells) for number, cells in grid.preview if number < header.number):
-            logger.info(
-                "%s: the header is %s %d; what is above it is passed over.",
-                grid.name,
-                grid.unit,
-                header.number,
-            )
+    name: str
+    unit: str
+    _has_noted_repeat = False
 
-    def __iter__(self) -> Iterator[Record]:
-        unnamed = {name for name, cell in zip(self.names, self.header.cells, strict=True) if not cell.strip()}
-        for number, cells in self.grid.rows():
-            where = f"{self.grid.name}, {self.grid.unit} {number}"
-            if number <= self.header.number or self._is_empty(cells) or self._repeats_header(cells, where):
+    def rows(self, strict: bool = True) -> Iterator[Cells]:
+        """Yield every row. A damaged one is refused if `strict`."""
+        raise NotImplementedError
+
+    def fitted(self, cells: list[str], width: int, where: str) -> list[str]:
+        """Return the cells of a row that is wider than its header."""
+        return cells
+
+    @cached_property
+    def preview(self) -> list[Cells]:
+        return list(islice(dropwhile(lambda row: not filled(row[1]), self.rows(strict=False)), PREVIEW))
+
+    def widths_below(self, number: int) -> list[int]:
+        return [len(cells) for row, cells in self.preview if cells and row > number]
+
+    def records(self, header: Cells) -> Iterator[Record]:
+        """Yield the rows below the header, but for empty ones and the repeats of it in joined files."""
+        first, titles = header
+        names = distinct(titles)
+        width = len(names)
+        named = {name for name, title in zip(names, titles, strict=True) if title.strip()}
+        for number, cells in self.rows():
+            where = f"{self.name}, {self.unit} {number}"
+            is_empty_text = width == 1 and cells == [""]  # as a file of one column writes it
+            if number <= first or not (filled(cells) or is_empty_text):
                 continue
-            values = self._values(cells, where)
-            yield where, {name: cell for name, cell in values.items() if cell or name not in unnamed}
-
-    def _is_empty(self, cells: list[str]) -> bool:
-        """In a file of one column, `""` is how an empty text is written."""
-        return not filled(cells) and not (len(self.names) == 1 and cells == [""])
-
-    def _repeats_header(self, cells: list[str], where: str) -> bool:
-        """Joined files repeat their header. A single cell is likelier a text that equals it."""
-        if not self.header.number or cells != self.header.cells or len(filled(cells)) < 2:
-            return False
-        if not self._has_noted_repeat:
-            logger.info("%s repeats the header; such rows are passed over.", where)
-            self._has_noted_repeat = True
-        return True
-
-    def _values(self, cells: list[str], where: str) -> dict[str, str]:
-        width = len(self.names)
-        if not filled(cells[width:]):
-            return dict(zip_longest(self.names, cells[:width], fillvalue=""))
-        if isinstance(self.grid, Sheet):
-            names = distinct([*self.names, *[""] * (len(cells) - width)])
-            pairs = enumerate(zip(names, cells, strict=True))
-            return {name: cell for place, (name, cell) in pairs if cell or place < width}
-        if width == 1:
-            return {self.names[0]: (self.grid.separator + " " * self.grid.spaced).join(cells)}
-        raise InputError(
-            f"{where}: {len(cells)} cells under a header of {width}. Put cells that "
-            f"contain {self.grid.separator!r} in quotes."
-        )
+            if first and cells == titles and len(named) > 1:  # a single cell is likelier a text
+                if not self._has_noted_repeat:
+                    logger.info("%s repeats the header; such rows are passed over.", where)
+                self._has_noted_repeat = True
+                continue
+            cells = self.fitted(cells, width, where) if filled(cells[width:]) else cells[:width]
+            own = distinct(names + [""] * (len(cells) - width)) if len(cells) > width else names
+            pairs = zip_longest(own, cells, fillvalue="")
+            yield where, {name: cell for name, cell in pairs if cell or name in named}
 
 
-def read_grid(grids: Sequence[Grid], columns: Sequence[Column], headerless: Headerless | None) -> GridRecords:
-    """Return the records of whichever grid has the best header. `grids` are ways to read one file."""
-    found = [(grid, header) for grid in grids if (header := find_header(grid.preview, columns))]
-    if found:
-        grid, header = max(found, key=lambda candidate: _merit(*candidate))
-        splittings = grids if len(header.cells) == 1 else [grid]  # a lone cell does not show the separator
-        if not any(is_title(splitting.preview, header.number) for splitting in splittings):
-            return GridRecords(grid, header)
+def best_reading(
+    grids: Sequence[Grid], columns: Sequence[Column], headerless: Headerless | None
+) -> tuple[Grid, Cells]:
+    """Return the best of the ways to read one file, and its header. Names that the file lacks are row 0."""
+    if found := [(grid, header) for grid in grids if (header := find_header(grid.preview, columns))]:
+        grid, header = max(found, key=lambda candidate: _score(*candidate))
+        splittings = grids if len(header[1]) == 1 else [grid]  # a lone cell does not show the separator
+        if not any(is_title(splitting.preview, header) for splitting in splittings):
+            if header != grid.preview[0]:
+                message = "%s: the header is %s %d; what is above it is passed over."
+                logger.info(message, grid.name, grid.unit, header[0])
+            return grid, header
     grid = max(grids, key=_usual_width)
-    rows = [(number, cells) for number, cells in grid.preview if filled(cells)]
-    if not rows:
-        if any(filled(cells) for _, cells in grid.rows()):
-            raise InputError(f"{grid.name} begins with many empty rows. Remove them.")
-        return GridRecords(grid, Header(0, []))
-    if headerless and (names := headerless([cells for _, cells in rows])):
-        return GridRecords(grid, Header(0, names))
-    widths = [len(filled(cells)) for _, cells in rows]
-    usual = max(reversed(widths), key=widths.count)
-    start = next(place for place, width in enumerate(widths) if width >= usual)  # below any title
-    raise missing_header(rows[start:], columns, f"{grid.name}, {grid.unit} {rows[start][0]}")
+    rows = [row for row in grid.preview if filled(row[1])]
+    names = headerless([cells for _, cells in rows]) if headerless and rows else None
+    if rows and not names:
+        refuse_missing_header(rows, columns, f"{grid.name}, {grid.unit}")
+    return grid, (0, names or [])
 
 
-def _merit(grid: Grid, header: Header) -> tuple[bool, int, int]:
-    """Best is a separator that splits the rows as it does the header; then the fullest header."""
-    width = len(header.cells)
-    splits_rows = width == 1 or _most_rows(grid, header, lambda cells: len(cells) > 1)
-    return splits_rows or header.number == 1, len(filled(header.cells)), -header.number
-
-
-def _most_rows(grid: Grid, header: Header, holds: Callable[[list[str]], bool]) -> bool:
-    """Return whether something holds for more than half of the rows below a header."""
-    below = [cells for number, cells in grid.preview if cells and number > header.number]
-    return sum(map(holds, below)) * 2 > len(below)
+def _score(grid: Grid, header: Cells) -> tuple[bool, int, int]:
+    """Best is a separator that splits most rows if it splits the header; then the fullest, first header."""
+    number, cells = header
+    widths = grid.widths_below(number)
+    return number == 1 or len(cells) == 1 or widths.count(1) * 2 < len(widths), len(filled(cells)), -number
 
 
 def _usual_width(grid: Grid) -> int:
-    """Return the number of cells that three rows in four have, or 0."""
-    widths = [len(cells) for _, cells in grid.preview if cells]
-    usual = max(widths, key=widths.count, default=0)
-    return usual if widths.count(usual) * 4 >= len(widths) * 3 else 0
-
-
-def has_evident_header(grid: Grid, columns: Sequence[Column]) -> bool:
-    """Return whether a file whose name does not say so is a table, rather than a text on each line."""
-    header = find_header(grid.preview, columns)
-    if header is None:
-        return False
-    width = len(header.cells)
-    if width > 1:
-        return _most_rows(grid, header, lambda cells: len(cells) == width)
-    first: Cells = next(row for row in grid.preview if row[1])
-    return header.number == first[0] and key(header.cells[0]) == columns[0].role
-
-
-def one_sheet(sheets: Sequence[Sheet], columns: Sequence[Column]) -> Sheet:
-    """Return the only sheet that has the columns, or else the only one with content."""
-    used = [sheet for sheet in sheets if sheet.preview]
-    fitting = [sheet for sheet in used if find_header(sheet.preview, columns)] or used or list(sheets[:1])
-    source = sheets[0].source
-    flag = f"{source.flag_prefix}sheet"
-    if len(fitting) > 1:
-        titles = ", ".join(repr(sheet.title) for sheet in fitting)
-        raise InputError(f"{source.name} has several sheets: {titles}. Choose with {flag}.")
-    if len(used) > 1:
-        logger.info("%s: only this sheet has the columns. Choose another with %s.", fitting[0].name, flag)
-    return fitting[0]
+    """Return the number of cells that nearly all rows have, or 0."""
+    widths = grid.widths_below(0) or [0]
+    return mode(widths) if widths.count(mode(widths)) >= NEARLY_ALL * len(widths) else 0

@@ -9,34 +9,29 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import dropwhile
+from statistics import mode
+from typing import NoReturn
 
 from medmatch.errors import InputError
-from medmatch.files.columns import Column, has_all, resolve
-from medmatch.files.delimited import Cells
+from medmatch.files.columns import CODE, LONGEST_NAME, Column, has_all, resolve
 
-LONGEST_NAME = 40
+NEARLY_ALL = 0.75  # the share of rows that are as wide as their table. Others are titles, or cut short
 # Ends the name of a column, and hardly ever a cell of data.
 COMMON_NAME = re.compile(
     r"((^|[\W_])(id|ids|code|key|name|title|date|number|mrn)|编号|编码|代码|名称|姓名|日期|序号)$",
     re.IGNORECASE,
 )
-IDENTIFIER = re.compile(r"\S*\d\S*", re.ASCII)
+PREAMBLE = re.compile("#|sep=")  # a line that a program writes above the header
 
-
-@dataclass(frozen=True)
-class Header:
-    """`number` is the row's, from 1. It is 0 for names that the file does not hold."""
-
-    number: int
-    cells: list[str]
+Cells = tuple[int, list[str]]  # a row's number, from 1, and its cells
 
 
 def filled(cells: Sequence[str]) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip()]
 
 
-def find_header(rows: Sequence[Cells], columns: Sequence[Column]) -> Header | None:
+def find_header(rows: Sequence[Cells], columns: Sequence[Column]) -> Cells | None:
     candidates = []
     fullest_above = 0
     for place, (number, cells) in enumerate(rows):
@@ -45,21 +40,19 @@ def find_header(rows: Sequence[Cells], columns: Sequence[Column]) -> Header | No
         if has_all(columns, cells) and not is_data:
             is_set_apart = place > 0 and not filled(rows[place - 1][1])
             if len(names) > fullest_above or (is_set_apart and _others_are_names(rows[place:], columns)):
-                candidates.append(Header(number, cells))
-        fullest_above = max(fullest_above, len(names))
-    return max(candidates, key=lambda header: len(filled(header.cells)), default=None)
+                candidates.append((number, cells))
+        if len(names) != 1 or not PREAMBLE.match(names[0]):
+            fullest_above = max(fullest_above, len(names))
+    return max(candidates, key=lambda header: len(filled(header[1])), default=None)
 
 
-def is_title(rows: Sequence[Cells], number: int) -> bool:
+def is_title(rows: Sequence[Cells], title: Cells) -> bool:
     """Return whether a wider table begins below a row, with names or identifiers of its own."""
-    remaining = [row for row in rows if row[0] >= number and filled(row[1])]
-    if len(remaining) < 2 or remaining[0][0] != number:
+    below = [row for row in rows if row[0] > title[0] and filled(row[1])]
+    is_wider = [len(filled(cells)) > len(filled(title[1])) for _, cells in below]
+    if not below or not is_wider[0] or sum(is_wider) < NEARLY_ALL * len(below):
         return False
-    (_, cells), *below = remaining
-    is_wider = [len(filled(row)) > len(filled(cells)) for _, row in below]
-    if not is_wider[0] or sum(is_wider) * 4 < len(below) * 3:
-        return False
-    places = [place for place, cell in enumerate(cells) if cell.strip()]
+    places = [place for place, cell in enumerate(title[1]) if cell.strip()]
     return reads_as_names(below) or all(_holds_identifiers(below, place) for place in places)
 
 
@@ -86,28 +79,26 @@ def reads_as_names(rows: Sequence[Cells]) -> bool:
     if any(len(name) > LONGEST_NAME or name[0].isdigit() for name in names):
         return False
     above_identifiers = filled([cell for place, cell in enumerate(cells) if _holds_identifiers(below, place)])
-    if any(map(IDENTIFIER.fullmatch, above_identifiers)):  # so it is one of them
+    if any(map(CODE.fullmatch, above_identifiers)):  # so it is one of them
         return False
     return bool(above_identifiers) or any(map(COMMON_NAME.search, names))
 
 
 def _holds_identifiers(rows: Sequence[Cells], place: int) -> bool:
     values = filled([cells[place] for _, cells in rows if place < len(cells)])
-    return bool(values) and all(map(IDENTIFIER.fullmatch, values))
+    return bool(values) and all(map(CODE.fullmatch, values))
 
 
-def missing_header(rows: Sequence[Cells], columns: Sequence[Column], where: str) -> InputError:
-    """Return the error for rows whose first is not the header. It quotes names, and never data."""
-    cells = rows[0][1]
+def refuse_missing_header(rows: Sequence[Cells], columns: Sequence[Column], unit: str) -> NoReturn:
+    """The message quotes names, and never data. `unit` is what stands before a row's number."""
+    usual = mode(len(filled(cells)) for _, cells in reversed(rows))
+    rows = list(dropwhile(lambda row: len(filled(row[1])) < usual, rows))  # below any title
+    number, cells = rows[0]
     if reads_as_names(rows):
-        try:
-            resolve(columns, filled(cells), where)
-        except InputError as error:
-            return error
+        resolve(columns, filled(cells), f"{unit} {number}")
     needed = [column for column in columns if column.required]
     column = next((column for column in needed if not column.matches(cells)), needed[0])
-    name = column.chosen or column.role
-    return InputError(
-        f"{where}: no column {name!r}. If the file has no header, add one that names it; "
-        f"otherwise choose the column with {column.flag}."
+    raise InputError(
+        f"{unit} {number}: no column {column.chosen or column.role!r}. If the file has no header, "
+        f"add one that names it; otherwise choose the column with {column.flag}."
     )

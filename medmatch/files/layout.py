@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from medmatch.errors import InputError
 from medmatch.files import columns
-from medmatch.files.cells import as_string
 from medmatch.files.rows import Row
 from medmatch.files.source import Source
 from medmatch.files.table import Table
@@ -42,6 +41,6 @@ class Layout:
 
 
 def phrase_in(row: Row, role: str) -> str:
-    if not (phrase := as_string(row.get(role), row.where, role).strip()):
+    if not (phrase := row.string(role)):
         raise InputError(f"{row.where}: the {role} is empty. Fill it in, or remove the row.")
     return phrase

@@ -16,7 +16,7 @@ from medmatch.files.records import Record, Records, encodable, to_json
 from medmatch.files.source import Source
 
 MAGIC = b"PAR1"
-ROWS_PER_BATCH = 4096
+ROWS_PER_BATCH = 4096  # few enough to hold as Python objects; Arrow's default is 65,536
 
 
 @contextmanager

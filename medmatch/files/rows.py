@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from medmatch.files.cells import as_list, as_string
+
 
 @dataclass(frozen=True)
 class Row:
@@ -17,6 +19,15 @@ class Row:
 
     def get(self, role: str) -> Any:
         return self.values[self.names[role]] if role in self.names else None
+
+    def string(self, role: str) -> str:
+        """Return the cell as stripped text, which is empty if the table has no such column."""
+        return as_string(self.get(role), self.where, role).strip()
+
+    def strings(self, role: str, commas: bool = False) -> tuple[str, ...]:
+        """Return the items of a cell that holds a list, or several strings joined."""
+        items = [] if self.get(role) is None else as_list(self.get(role), self.where, role, commas)
+        return tuple(as_string(item, self.where, role) for item in items)
 
 
 class Rows(Protocol):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import hashlib
 import io
@@ -17,17 +16,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO
 
 from medmatch.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-LONGEST_LINE = 16_000_000
-CHUNK = 2**20
+LONGEST_LINE = 16_000_000  # characters. It bounds the memory that a file without line breaks takes
+CHUNK = 2**20  # bytes that are read at a time
+HEAD = 2**16  # bytes that tell a format. An ontology's header fits in them
+ENCODING_SAMPLE = 2**24  # bytes that tell an encoding. chardet examines them in about 0.2 seconds
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 LEGACY = ("cp1252", "gb18030", "big5hkscs", "cp932", "cp949")
-LEAST_CONFIDENCE = 0.005  # chardet gives one word of Big5 0.008, and UTF-8 with a broken byte 0.001
 # How the files begin that would pass for text, and are not.
 MARKED_UP = {
     "an RTF document": re.compile(r"\s*\{\\rtf\d"),
@@ -103,52 +103,46 @@ class Source:
     @property
     def head(self) -> bytes:
         with self.binary() as file:
-            return file.read(2**16)
+            return file.read(HEAD)
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256()
-        for chunk in self.chunks():
-            digest.update(chunk)
-        return digest.hexdigest()
+        with self.binary() as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
     @cached_property
     def encoding(self) -> str:
-        """The encoding that the user gave, else chardet's answer, else UTF-8."""
+        """The encoding that the user gave, or else chardet's answer."""
         flag = f"{self.flag_prefix}encoding"
         if self._given_encoding:
             try:
                 "".encode(self._given_encoding)
             except LookupError as error:
                 raise InputError(f"{flag} {self._given_encoding} is not an encoding.") from error
-            name = codecs.lookup(self._given_encoding).name
-            return "utf-8-sig" if name == "utf-8" else name
+            return self._given_encoding
 
         import chardet
 
-        sample = next((chunk for chunk in self.chunks() if not chunk.isascii()), self.head)
-        guess = chardet.detect(
-            sample, max_bytes=CHUNK, include_encodings=("ascii", *UNICODE, *LEGACY), compat_names=False
-        )
-        if guess["encoding"] in (None, "ascii") or guess["confidence"] < LEAST_CONFIDENCE:
-            return "utf-8"
-        name = str(guess["encoding"])
-        if name in LEGACY and not sample.isascii():
+        with self.binary() as file:
+            name = chardet.detect(
+                file.read(ENCODING_SAMPLE + 1),  # the extra byte shows that the last character may be cut
+                max_bytes=ENCODING_SAMPLE,
+                include_encodings=("ascii", *UNICODE, *LEGACY),
+                compat_names=False,
+                no_match_encoding="utf-8",
+            )["encoding"]
+        if name in LEGACY:
             logger.warning(
                 "%s is not UTF-8 and is read as %s. If that is wrong, pass %s.", self.name, name, flag
             )
-        return name
-
-    @contextmanager
-    def text(self, errors: str = "strict") -> Iterator[TextIO]:
-        with self.binary() as file:
-            yield io.TextIOWrapper(file, self.encoding, errors)
+        return name if name in UNICODE + LEGACY else "utf-8"  # of which ASCII is a part
 
     def lines(self) -> Iterator[str]:
         """Yield lines, all ending in `\\n` but perhaps the last."""
         number = 0
         try:
-            with self.text("surrogateescape") as text:
+            with self.binary() as file:
+                text = io.TextIOWrapper(file, self.encoding, "surrogateescape")
                 for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
                     self._check_line(line, number)
                     yield line.removeprefix("\ufeff")  # files joined with cat have several marks

@@ -11,8 +11,8 @@ from medmatch.errors import InputError
 from medmatch.files.columns import Column, distinct, has_all, key
 from medmatch.files.source import Source
 
-DEEPEST_NESTING = 64
-LARGEST_JSON = 2**29
+DEEPEST_NESTING = 64  # levels: more than any real record, and few enough for the writers, which recurse
+LARGEST_JSON = 2**29  # bytes. Such a file is parsed whole, into several times its size
 ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 
 Record = tuple[str, Any]

@@ -9,7 +9,7 @@ from typing import Any
 
 from medmatch.errors import InputError
 from medmatch.files import delimited, excel, grids, parquet, structured
-from medmatch.files.columns import Column, resolve
+from medmatch.files.columns import Column, distinct, resolve
 from medmatch.files.rows import Row
 from medmatch.files.source import Source, refuse_markup
 
@@ -82,7 +82,7 @@ class Table:
         if source.head.startswith(OLD_OFFICE_MAGIC):
             raise InputError(f"{source.name} is an old or locked Office file. Save it as .xlsx or CSV.")
         if source.head.startswith(ZIP_MAGIC) or source.suffix in (".xlsx", ".xlsm"):
-            return self._open_grid([grids.one_sheet(excel.sheets(source, sheet), self.columns)])
+            return self._open_grid([excel.one_sheet(source, sheet, self.columns)])
         refuse_markup(source.first_line, source.name)
         if self._is_json():
             return [], self._open_json()
@@ -108,15 +108,15 @@ class Table:
     def _is_delimited(self, readings: Sequence[delimited.Delimited]) -> bool:
         """Return whether a file whose name does not say so is a table, rather than a text on each line."""
         needs_a_table = self.columns[0].chosen or sum(column.required for column in self.columns) > 1
-        if needs_a_table or any(grids.has_evident_header(grid, self.columns) for grid in readings):
+        if needs_a_table or any(grid.has_evident_header(self.columns) for grid in readings):
             return True
-        tabbed = [cells for _, cells in delimited.Delimited(self.source, "\t").preview if cells]
-        return bool(self._headerless and tabbed and min(map(len, tabbed)) > 1)
+        widths = delimited.Delimited(self.source, "\t").widths_below(0)
+        return bool(self._headerless) and min(widths, default=0) > 1
 
     def _open_grid(self, readings: Sequence[grids.Grid]) -> tuple[list[str], Reader]:
-        records = grids.read_grid(readings, self.columns, self._headerless)
-        self.is_list = not records.header.number and len(records.names) == 1
-        return records.names, lambda: records
+        grid, (number, titles) = grids.best_reading(readings, self.columns, self._headerless)
+        self.is_list = not number and len(titles) == 1
+        return distinct(titles), partial(grid.records, (number, titles))
 
     def _lines(self) -> Iterator[structured.Record]:
         for number, line in enumerate(self.source.lines(), 1):

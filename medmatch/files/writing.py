@@ -53,26 +53,20 @@ def write_records(
         look: For Excel.
     """
     with atomic_file(path) as scratch:
-        match path.suffix.lower():
+        match suffix := path.suffix.lower():
             case ".jsonl" | ".ndjson":
-                _write_json_lines(scratch, records)
+                with scratch.open("w", encoding="utf-8") as file:
+                    file.writelines(f"{to_json(record)}\n" for record in records())
             case ".json":
                 _write_json(scratch, records)
-            case ".csv":
-                _write_delimited(scratch, records, header, ",")
-            case ".tsv":
-                _write_delimited(scratch, records, header, "\t")
+            case ".csv" | ".tsv":
+                _write_delimited(scratch, records, header, "," if suffix == ".csv" else "\t")
             case ".xlsx":
                 write_excel(scratch, records, header, look)
             case ".parquet":
                 write_parquet(scratch, records, header, kept, types or {})
-            case suffix:
+            case _:
                 raise ValueError(f"No writer for {suffix}: call check_output first.")
-
-
-def _write_json_lines(path: Path, records: Records) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(f"{to_json(record)}\n" for record in records())
 
 
 def _write_json(path: Path, records: Records) -> None:

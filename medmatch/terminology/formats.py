@@ -88,7 +88,7 @@ def _known(release: Release) -> KnownRelease:
     return KnownRelease(release, readers[0])
 
 
-def read_file(source: Source, selection: Selection, layout: table.Layout) -> Terminology:
+def read_file(source: Source, selection: Selection, layout: table.TermLayout) -> Terminology:
     """Return the terminology in one file. Its domains are its slots."""
     document = _json_object(source)
     try:
@@ -100,7 +100,7 @@ def read_file(source: Source, selection: Selection, layout: table.Layout) -> Ter
     return selection.of_slots(_read_other(source, layout) if terminology is None else terminology)
 
 
-def _read_other(source: Source, layout: table.Layout) -> Terminology:
+def _read_other(source: Source, layout: table.TermLayout) -> Terminology:
     if obo.recognises(source):
         return obo.read(source)
     unread.check_opening(source)
@@ -117,7 +117,7 @@ def _json_object(source: Source) -> dict[str, Any]:
     if not opening(source).startswith(b"{"):
         return {}
     try:
-        with source.text() as text:
-            return json.JSONDecoder(strict=False).raw_decode(text.read().lstrip("\ufeff \t\r\n"))[0]
+        text = b"".join(source.chunks()).decode(source.encoding).lstrip("\ufeff \t\r\n")
+        return json.JSONDecoder(strict=False).raw_decode(text)[0]
     except (ValueError, RecursionError):
         return {}

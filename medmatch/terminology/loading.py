@@ -14,12 +14,13 @@ from medmatch.files.source import Source
 from medmatch.terminology.formats import KnownRelease, open_published, read_file
 from medmatch.terminology.model import ICD10CM, Terminology, as_tuple
 from medmatch.terminology.readers import cms, table
-from medmatch.terminology.readers.objects import given_terminology
+from medmatch.terminology.readers.objects import given_terms
 from medmatch.terminology.selection import Selection
 from medmatch.terminology.synonyms import SynonymFile, with_synonyms
 
 logger = logging.getLogger(__name__)
 
+FIRST_SHOWN = 3  # terms of a file, by which its user sees that it was read rightly
 READER_VERSION = 5  # rises when a file may give other terms than before, so its cached index is not used
 
 Synonyms = str | Path | SynonymFile | Iterable[str | Path | SynonymFile] | None
@@ -66,7 +67,7 @@ class TerminologyFile:
         self.synonyms = _synonym_files(synonyms)
         self._branches = [as_tuple(under)]
         self._selection = Selection(as_tuple(language), as_tuple(vocabulary), as_tuple(domain))
-        self._layout = table.Layout(term_column, id_column, sheet)
+        self._layout = table.TermLayout(term_column, id_column, sheet)
         self._encoding = encoding
         self._system = system
         self._terminology: Terminology | None = None
@@ -116,11 +117,10 @@ def _summary(terminology: Terminology) -> str:
     >>> _summary(load_terminology([{"id": "R05", "term": "Cough"}, "fever"]))
     "2 terms: 'Cough' (R05), 'fever'."
     """
-    first = [
-        repr(term.term) + ("" if term.id == term.term else f" ({term.id})") for term in terminology.terms[:3]
-    ]
+    first = terminology.terms[:FIRST_SHOWN]
+    shown = ", ".join(repr(term.term) + ("" if term.id == term.term else f" ({term.id})") for term in first)
     count = len(terminology)
-    return f"{count:,} term{'s' * (count > 1)}{', the first being' * (count > 3)}: {', '.join(first)}."
+    return f"{count:,} term{'s' * (count > 1)}{', the first being' * (count > FIRST_SHOWN)}: {shown}."
 
 
 def _synonym_files(synonyms: Synonyms) -> list[SynonymFile]:
@@ -175,7 +175,7 @@ def load_terminology(terms: Any, encoding: str | None = None) -> Terminology:
         terms = TerminologyFile(terms, encoding=encoding)
     if isinstance(terms, TerminologyFile):
         return terms.read()
-    terminology = given_terminology(terms)
+    terminology = table.terminology_of(given_terms(terms), "terms")
     if not terminology:
         raise InputError("The vocabulary is empty. Pass at least one term.")
     return terminology

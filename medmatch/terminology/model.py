@@ -58,32 +58,15 @@ class Term:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Term:
-        return cls(
-            id=fields.get("id") or fields["term"],
-            term=fields["term"],
-            slot=fields.get("slot"),
-            synonyms=fields.get("synonyms", ()),
-            parents=fields.get("parents", ()),
-            former_ids=fields.get("former_ids", ()),
-            billable=fields.get("billable"),
-            description=fields.get("description"),
-            source_codes=fields.get("source_codes", ()),
-        )
+        known = {name: fields[name] for name in cls.__dataclass_fields__ if name in fields}
+        return cls(**known | {"id": fields.get("id") or fields["term"]})
 
     def to_dict(self) -> dict[str, Any]:
         """Return `id`, `term`, `slot` and `synonyms`, and those of the other fields that are set."""
-        fields: dict[str, Any] = {"id": self.id, "term": self.term, "slot": self.slot}
-        fields["synonyms"] = list(self.synonyms)
-        if self.parents:
-            fields["parents"] = list(self.parents)
-        if self.former_ids:
-            fields["former_ids"] = list(self.former_ids)
-        if self.billable is not None:
-            fields["billable"] = self.billable
-        if self.description:
-            fields["description"] = self.description
-        if self.source_codes:
-            fields["source_codes"] = list(self.source_codes)
+        fields = {"id": self.id, "term": self.term, "slot": self.slot, "synonyms": list(self.synonyms)}
+        for name in ("parents", "former_ids", "billable", "description", "source_codes"):
+            if (value := getattr(self, name)) not in (None, "", ()):
+                fields[name] = list(value) if isinstance(value, tuple) else value
         return fields
 
 
@@ -222,20 +205,16 @@ def _merged(entries: list[Term]) -> Term:
     if len(entries) == 1 and not first.synonyms:
         return first
     names: dict[str, str] = {}
-    parents: list[str] = []
-    former_ids: list[str] = []
     for entry in entries:
         for name in entry.names:
             names.setdefault(normalise(name), name)
-        parents += entry.parents
-        former_ids += entry.former_ids
     return Term(
         id=first.id,
         term=first.term,
         slot=next((entry.slot for entry in entries if entry.slot), None),
         synonyms=tuple(names.values())[1:],
-        parents=tuple(dict.fromkeys(parents)),
-        former_ids=tuple(dict.fromkeys(former_ids)),
+        parents=tuple(dict.fromkeys(id for entry in entries for id in entry.parents)),
+        former_ids=tuple(dict.fromkeys(id for entry in entries for id in entry.former_ids)),
         billable=next((entry.billable for entry in entries if entry.billable is not None), None),
         description=next((entry.description for entry in entries if entry.description), None),
         source_codes=tuple(dict.fromkeys(code for entry in entries for code in entry.source_codes)),

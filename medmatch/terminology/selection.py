@@ -9,7 +9,7 @@ from medmatch.errors import InputError
 from medmatch.terminology.hierarchy import nearest_kept
 from medmatch.terminology.model import Terminology
 
-MOST_LISTED = 40
+MOST_LISTED = 40  # values in a message, which then still fits on a screen
 # Each language's ISO 639-1 code, which SNOMED CT and FHIR use, its code in UMLS, and its name in Athena.
 LANGUAGES = (
     ("ar", "ara", "arabic"),
@@ -34,15 +34,13 @@ LANGUAGES = (
 )
 
 
-class Choice:
+class Criterion:
     """Says whether a value was asked for, in any case. It notes what it sees, to explain a wrong choice."""
 
     def __init__(self, flag: str, wanted: Iterable[str], spellings: Iterable[tuple[str, ...]] = ()) -> None:
         self.flag = flag
         self.wanted = tuple(wanted)
-        self._usual: dict[str, str] = {}
-        for group in spellings:
-            self._usual.update(dict.fromkeys(group, group[0]))
+        self._usual = {spelling: group[0] for group in spellings for spelling in group}
         self._keys = set(map(self._key, self.wanted))
         self._seen: dict[str, bool] = {}
 
@@ -79,14 +77,14 @@ class Selection:
     def __bool__(self) -> bool:
         return bool(self.languages or self.vocabularies or self.domains)
 
-    def language(self, default: str = "en") -> Choice:
-        return Choice("--terms-language", self.languages or (default,), LANGUAGES)
+    def language(self, default: str = "en") -> Criterion:
+        return Criterion("--terms-language", self.languages or (default,), LANGUAGES)
 
-    def vocabulary(self) -> Choice:
-        return Choice("--terms-vocabulary", self.vocabularies)
+    def vocabulary(self) -> Criterion:
+        return Criterion("--terms-vocabulary", self.vocabularies)
 
-    def domain(self) -> Choice:
-        return Choice("--terms-domain", self.domains)
+    def domain(self) -> Criterion:
+        return Criterion("--terms-domain", self.domains)
 
     def of_slots(self, terminology: Terminology) -> Terminology:
         """Return the chosen domains of a terminology that has one language and one vocabulary."""

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import overload
 
 import numpy as np
 
-from medmatch.files.arrays import Arrays, Strings
+from medmatch.files.arrays import Arrays, LazyList, Strings
 from medmatch.terminology.hierarchy import Hierarchy
 from medmatch.terminology.model import Term, Terminology
 
@@ -48,7 +47,7 @@ def _encoded(term: Term) -> str:
     return json.dumps([*fields, *rare], ensure_ascii=False, separators=(",", ":"))
 
 
-class StoredTerms(Sequence[Term]):
+class StoredTerms(LazyList[Term]):
     """Decodes a term when it is first asked for."""
 
     def __init__(self, rows: Strings) -> None:
@@ -58,25 +57,14 @@ class StoredTerms(Sequence[Term]):
     def __len__(self) -> int:
         return len(self._decoded)
 
-    @overload
-    def __getitem__(self, index: int) -> Term: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Term]: ...
-    def __getitem__(self, index: int | slice) -> Term | list[Term]:
-        if isinstance(index, slice):
-            return [self[position] for position in range(len(self))[index]]
-        term = self._decoded[index]
+    def _item(self, position: int) -> Term:
+        term = self._decoded[position]
         if term is None:
-            id, name, slot, synonyms, parents, former_ids, *others = json.loads(self._rows[index])
-            term = Term(id, name, slot, tuple(synonyms), tuple(parents), tuple(former_ids), *others)
-            self._decoded[index] = term
+            term = self._decoded[position] = Term(*json.loads(self._rows[position]))
         return term
 
     def __iter__(self) -> Iterator[Term]:
-        return map(self.__getitem__, range(len(self)))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, StoredTerms | list) and list(self) == list(other)
+        return map(self._item, range(len(self)))
 
 
 class StoredTerminology(Terminology):

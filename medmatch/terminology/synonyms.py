@@ -17,8 +17,6 @@ from medmatch.files.table import Table
 from medmatch.terminology.icd10cm_codes import with_point
 from medmatch.terminology.model import ICD10CM, Term, Terminology
 from medmatch.terminology.readers import babelon, icd10cm, icd10cm_index
-from medmatch.terminology.readers.cells import string_in, strings_in
-from medmatch.terminology.readers.table import CODE
 
 logger = logging.getLogger(__name__)
 
@@ -50,10 +48,10 @@ class SynonymFile:
         if icd10cm.recognises(self.source):
             return icd10cm_index.names(icd10cm_index.read_xml(self.source), file)
         table = self._site_table()
-        if icd10cm_index.is_table(table.header):
+        if columns.has_all(icd10cm_index.COLUMNS, table.header):
             rows = Table(self.source, icd10cm_index.COLUMNS, self._sheet)
             return icd10cm_index.names(icd10cm_index.read_table(rows), file)
-        if babelon.is_table(table.header):
+        if columns.has_all(babelon.COLUMNS, table.header):
             return babelon.names(Table(self.source, babelon.COLUMNS, self._sheet), file)
         return _listed_names(table)
 
@@ -73,14 +71,18 @@ class SynonymFile:
 
 def _name_columns(rows: list[list[str]]) -> list[str] | None:
     """Without a header, a table is codes with names."""
-    return ["id", "term"] if all(len(row) == 2 and CODE.fullmatch(row[0].strip()) for row in rows) else None
+    return (
+        ["id", "term"]
+        if all(len(row) == 2 and columns.CODE.fullmatch(row[0].strip()) for row in rows)
+        else None
+    )
 
 
 def _listed_names(rows: Iterable[Row]) -> Iterator[tuple[str, str]]:
     for row in rows:
         label = phrase_in(row, "id" if "id" in row.names else "term")
-        names = strings_in(row, "synonyms")
-        if name := string_in(row, "term"):
+        names = row.strings("synonyms")
+        if name := row.string("term"):
             names = (name, *names)
         if not names:
             raise InputError(f"{row.where}: the name is empty. Fill it in, or remove the row.")

@@ -12,7 +12,7 @@ import datasets
 import pytest
 
 import dataset_scripts
-from dataset_scripts.sources import Source
+from dataset_scripts.sources import PublishedFiles
 from tests.conftest import run
 
 DIALOGUE = [{"role": "patient", "content": "头痛"}, {"role": "doctor", "content": "多久"}]
@@ -152,7 +152,7 @@ def test_a_download_is_checked_against_its_hash(tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         hashes = dict.fromkeys(["good", "bad"], hashlib.sha256(b"a").hexdigest())
         source, downloads = (
-            Source(f"http://127.0.0.1:{server.server_port}", hashes),
+            PublishedFiles(f"http://127.0.0.1:{server.server_port}", hashes),
             datasets.DownloadManager(),
         )
         with open(source.locate("good", None, downloads)) as file:

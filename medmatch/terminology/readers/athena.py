@@ -27,7 +27,7 @@ OPENINGS = {
     rb'(?i)"?concept_id\W+concept_synonym_name\W+language_concept_id': SYNONYMS,
     rb'(?i)"?concept_id_1\W+concept_id_2\W+relationship_id': RELATIONSHIPS,
 }
-ENGLISH = "4180186"
+ENGLISH = "4180186"  # its concept id
 NULL = ("", "NULL")  # as Athena and as databases write it
 CONCEPT_COLUMNS = (
     *("concept_id", "concept_name", "domain_id", "vocabulary_id"),

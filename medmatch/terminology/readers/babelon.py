@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from medmatch.files.columns import Column, has_all
+from medmatch.files.columns import Column
 from medmatch.files.rows import Row
-from medmatch.terminology.readers.cells import cells_of
 
 logger = logging.getLogger(__name__)
 
@@ -21,15 +20,11 @@ COLUMNS = (
 NAMING = re.compile(r"(.*[:#](label|has(Exact|Narrow|Related)Synonym))?")  # and not a definition
 
 
-def is_table(header: Sequence[str]) -> bool:
-    return has_all(COLUMNS, header)
-
-
 def names(rows: Iterable[Row], file: str) -> Iterator[tuple[str, str]]:
     """Yield an id and a name for each translated name."""
     others = 0
     for row in rows:
-        value, id, predicate, status = cells_of(row, COLUMNS)
+        value, id, predicate, status = (row.string(column.role) for column in COLUMNS)
         if id == "ID":  # the row of a ROBOT template that says what each column means
             continue
         if not value or status == "NOT_TRANSLATED" or not NAMING.fullmatch(predicate):

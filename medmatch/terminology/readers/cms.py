@@ -28,7 +28,7 @@ ORDER_LINE = re.compile(
 )
 CODES_LINE = re.compile(rf"(?=.{{7}} \S){CODE} +(?P<title>\S.*)", re.ASCII)
 ENCOUNTER = re.compile(r", (?:initial encounter|subsequent encounter|sequela)")
-LINES_TO_TELL = 3
+LINES_TO_TELL = 3  # one or two lines of a user's list may fit the columns by chance
 
 
 def recognises(source: Source) -> bool:

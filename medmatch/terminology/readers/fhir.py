@@ -10,17 +10,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from medmatch.terminology.model import Term, Terminology
-from medmatch.terminology.selection import Choice, Selection
+from medmatch.terminology.selection import Criterion, Selection
 
 logger = logging.getLogger(__name__)
 
 Json = Mapping[str, Any]
 ICD = re.compile(r"\bicd", re.IGNORECASE)
+DEFINITION_USES = ("definition", "900000000000550004")  # the second is SNOMED CT's code for it
 EXPAND = "Pass its expansion, which a terminology server gives with $expand."
 
 
 @dataclass(frozen=True)
-class Concept:
+class FhirConcept:
     """A concept as the resource has it, with what it inherits from the elements around it."""
 
     fields: Json
@@ -83,7 +84,7 @@ def read(resource: Json, name: str, selection: Selection) -> Terminology:
     return Terminology(terms, system, version)
 
 
-def _concepts(resource: Json, name: str) -> list[Concept]:
+def _concepts(resource: Json, name: str) -> list[FhirConcept]:
     kind = resource["resourceType"]
     if kind == "CodeSystem":
         if not resource.get("concept"):
@@ -101,8 +102,8 @@ def _concepts(resource: Json, name: str) -> list[Concept]:
     return concepts
 
 
-def _composed(compose: Json) -> list[Concept]:
-    listed: dict[str, list[Concept]] = {"include": [], "exclude": []}
+def _composed(compose: Json) -> list[FhirConcept]:
+    listed: dict[str, list[FhirConcept]] = {"include": [], "exclude": []}
     for side, concepts in listed.items():
         for part in compose.get(side, ()):
             if not part.get("concept") or part.get("valueSet"):
@@ -116,16 +117,16 @@ def _composed(compose: Json) -> list[Concept]:
 
 def _nested(
     entries: Sequence[Json], system: str | None, version: str | None, parent: str | None = None
-) -> Iterator[Concept]:
+) -> Iterator[FhirConcept]:
     """An expansion's entry without a code only groups others."""
     for entry in entries:
         if "code" in entry:
-            yield Concept(entry, entry.get("system", system), entry.get("version", version), parent)
+            yield FhirConcept(entry, entry.get("system", system), entry.get("version", version), parent)
         below = entry.get("concept") or entry.get("contains") or ()
         yield from _nested(below, system, version, entry.get("code", parent))
 
 
-def _parents(concepts: Sequence[Concept]) -> dict[str, list[str]]:
+def _parents(concepts: Sequence[FhirConcept]) -> dict[str, list[str]]:
     parents: dict[str, list[str]] = defaultdict(list)
     for concept in concepts:
         parents[concept.code] += filter(None, [concept.parent, *concept.values("parent", "subsumedBy")])
@@ -134,12 +135,12 @@ def _parents(concepts: Sequence[Concept]) -> dict[str, list[str]]:
     return parents
 
 
-def _names(concept: Concept, language: Choice, own_language: str) -> list[str]:
+def _names(concept: FhirConcept, language: Criterion, own_language: str) -> list[str]:
     """Return the names in the chosen languages, or else the display name in the resource's own."""
     display = concept.fields.get("display")
     names = [display] if display and language(own_language) else []
     for designation in concept.fields.get("designation", ()):
-        is_definition = designation.get("use", {}).get("code") in ("definition", "900000000000550004")
+        is_definition = designation.get("use", {}).get("code") in DEFINITION_USES
         tag = designation.get("language", own_language)
         if language(_primary(tag), tag) and not is_definition:
             names.append(designation["value"])
@@ -150,7 +151,7 @@ def _primary(tag: str) -> str:
     return tag.partition("-")[0]
 
 
-def _system_and_version(concepts: Sequence[Concept]) -> tuple[str | None, str | None]:
+def _system_and_version(concepts: Sequence[FhirConcept]) -> tuple[str | None, str | None]:
     """Return what all the concepts share. One code in two systems would become one term, and is refused."""
     systems: dict[str, str | None] = {}
     for concept in concepts:

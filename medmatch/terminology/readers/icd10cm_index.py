@@ -14,10 +14,9 @@ from xml.etree import ElementTree
 from rapidfuzz.distance import Prefix
 
 from medmatch.errors import InputError
-from medmatch.files.columns import Column, has_all
+from medmatch.files.columns import Column
 from medmatch.files.rows import Row
 from medmatch.files.source import Source
-from medmatch.terminology.readers.cells import cells_of
 
 logger = logging.getLogger(__name__)
 
@@ -30,8 +29,8 @@ COLUMNS = (
 )
 NO_TERMINOLOGY = "this is ICD-10-CM's alphabetic index. Pass it as --synonyms, with --terms icd10cm."
 BRACKETS = re.compile(r"\(.*?\)+")
-MOST_REORDERED = 4  # subterms of a reference
-LONGEST_CHAIN = 8  # of references that lead to references
+MOST_REORDERED = 4  # subterms of a reference: 24 orders to try, where five would have 120
+LONGEST_CHAIN = 8  # of references that lead to references. It ends a cycle
 # A subterm that opens so follows the main term, as do those below it. Any other goes before.
 FOLLOWS = re.compile(
     r"(with|without|due to|in|of|on|at|by|to|from|for|as|after|during|following|complicating|affecting"
@@ -41,19 +40,19 @@ FOLLOWS = re.compile(
 
 
 @dataclass
-class Entry:
+class IndexEntry:
     """A main term or a subterm. `modifiers` are its words in brackets, which do not change the code."""
 
     title: str
     code: str = ""
     see: str = ""
     modifiers: str = ""
-    children: list[Entry] = field(default_factory=list)
+    children: list[IndexEntry] = field(default_factory=list)
 
     @cached_property
-    def by_words(self) -> dict[tuple[str, ...], list[Entry]]:
+    def by_words(self) -> dict[tuple[str, ...], list[IndexEntry]]:
         """The children, under each way in which a reference may cite them."""
-        found: dict[tuple[str, ...], list[Entry]] = {}
+        found: dict[tuple[str, ...], list[IndexEntry]] = {}
         for child in self.children:
             found.setdefault(_words(child.title), []).append(child)
         for child in self.children:
@@ -66,26 +65,22 @@ class Entry:
         return found
 
 
-def is_table(header: Sequence[str]) -> bool:
-    return has_all(COLUMNS, header)
-
-
-def read_table(rows: Iterable[Row]) -> Entry:
+def read_table(rows: Iterable[Row]) -> IndexEntry:
     """Return the index of a table in which `level` says how far each row is indented."""
-    trail = [Entry("")]
+    trail = [IndexEntry("")]
     for row in rows:
-        title, level, see, code, modifiers = cells_of(row, COLUMNS)
+        title, level, see, code, modifiers = (row.string(column.role) for column in COLUMNS)
         if not level.isdecimal():
             raise InputError(f"{row.where}: expected the level to be a number, from 0 for a main term.")
         del trail[int(level) + 1 :]
         rest_of_title = BRACKETS.sub(" ", modifiers).split()  # as in "and" with "(on) chronic"
-        entry = Entry(" ".join([title, *rest_of_title]), code, see, modifiers)
+        entry = IndexEntry(" ".join([title, *rest_of_title]), code, see, modifiers)
         trail[-1].children.append(entry)
         trail.append(entry)
     return trail[0]
 
 
-def read_xml(source: Source) -> Entry:
+def read_xml(source: Source) -> IndexEntry:
     try:
         with source.binary() as file:
             root = ElementTree.parse(file).getroot()
@@ -96,14 +91,14 @@ def read_xml(source: Source) -> Entry:
             f"{source.name}: the only XML of synonyms that is read is ICD-10-CM's alphabetic index, "
             "and not its tables of drugs or neoplasms. Pass that, or a table of id and term."
         )
-    return Entry("", children=[_entry(node) for node in root.iter("mainTerm")])
+    return IndexEntry("", children=[_entry(node) for node in root.iter("mainTerm")])
 
 
-def _entry(node: ElementTree.Element) -> Entry:
+def _entry(node: ElementTree.Element) -> IndexEntry:
     after_brackets = [part.tail or "" for part in node.iterfind("title/nemod")]
     title = " ".join([node.findtext("title", ""), *after_brackets])
     see = node.find("see")
-    return Entry(
+    return IndexEntry(
         title=" ".join(title.split()).replace(" ,", ","),
         code=node.findtext("code", "").strip(),
         see="" if see is None else "".join(see.itertext()),
@@ -112,7 +107,7 @@ def _entry(node: ElementTree.Element) -> Entry:
     )
 
 
-def names(index: Entry, file: str) -> Iterator[tuple[str, str]]:
+def names(index: IndexEntry, file: str) -> Iterator[tuple[str, str]]:
     """Yield a code and a name for each entry that has a code, or whose "see" leads to one."""
     _remove_notes(index)
     lost = []
@@ -134,9 +129,9 @@ def names(index: Entry, file: str) -> Iterator[tuple[str, str]]:
         logger.warning('%s: entries that break off at a word like "in" are passed over: %d.', file, cut_short)
 
 
-def _remove_notes(entry: Entry) -> None:
+def _remove_notes(entry: IndexEntry) -> None:
     """A note is set as an entry, amid the subterms of the entry before it."""
-    children: list[Entry] = []
+    children: list[IndexEntry] = []
     for child in entry.children:
         if child.title.startswith("Note:"):
             (children[-1].children if children else children).extend(child.children)
@@ -147,13 +142,13 @@ def _remove_notes(entry: Entry) -> None:
         _remove_notes(child)
 
 
-def _trails(entry: Entry, above: list[Entry]) -> Iterator[list[Entry]]:
+def _trails(entry: IndexEntry, above: list[IndexEntry]) -> Iterator[list[IndexEntry]]:
     for child in entry.children:
         yield [*above, child]
         yield from _trails(child, [*above, child])
 
 
-def _code_of(entry: Entry, index: Entry) -> str | None:
+def _code_of(entry: IndexEntry, index: IndexEntry) -> str | None:
     """A code that ends in a dash or a placeholder needs more characters, and stands for its heading."""
     for _ in range(LONGEST_CHAIN):
         if entry.code:
@@ -165,7 +160,7 @@ def _code_of(entry: Entry, index: Entry) -> str | None:
     return None
 
 
-def _cited(index: Entry, reference: str) -> Entry | None:
+def _cited(index: IndexEntry, reference: str) -> IndexEntry | None:
     """Return the entry that a reference cites. Its subterms are not always in the index's order."""
     main, *subterms = map(_words, re.sub(r"\bby (site|type)\b", "", BRACKETS.sub(" ", reference)).split(","))
     subterms = list(filter(None, subterms))
@@ -175,7 +170,7 @@ def _cited(index: Entry, reference: str) -> Entry | None:
     return None
 
 
-def _below(entry: Entry, words: tuple[str, ...]) -> Entry | None:
+def _below(entry: IndexEntry, words: tuple[str, ...]) -> IndexEntry | None:
     """Return the entry that all these words lead to, from this one down."""
     if not words:
         return entry

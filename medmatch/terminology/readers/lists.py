@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from medmatch.errors import InputError
 from medmatch.files.rows import Row
 from medmatch.terminology.model import Term
-from medmatch.terminology.readers.cells import string_in
 
 # Codes that no name begins with, unlike 22q11, CD40 or H1N1.
 EVIDENT_CODE = re.compile(
@@ -39,7 +38,7 @@ MARKER = re.compile(
 )
 COMMA = re.compile(r"[,，、](?!\d|X[XY]?\b)")  # but for those of 2,3-diphosphoglycerate and 46,XY
 FIELD_BREAK = re.compile(r"[;；|$=\t]| {3}| \d+[.)] \w")
-MOST_COMMAS = 2
+MOST_COMMAS = 2  # in most lines of names, as in "Diabetes, type 2, uncontrolled"
 FIX = (
     "Put one term on each line, or save a table with the columns id and term. "
     "If each line is one name as it stands, add a first line that says: term"
@@ -47,7 +46,7 @@ FIX = (
 
 
 def read(rows: Sequence[Row], file: str) -> list[Term]:
-    lines = without_numbering([string_in(row, "term") for row in rows])
+    lines = without_numbering([row.string("term") for row in rows])
     coded = [CODE_FIRST.fullmatch(line) for line in lines]
     codes = [found["code"] for found in coded if found]
     if not (_is_most(len(codes), lines) and (len(codes) > 1 or EVIDENT_CODE.fullmatch(codes[0]))):

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from dataset_scripts.terminologies import former_ids
-from medmatch.terminology.model import Term, Terminology
+from dataset_scripts.terminologies import Entry, current_terms
+from medmatch.terminology.model import Terminology
 from medmatch.terminology.readers.obo import OBO_LIBRARY, ontology_of
 
 logger = logging.getLogger(__name__)
@@ -33,19 +33,24 @@ def read(document: Json, name: str) -> Terminology:
         for edge in graph.get("edges", ()):
             if edge["pred"] == "is_a":
                 parents[_short(edge["sub"])].append(_short(edge["obj"]))
-    current = [node for node in nodes if not node.get("meta", {}).get("deprecated")]
-    named = {_short(node["id"]): node for node in current if _names(node)}
-    if unnamed := {_short(node["id"]) for node in current} - set(named):
-        logger.info("%s: classes without a name are passed over: %d.", name, len(unnamed))
-    former = former_ids(_successors(nodes), named)
-    terms = []
-    for id, node in named.items():
-        label, *synonyms = _names(node)
-        slot = next(iter(_values(node, "hasOBONamespace")), None)
-        above = tuple(parent for parent in parents[id] if parent in named)
-        terms.append(Term(id, label, slot, tuple(synonyms), above, tuple(former.get(id, ()))))
+    entries = [_entry(node, parents) for node in nodes]
+    if unnamed := sum(not _names(node) and not node.get("meta", {}).get("deprecated") for node in nodes):
+        logger.info("%s: classes without a name are passed over: %d.", name, unnamed)
     first: Json = next(iter(document["graphs"]), {})
-    return ontology_of(terms, first.get("id"), first.get("meta", {}).get("version"))
+    return ontology_of(current_terms(entries), first.get("id"), first.get("meta", {}).get("version"))
+
+
+def _entry(node: Json, parents: Mapping[str, list[str]]) -> Entry:
+    label, *synonyms = _names(node) or [""]
+    return {
+        "id": _short(node["id"]),
+        "term": None if node.get("meta", {}).get("deprecated") else label,
+        "slot": next(iter(_values(node, "hasOBONamespace")), None),
+        "synonyms": synonyms,
+        "parents": parents[_short(node["id"])],
+        "alt_ids": list(map(_short, _values(node, "hasAlternativeId"))),
+        "replaced_by": list(map(_short, _values(node, REPLACED_BY))),
+    }
 
 
 def _short(iri: str) -> str:
@@ -69,13 +74,3 @@ def _names(node: Json) -> list[str]:
 def _values(node: Json, predicate: str) -> list[str]:
     properties = node.get("meta", {}).get("basicPropertyValues", ())
     return [entry["val"] for entry in properties if entry["pred"].endswith(predicate)]
-
-
-def _successors(nodes: list[Json]) -> dict[str, str]:
-    successors = {}
-    for node in nodes:
-        for retired in _values(node, "hasAlternativeId"):
-            successors[_short(retired)] = _short(node["id"])
-        for current in _values(node, REPLACED_BY):
-            successors.setdefault(_short(node["id"]), _short(current))
-    return successors

@@ -10,7 +10,7 @@ from medmatch.files.source import Source
 from medmatch.terminology.model import Term, Terminology
 
 MAGIC = b"\x40\x15\x00\x00"
-GROUP_COUNT, SYLLABLE_TABLE = 0x120, 0x1540
+GROUP_COUNT, SYLLABLE_TABLE = 0x120, 0x1540  # where the format has them
 
 
 def recognises(source: Source) -> bool:

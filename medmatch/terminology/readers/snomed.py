@@ -22,12 +22,9 @@ ASSOCIATIONS = r"x?der2_cRefset_Association.*\.txt"
 FILES = (CONCEPTS, DESCRIPTIONS, RELATIONSHIPS, ASSOCIATIONS)
 OPENINGS = {rb'(?i)"?id\W+effectiveTime\W+active\W+moduleId': None}
 
+# SNOMED CT's own concept ids. The International modules are the core, the model and the ICD-10 map.
 CORE_MODULE = "900000000000207008"
-INTERNATIONAL_MODULES = (
-    CORE_MODULE,
-    "900000000000012004",
-    "449080006",
-)  # with the model's and the ICD-10 map's
+INTERNATIONAL_MODULES = (CORE_MODULE, "900000000000012004", "449080006")
 FULL_NAME = "900000000000003001"
 SYNONYM = "900000000000013009"
 IS_A = "116680003"

@@ -13,16 +13,15 @@ from typing import NamedTuple
 from medmatch.errors import InputError
 from medmatch.files import columns
 from medmatch.files.cells import NO, YES, as_string, quoted
+from medmatch.files.columns import CODE
 from medmatch.files.rows import Row
 from medmatch.files.source import Source
 from medmatch.files.table import Table
 from medmatch.terminology.model import Term, Terminology
 from medmatch.terminology.readers import icd10cm_index, lists, unread
-from medmatch.terminology.readers.cells import string_in, strings_in
 
 logger = logging.getLogger(__name__)
 
-CODE = re.compile(r"\S*\d\S*", re.ASCII)
 ID = replace(columns.ID, required=False, own_flag="--term-id-column")
 PARENTS = columns.Column(
     "parents", ("parent", "parent_id", "parent_ids", "parent_code", "is_a", "上级编码"), required=False
@@ -38,10 +37,10 @@ COLUMNS = (
 )
 URI = re.compile(r"(https?://|urn:)\S+")
 NAME_OF_CODES = re.compile(r"(?i:(^|[\W\d_])(id|code)|编码|代码|编号)$|[a-z](Id|ID|Code)$")
-ROWS_TO_TELL = 200
+ROWS_TO_TELL = 200  # whether a column holds codes. So many names never all look like one
 
 
-class Layout(NamedTuple):
+class TermLayout(NamedTuple):
     """What a user may say about a table, to settle what the reader cannot tell."""
 
     term_column: str | None
@@ -49,12 +48,12 @@ class Layout(NamedTuple):
     sheet: str | None
 
 
-def read(source: Source, layout: Layout) -> Terminology:
+def read(source: Source, layout: TermLayout) -> Terminology:
     names_are_ids = layout.id_column == (layout.term_column or "term")
     term = columns.TERM.named(layout.term_column)
     wanted = (term, *([] if names_are_ids else [ID.named(layout.id_column)]), *COLUMNS[2:])
     table = Table(source, wanted, layout.sheet, partial(_name_columns, source.name, layout.term_column))
-    if icd10cm_index.is_table(table.header):
+    if columns.has_all(icd10cm_index.COLUMNS, table.header):
         raise ValueError(icd10cm_index.NO_TERMINOLOGY)
     if not layout.term_column:
         unread.check_header(table.header)
@@ -145,24 +144,24 @@ def _name_columns(name: str, term_column: str | None, rows: list[list[str]]) -> 
 
 
 def term_of(row: Row) -> Term:
-    name = string_in(row, "term")
+    name = row.string("term")
     if not name:
         raise InputError(f"{row.where}: the term is empty. Fill it in, or remove the row.")
     return Term(
-        id=string_in(row, "id") or name,
+        id=row.string("id") or name,
         term=name,
-        slot=string_in(row, "slot") or None,
-        synonyms=strings_in(row, "synonyms"),
-        parents=strings_in(row, "parents"),
-        former_ids=strings_in(row, "former_ids", commas=True),
+        slot=row.string("slot") or None,
+        synonyms=row.strings("synonyms"),
+        parents=row.strings("parents"),
+        former_ids=row.strings("former_ids", commas=True),
         billable=_billable(row),
-        description=string_in(row, "description") or None,
-        source_codes=strings_in(row, "source_codes"),
+        description=row.string("description") or None,
+        source_codes=row.strings("source_codes"),
     )
 
 
 def _billable(row: Row) -> bool | None:
-    cell = string_in(row, "billable").casefold()
+    cell = row.string("billable").casefold()
     if cell and cell not in YES | NO:
         raise InputError(f"{row.where}: expected billable to be yes, no, 1, 0 or empty, got {quoted(cell)}.")
     return cell in YES if cell else None
