@@ -8,7 +8,7 @@ from medmatch import Linker
 from medmatch.alignment.classifications import is_classification
 from medmatch.errors import InputError
 from medmatch.terminology import Term, TerminologyFile, load_terminology
-from tests.medmatch.test_terminology_formats import ATHENA, CONCEPTS, SNOMED, coded, tabs, write
+from tests.medmatch.terminology.test_formats import ATHENA, CONCEPTS, SNOMED, coded, tabs, write
 
 MEDDRA = {
     "llt.asc": "90000001$Rash$90000001$$$$$$$Y$$\r\n90000002$Skin eruption$90000001$$$$$$$Y$$\r\n"

@@ -91,8 +91,9 @@ def test_each_format_keeps_ids_slots_and_synonyms(tmp_path, name):
         ("a.csv", "code,wording\nP1,Early\nP2,Term\nP3,Late\n", "Columns found: 'code', 'wording'"),
         ("a.scel", "发烧", "not a Sogou"),
         ("a.xml", "<a>", "not valid XML"),
+        ("a.obo", "[Term]\nid: X:1\nAche\n", "line 3: expected a tag"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_terminology_is_refused(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
