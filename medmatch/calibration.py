@@ -10,8 +10,14 @@ import numpy as np
 
 from medmatch.errors import InputError
 
+# Steps of a hundredth, and of a thousandth near 1, where high precisions lie.
 THRESHOLDS = np.round(np.concatenate([np.arange(0.01, 0.99, 0.01), np.arange(0.99, 0.9995, 0.001)]), 3)
-FEWEST_FOR_A_PRECISION = 10
+FEWEST_FOR_A_PRECISION = 10  # answers: with fewer, one mistake moves a precision by over a tenth
+EVEN_ODDS = 0.5
+LEAST_SCALE = 1e-3  # above zero, so that calibration keeps the order of the margins
+SMOOTHING = 0.1  # the width of a threshold's neighbourhood; chosen, not fitted
+TIE_BREAK = 1e-4  # of F1, too little to matter but among equals, where the threshold nearest even odds wins
+BIN_EDGES = np.linspace(0.1, 1, 10)[:-1]  # the usual ten bins, without the first: it would hide any fault
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -30,7 +36,7 @@ class Calibration:
 
     scale: float = 1.0
     bias: float = 0.0
-    threshold: float = 0.5
+    threshold: float = EVEN_ODDS
     precisions: tuple[tuple[float, float], ...] = ()
 
     def __call__(self, margins: np.ndarray) -> np.ndarray:
@@ -45,7 +51,7 @@ class Calibration:
             return cls()
         scale, bias = _platt(margins, truth)
         accepted, right = counts_above(cls(scale, bias)(margins), truth)
-        threshold = _steadiest_best(2 * right / (accepted + truth.sum())) if best_f1 else 0.5
+        threshold = _steadiest_best(2 * right / (accepted + truth.sum())) if best_f1 else EVEN_ODDS
         precisions = tuple(
             (float(at), round(float(hits / count), 4))
             for at, hits, count in zip(THRESHOLDS, right, accepted, strict=True)
@@ -90,28 +96,26 @@ def _platt(margins: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
         value = (np.logaddexp(0, logits) - targets * logits).sum()
         return value, np.array([errors @ margins, errors.sum()])
 
-    scale, bias = minimize(loss, [1.0, 0.0], jac=True, bounds=[(1e-3, None), (None, None)]).x
+    scale, bias = minimize(loss, [1.0, 0.0], jac=True, bounds=[(LEAST_SCALE, None), (None, None)]).x
     return float(scale), float(bias)
 
 
 def _steadiest_best(f1: np.ndarray) -> float:
     """The threshold whose neighbourhood does best: a lone peak on a small sample is luck."""
-    weights = np.exp(-(((THRESHOLDS[:, None] - THRESHOLDS) / 0.1) ** 2))
+    weights = np.exp(-(((THRESHOLDS[:, None] - THRESHOLDS) / SMOOTHING) ** 2))
     smoothed = weights @ f1 / weights.sum(1)
-    return float(THRESHOLDS[(smoothed - 1e-4 * abs(THRESHOLDS - 0.5)).argmax()])
+    return float(THRESHOLDS[(smoothed - TIE_BREAK * abs(THRESHOLDS - EVEN_ODDS)).argmax()])
 
 
-def reliability(
-    scores: np.ndarray, truth: np.ndarray, above: float = 0.1, bins: int = 9
-) -> list[tuple[float, float, int]]:
-    """Mean score, share right and count, in each equal-width bin of the scores over `above`."""
-    place = np.digitize(scores, np.linspace(above, 1, bins + 1)[:-1], right=True)
-    chosen = (place == number for number in range(1, bins + 1))
-    return [(scores[c].mean(), truth[c].mean(), int(c.sum())) for c in chosen if c.any()]
+def reliability(scores: np.ndarray, truth: np.ndarray) -> list[tuple[float, float, int]]:
+    """Mean score, share right and count, in each bin that has scores."""
+    place = np.digitize(scores, BIN_EDGES, right=True)
+    chosen = (place == number for number in np.unique(place[place > 0]))
+    return [(scores[c].mean(), truth[c].mean(), int(c.sum())) for c in chosen]
 
 
-def calibration_error(scores: np.ndarray, truth: np.ndarray, above: float = 0.1) -> float:
-    """Expected calibration error. Scores near zero are left out: they would hide any fault."""
-    bins = reliability(scores, truth, above)
+def calibration_error(scores: np.ndarray, truth: np.ndarray) -> float:
+    """Expected calibration error, among the scores that are not near zero."""
+    bins = reliability(scores, truth)
     total = sum(count for _, _, count in bins)
     return float(sum(abs(score - share) * count for score, share, count in bins) / max(total, 1))

@@ -22,6 +22,19 @@ def blamed_on(subject: object = None) -> Iterator[None]:
         raise InputError(f"{subject}: {error}" if subject else str(error)) from error
 
 
+def check_count(flag: str, value: int | None) -> None:
+    if value is not None and value < 1:
+        raise InputError(f"Expected {flag} of 1 or more, got {value}.")
+
+
+def check_format(what: str, version: int, newest: int) -> None:
+    """Refuse a stored thing that a later medmatch wrote."""
+    if version > newest:
+        raise InputError(
+            f"{what} has format version {version}, and this medmatch reads up to {newest}. Upgrade medmatch."
+        )
+
+
 def require(extra: str, *modules: str, to: str) -> None:
     """Refuse a feature whose libraries are not installed, and name the extra of setup.cfg that has them.
 

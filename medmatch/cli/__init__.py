@@ -26,6 +26,7 @@ QUIET_LIBRARIES = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_UPDATE_DOWNLOAD_COUNTS": "0",
 }
+SIGNALLED = 128  # a shell reports death by a signal as this plus its number
 FLAG = re.compile(r"--?[A-Za-z][\w-]*(?==|$)")
 
 
@@ -63,12 +64,11 @@ def _tidying_up_when_stopped() -> Iterator[None]:
     """Make SIGTERM and SIGHUP exit in the ordinary way, which removes temporary copies of the input."""
 
     def stop(number: int, frame: object) -> None:
-        raise SystemExit(128 + number)
+        raise SystemExit(SIGNALLED + number)
 
-    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    is_main = threading.current_thread() is threading.main_thread()  # no other may set a handler
+    numbers = [number for number in signal.Signals if is_main and number.name in ("SIGTERM", "SIGHUP")]
     fatal = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]  # not under nohup
-    if threading.current_thread() is not threading.main_thread():
-        fatal = []
     for number in fatal:
         signal.signal(number, stop)
     try:
@@ -99,10 +99,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _fail(error, 2)
     except KeyboardInterrupt:
-        return _fail("interrupted. Run the same command to go on.", 130)
+        return _fail("interrupted. Run the same command to go on.", SIGNALLED + signal.SIGINT)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return 141  # as after SIGPIPE, which Windows does not define
     except Exception as error:
         if not (isinstance(error, OSError) or FULL_DISK.search(str(error))):
             raise

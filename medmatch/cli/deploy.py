@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from medmatch.cli.flags import add_reading_flags, add_terms_flags, reading_of, terms_of
 from medmatch.errors import require
-from medmatch.jobs.kinds import DetectJob, LinkJob, MatchJob
+from medmatch.jobs.kinds import JOBS, DetectJob, LinkJob, MatchJob
 from medmatch.service.limits import Limits
 
 if TYPE_CHECKING:
@@ -18,21 +18,20 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-JOBS = ("detect", "link", "match")
 LIMITS = {"bytes": "in a request", "texts": "in a request", "waiting": "requests that are not answered yet"}
 
 
 def add_commands(commands: Any) -> None:
     demo = commands.add_parser("demo", help="try it and correct it in a browser, on this computer only")
     _add_toolbox_flags(demo)
-    demo.add_argument("--port", type=int, default=7860, help="default: 7860")
+    demo.add_argument("--port", type=int, default=7860, help="default: 7860, as in Gradio")
     demo.set_defaults(run=_demo)
 
     serve = commands.add_parser("serve", help="answer JSON over HTTP")
     _add_toolbox_flags(serve)
-    serve.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS, help="default: all")
+    serve.add_argument("--jobs", nargs="+", choices=list(JOBS), default=list(JOBS), help="default: all")
     serve.add_argument("--host", default="127.0.0.1", help="any but loopback needs a token in MEDMATCH_TOKEN")
-    serve.add_argument("--port", type=int, default=8000, help="default: 8000")
+    serve.add_argument("--port", type=int, default=8000, help="default: 8000, as in uvicorn")
     for name, help in LIMITS.items():
         default = getattr(Limits, name)
         serve.add_argument(

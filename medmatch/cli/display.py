@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from medmatch.files.records import Record, remarks, to_json
-from medmatch.jobs.shapes import Shape
 
-ROWS_PER_TABLE = 500
+WIDTH_IN_A_PIPE = 120  # characters; rich would take 80, and fold most rows
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:
@@ -29,7 +28,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str
         table.add_column(name, overflow="fold")
     for row in rows:
         table.add_row(*map(cell, row))
-    Console(width=None if sys.stdout.isatty() else 120).print(table)
+    Console(width=None if sys.stdout.isatty() else WIDTH_IN_A_PIPE).print(table)
 
 
 def plain(text: Any) -> str:
@@ -87,20 +86,17 @@ def show(records: Sequence[Record], command: str) -> None:
     if sys.stdout.isatty():
         print_results(records, command)
     else:
-        _print_json_lines(records)
+        print_json_lines(records)
 
 
-def show_shaped(records: Iterator[Record], shape: Shape, is_shown: bool) -> None:
-    """Every process of a launch has to ask for the records, though only one shows them."""
-    while some := list(islice(records, ROWS_PER_TABLE)):
-        if is_shown and shape.on_a_terminal and sys.stdout.isatty():
-            print_table(
-                shape.on_a_terminal, ([record[name] for name in shape.on_a_terminal] for record in some)
-            )
-        elif is_shown:
-            _print_json_lines(some)
+def show_shaped(records: Sequence[Record], columns: Sequence[str]) -> None:
+    """With no columns to show, a terminal gets JSON Lines too."""
+    if columns and sys.stdout.isatty():
+        print_table(columns, ([record[name] for name in columns] for record in records))
+    else:
+        print_json_lines(records)
 
 
-def _print_json_lines(records: Sequence[Record]) -> None:
+def print_json_lines(records: Sequence[Record]) -> None:
     sys.stdout.buffer.write("".join(f"{to_json(record)}\n" for record in records).encode())
     sys.stdout.flush()

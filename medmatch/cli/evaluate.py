@@ -7,13 +7,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from medmatch.cli.display import plain, print_table
+import medmatch
+from medmatch.cli.display import plain, print_json_lines, print_table
 from medmatch.cli.flags import add_corrections_flag, add_layout_flags, add_terms_flags, terms_of
 from medmatch.corrections.sheet import is_sheet, read_corrections
 from medmatch.data.labelled import read_labelled_texts
 from medmatch.errors import InputError, require
 from medmatch.files.layout import Layout
-from medmatch.files.records import to_json
 from medmatch.files.writing import check_output
 from medmatch.jobs.processes import ProcessGroup
 from medmatch.models.bundle import Bundle
@@ -22,13 +22,7 @@ from medmatch.models.checkpoints import Checkpoint
 if TYPE_CHECKING:
     from medmatch.evaluation.findings import Evaluation
 
-TASK_OF_KIND = {
-    "tspmn": "detect",
-    "encoder": "detect",
-    "vectors": "detect",
-    "dabimpm": "match",
-    "linker": "link",
-}
+TASK_OF_KIND = {"dabimpm": "match", "linker": "link"}  # any other model detects
 
 
 def add_commands(commands: Any) -> None:
@@ -55,29 +49,31 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(run=_run)
 
 
+def _coder(flags: argparse.Namespace, group: ProcessGroup, terms: Any = None) -> Any:
+    """Return the detector or the linker to measure. `terms` are the data set's."""
+    kind = medmatch.Linker if flags.task == "link" else medmatch.Detector
+    settings = {name: getattr(flags, name) for name in ("model", "threshold", "corrections")}
+    return kind(terms=terms_of(flags) or terms, device=group.device, **settings)
+
+
 def _detect(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
     from medmatch.data.slots import index_labels, public_texts
-    from medmatch.detection.detector import Detector
     from medmatch.evaluation.detection import measure_detection
 
-    settings = {"threshold": flags.threshold, "device": group.device, "corrections": flags.corrections}
     if flags.input:
-        detector = Detector(flags.model, terms_of(flags), **settings)
+        detector = _coder(flags, group)
         texts = read_labelled_texts(flags.input, Layout.of(flags), detector.terminology)
     else:
         splits, terminology = public_texts(flags.dataset_name, flags.data_dir)
         if flags.split not in splits:
             raise InputError(f"{flags.dataset_name} has the splits {', '.join(splits)}. Choose with --split.")
-        detector = Detector(flags.model, terms_of(flags) or terminology, **settings)
-        texts = splits[flags.split]
-    return measure_detection(
-        detector, index_labels(texts, detector.terminology), group, every_finding=not flags.input
-    )
+        detector, texts = _coder(flags, group, terminology), splits[flags.split]
+    examples = index_labels(texts, detector.terminology)
+    return measure_detection(detector, examples, group, every_finding=not flags.input)
 
 
 def _match(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
     from medmatch.evaluation.matching import fold_to_test, measure_matching, own_pairs, public_pairs
-    from medmatch.matcher import Matcher
 
     if flags.corrections:
         raise InputError("--corrections applies to detect and link, and not to match. Leave it out.")
@@ -88,39 +84,29 @@ def _match(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
         if bundle.model and bundle.kind == "dabimpm":
             fold = fold_to_test(Checkpoint.open(bundle.model), flags.dataset_name, flags.fold)
         pairs = public_pairs(flags.dataset_name, flags.data_dir, fold, flags.split)
-    return measure_matching(Matcher(flags.model, flags.threshold, device=group.device), pairs, group)
+    return measure_matching(medmatch.Matcher(flags.model, flags.threshold, device=group.device), pairs, group)
 
 
 def _link(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
     from medmatch.data.links import own_mentions, public_mentions
     from medmatch.evaluation.linking import measure_linking
-    from medmatch.linking.linker import Linker
 
-    settings = {"model": flags.model, "threshold": flags.threshold, "device": group.device}
-    settings["corrections"] = flags.corrections
     if flags.input:
-        linker = Linker(terms_of(flags), **settings)
-        mentions = own_mentions(flags.input, Layout.of(flags), linker.retriever.terminology)
-    else:
-        data = public_mentions(flags.dataset_name, flags.data_dir)
-        linker = Linker(terms_of(flags) or data.terminology, **settings)
-        mentions = getattr(data, flags.split)
-    return measure_linking(linker, mentions, group)
+        linker = _coder(flags, group)
+        return measure_linking(linker, own_mentions(flags.input, Layout.of(flags), linker.terminology), group)
+    data = public_mentions(flags.dataset_name, flags.data_dir)
+    return measure_linking(_coder(flags, group, data.terminology), getattr(data, flags.split), group)
 
 
-def _on_verdicts(flags: argparse.Namespace, task: str) -> Evaluation:
-    """The sheets that are the labels are not obeyed, or every figure would be perfect."""
-    from medmatch.detection.detector import Detector
+def _on_verdicts(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:
     from medmatch.evaluation.verdicts import measure_on_verdicts
-    from medmatch.linking.linker import Linker
 
-    if task == "match":
+    if flags.task == "match":
         raise InputError("A reviewed sheet measures detect or link. Choose with --task.")
-    labels, obeyed = (flags.input, flags.corrections) if flags.input else (flags.corrections, ())
-    rows = read_corrections(labels)
-    kind = Linker if task == "link" else Detector
-    coder = kind(model=flags.model, terms=terms_of(flags), threshold=flags.threshold, corrections=obeyed)
-    return measure_on_verdicts(coder, rows)
+    rows = read_corrections(flags.input or flags.corrections)
+    if not flags.input:  # the sheets that are the labels are not obeyed, or every figure would be perfect
+        flags.corrections = ()
+    return measure_on_verdicts(_coder(flags, group), rows)
 
 
 TASKS = {"detect": _detect, "match": _match, "link": _link}
@@ -132,12 +118,12 @@ def _run(flags: argparse.Namespace) -> None:
     if flags.report:
         check_output(flags.report, [flags.input], [".html"])
         require("report", "matplotlib", to="write a report")
-    task = flags.task or TASK_OF_KIND[Bundle.of(flags.model).kind or "encoder"]
-    if flags.fold is not None and (task != "match" or flags.input):
+    flags.task = flags.task or TASK_OF_KIND.get(Bundle.of(flags.model).kind or "", "detect")
+    if flags.fold is not None and (flags.task != "match" or flags.input):
         raise InputError("--fold applies only to a matcher on a --dataset_name. Leave it out.")
     group = ProcessGroup.of_launch()
     has_verdicts = is_sheet(flags.input) if flags.input else not flags.dataset_name
-    evaluation = _on_verdicts(flags, task) if has_verdicts else TASKS[task](flags, group)
+    evaluation = (_on_verdicts if has_verdicts else TASKS[flags.task])(flags, group)
     if not group.is_main:
         return
     if flags.report:
@@ -147,7 +133,7 @@ def _run(flags: argparse.Namespace) -> None:
     if sys.stdout.isatty():
         _print_tables(evaluation)
     else:
-        sys.stdout.buffer.write(f"{to_json(evaluation.to_dict())}\n".encode())
+        print_json_lines([evaluation.to_dict()])
 
 
 def _print_tables(evaluation: Evaluation) -> None:

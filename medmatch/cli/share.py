@@ -58,8 +58,7 @@ def _export(flags: argparse.Namespace) -> None:
             check_publishable(Checkpoint.open(flags.model).folder)
         rows = islice(Layout.of(flags).open(flags.input, columns.TEXT), MOST_TEXTS) if flags.input else ()
         texts = [with_two_roles(as_text(row.get("text"), row.where)) for row in rows]
-        print(
-            json.dumps({"agreement": export_model(flags.model, flags.output, flags.int8, flags.prune, texts)})
-        )
+        agreement = export_model(flags.model, flags.output, flags.int8, flags.prune, texts)
+        print(json.dumps({"agreement": agreement}))
     if flags.push_to_hub:
         _push(flags)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from medmatch.files import columns
 from medmatch.files.cells import SEPARATORS, as_boolean, as_list, as_string, as_text, quoted
 from medmatch.files.layout import Layout, phrase_in
 from medmatch.files.rows import Row
+from medmatch.terminology import Terminology
 from medmatch.text.inputs import with_two_roles
 from modeling_tspmn.texts_tspmn import Text
 
@@ -63,6 +65,19 @@ class LabelledPhrase:
     ids: tuple[str, ...]
     context: str = ""
     where: str = ""
+
+
+def position_of(label: str, terminology: Terminology, where: str) -> int:
+    """Return the position of the term that a label names, by its id or its name."""
+    position = terminology.find(label)
+    if position is None:
+        close = difflib.get_close_matches(label, [term.term for term in terminology], n=1)
+        hint = f"Did you mean {close[0]!r}? Otherwise add" if close else "Correct it, or add"
+        raise InputError(
+            f"{where}: the label ({quoted(label)}) is not in the terminology. "
+            f"{hint} it to a file of terms and pass that as --terms."
+        )
+    return position
 
 
 def _lists(rows: Sequence[Row], role: str, known: Container[str] | None) -> list[list[Any]]:

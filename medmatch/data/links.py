@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from medmatch.data.labelled import LabelledPhrase, read_mentions
+from medmatch.data.labelled import LabelledPhrase, position_of, read_mentions
 from medmatch.data.splits import load_public
-from medmatch.errors import InputError
-from medmatch.files.cells import quoted
 from medmatch.files.layout import Layout
 from medmatch.terminology import Term, Terminology
 
@@ -45,16 +43,6 @@ def own_mentions(path: str, layout: Layout, terminology: Terminology) -> list[La
     """Return the mentions in a user's file, with each id spelt as the terminology spells it."""
     mentions = []
     for mention in read_mentions(path, layout, terminology):
-        ids = tuple(_known_id(id, terminology, mention.where) for id in mention.ids)
+        ids = tuple(terminology[position_of(id, terminology, mention.where)].id for id in mention.ids)
         mentions.append(replace(mention, ids=ids))
     return mentions
-
-
-def _known_id(id: str, terminology: Terminology, where: str) -> str:
-    position = terminology.find(id)
-    if position is None:
-        raise InputError(
-            f"{where}: the id ({quoted(id)}) is not in the terminology. "
-            "Correct it, or add it to the --terms file."
-        )
-    return terminology[position].id

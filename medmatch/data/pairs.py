@@ -17,7 +17,8 @@ from medmatch.files.layout import Layout
 from modeling_dabimpm.negatives import Embed, Negatives, Pair, Synonyms, spelling
 
 PUBLIC = ("askapatient", "mimic_titles", "ncbi_disease", "hpo", "icd10cm")
-FOLDS = 5
+FOLDS = 5  # the usual five-fold cross-validation
+FEWEST_CONCEPTS = 3  # one is set aside, and a negative needs two
 HARD_SHARES = {"random": 0.0, "mixed": 0.5, "hard": 1.0}
 
 
@@ -99,16 +100,20 @@ def file_pairs(path: str, layout: Layout) -> list[Pair]:
     return [Pair(pair.text, pair.text_pair, pair.label is not False) for pair in read_pairs(path, layout)]
 
 
+def check_some_match(pairs: Sequence[Pair], name: str) -> None:
+    if not any(pair.label for pair in pairs):
+        raise InputError(f"{name}: every pair is labelled as different. Add pairs that match.")
+
+
 def own_domain(
     name: str, train: list[Pair], validation: list[Pair] | None, test: list[Pair], kind: str, seed: int
 ) -> Domain:
     """A domain whose pairs already have their concepts. Sets of positives alone get negatives."""
-    if not any(pair.label for pair in train):
-        raise InputError(f"{name}: every pair is labelled as different. Add pairs that match.")
+    check_some_match(train, name)
     positives = [pair for pair in [*train, *(validation or []), *test] if pair.label]
     synonyms = Synonyms(positives)
     needs_negatives = all(pair.label for pair in train)
-    if needs_negatives and len({pair.concept for pair in train}) < 3:
+    if needs_negatives and len({pair.concept for pair in train}) < FEWEST_CONCEPTS:
         raise InputError(
             f"{name}: every pair matches, and they name fewer than three concepts, so no negatives "
             "can be made. Add pairs of other concepts, or pairs labelled as different."

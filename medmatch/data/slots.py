@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import random
 from collections.abc import Iterable, Sequence
 
-from medmatch.data.labelled import Label, LabelledText
+from medmatch.data.labelled import Label, LabelledText, position_of
 from medmatch.data.splits import load_public
-from medmatch.errors import InputError
-from medmatch.files.cells import quoted
+from medmatch.errors import check_count
 from medmatch.terminology import Term, Terminology
 from modeling_tspmn import STATUSES
 from modeling_tspmn.collators import SlotExample
@@ -36,7 +34,7 @@ def index_labels(texts: Iterable[LabelledText], terminology: Terminology) -> lis
         labels = {}
         statuses = {}
         for label in text.labels:
-            position = _position(label.term, terminology, text.where)
+            position = position_of(label.term, terminology, text.where)
             labels[position] = 1.0
             if label.status is not None:
                 statuses[position] = STATUSES.index(label.status)
@@ -44,22 +42,9 @@ def index_labels(texts: Iterable[LabelledText], terminology: Terminology) -> lis
     return examples
 
 
-def _position(label: str, terminology: Terminology, where: str) -> int:
-    position = terminology.find(label)
-    if position is None:
-        close = difflib.get_close_matches(label, [term.term for term in terminology], n=1)
-        hint = f"Did you mean {close[0]!r}? Otherwise add" if close else "Correct it, or add"
-        raise InputError(
-            f"{where}: the label ({quoted(label)}) is not in the vocabulary. "
-            f"{hint} it to a file of terms and pass that as --terms."
-        )
-    return position
-
-
 def sample_shots(examples: Sequence[SlotExample], shots: int, seed: int) -> list[SlotExample]:
     """The paper's few-shot protocol: for each term, `shots` more of the texts that express it."""
-    if shots < 1:
-        raise InputError(f"Expected --shots of 1 or more, got {shots}.")
+    check_count("--shots", shots)
     shuffled = random.Random(seed).sample(range(len(examples)), len(examples))
     terms = set().union(*(example.labels for example in examples))
     chosen: set[int] = set()

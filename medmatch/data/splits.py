@@ -10,8 +10,8 @@ import dataset_scripts
 from medmatch.errors import InputError, blamed_on, require
 
 Example = TypeVar("Example")
-VALIDATION_SHARE = 0.15
-MOST_HELD_OUT = 2000
+VALIDATION_SHARE = 0.15  # as the manual states
+MOST_HELD_OUT = 2000  # enough to know an accuracy to about a point
 
 
 def load_public(name: str, suitable: Sequence[str], data_dir: str | None, config: str | None = None) -> Any:

@@ -13,13 +13,14 @@ from medmatch.errors import InputError
 from medmatch.terminology import Terminology
 from modeling_dabimpm.negatives import Negatives, Pair, Synonyms, spelling
 
-MOST_PAIRS_OF_A_TERM = 8
+MOST_PAIRS_OF_A_TERM = 8  # so that terms with many synonyms do not dominate
 MOST_CONTRASTS = 50  # names that differ in one place. More than that is a frame, such as "abnormal ... level"
-MOST_EVALUATED = 1500  # matches
-FEWEST_CONCEPTS = 15
+MOST_EVALUATED = 1500  # matches: with their negatives, enough to know an accuracy to a point
+FEWEST_CONCEPTS = 15  # three in each of the five folds
+AFFIX = 6  # letters: "hypo" and "hyper" before "ension", or "hepato" before "megaly"
 
 
-class Rivals(Negatives):
+class ConfusableNames(Negatives):
     """A hard negative is a sibling's name, or differs in one word; failing those, it is spelt alike."""
 
     def __init__(self, positives: Sequence[Pair], synonyms: Synonyms, terminology: Terminology) -> None:
@@ -33,7 +34,7 @@ class Rivals(Negatives):
 
     def hard(self, pairs: Sequence[Pair], ranks: Sequence[int]) -> list[Pair | None]:
         negatives = [
-            self._rival(pair, random.Random(repr((pair, rank))))
+            self._confusable(pair, random.Random(repr((pair, rank))))
             for pair, rank in zip(pairs, ranks, strict=True)
         ]
         lacking = [number for number, negative in enumerate(negatives) if negative is None]
@@ -42,11 +43,11 @@ class Rivals(Negatives):
             negatives[number] = negative
         return negatives
 
-    def _rival(self, pair: Pair, rng: random.Random) -> Pair | None:
-        own = self.synonyms.concepts_of(pair.text) | self.synonyms.concepts_of(pair.text_pair)
+    def _confusable(self, pair: Pair, rng: random.Random) -> Pair | None:
+        same = self.synonyms.concepts_of(pair.text) | self.synonyms.concepts_of(pair.text_pair)
         kinds = [self._siblings(pair.concept), self._contrasts(pair.text), self._contrasts(pair.text_pair)]
         usable = [
-            [name for name in names if own.isdisjoint(self.synonyms.concepts_of(name))] for names in kinds
+            [name for name in names if same.isdisjoint(self.synonyms.concepts_of(name))] for names in kinds
         ]
         if not any(usable):
             return None
@@ -74,7 +75,7 @@ def _frames(name: str) -> list[str]:
     """
     words = spelling(name).split()
     if len(words) == 1:
-        return [f"_{words[0][-6:]}", f"{words[0][:6]}_"]
+        return [f"_{words[0][-AFFIX:]}", f"{words[0][:AFFIX]}_"]
     return [" ".join([*words[:place], "_", *words[place + 1 :]]) for place in range(len(words))]
 
 
@@ -83,8 +84,8 @@ def synonym_pairs(terminology: Terminology) -> list[Pair]:
     pairs = []
     for term in terminology:
         names = list({spelling(name): name for name in term.names if spelling(name)}.values())
-        own = [(name, names[0]) for name in names[1:]] + list(pairwise(names[1:]))
-        pairs += [Pair(*couple, label=True, concept=term.id) for couple in own[:MOST_PAIRS_OF_A_TERM]]
+        couples = [(name, names[0]) for name in names[1:]] + list(pairwise(names[1:]))
+        pairs += [Pair(*couple, label=True, concept=term.id) for couple in couples[:MOST_PAIRS_OF_A_TERM]]
     return pairs
 
 
@@ -106,5 +107,5 @@ def terminology_domain(terminology: Terminology, fold: int, kind: str) -> Domain
     evaluated = []
     for split in held_out:
         some = random.Random(0).sample(split, min(len(split), MOST_EVALUATED))
-        evaluated.append(with_negatives(some, Rivals(split, synonyms, terminology), kind))
-    return Domain(train, Rivals(train, synonyms, terminology), *evaluated)
+        evaluated.append(with_negatives(some, ConfusableNames(split, synonyms, terminology), kind))
+    return Domain(train, ConfusableNames(train, synonyms, terminology), *evaluated)

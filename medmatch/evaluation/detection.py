@@ -19,7 +19,7 @@ from medmatch.terminology import Terminology
 from modeling_tspmn import STATUSES
 from modeling_tspmn.collators import SlotExample
 
-LEAST_PLOTTED = 0.02
+LEAST_PLOTTED = 0.02  # the least score on the curves; at 0 every term of every text would be a finding
 
 ByTerm = dict[int, Finding]  # a text's findings, by their terms' positions in the terminology
 
@@ -72,13 +72,13 @@ def _statuses(findings: ByTerm) -> dict[int, int]:
 
 def _decisions(examples: Sequence[SlotExample], scored: Sequence[ByTerm]) -> tuple[np.ndarray, np.ndarray]:
     """Return the score of each term that was scored or labelled in a text, and whether it is labelled."""
-    scores = []
-    truth = []
-    for example, findings in zip(examples, scored, strict=True):
-        for term in sorted({*findings, *example.labels}):
-            scores.append(findings[term].score if term in findings else 0.0)
-            truth.append(term in example.labels)
-    return np.array(scores, float), np.array(truth, bool)
+    decisions = [
+        (findings[term].score if term in findings else 0.0, term in example.labels)
+        for example, findings in zip(examples, scored, strict=True)
+        for term in sorted({*findings, *example.labels})
+    ]
+    scores, truth = np.array(decisions, float).reshape(-1, 2).T
+    return scores, truth.astype(bool)
 
 
 def _mistakes(

@@ -10,7 +10,7 @@ import numpy as np
 from medmatch.results import Finding
 from modeling_tspmn.texts_tspmn import Text
 
-WORST = 20
+WORST = 20  # mistakes are shown, which is about a screen
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from medmatch.data.pairs import file_pairs, public_positives, public_target, with_concepts, with_negatives
+from medmatch.calibration import EVEN_ODDS
+from medmatch.data.pairs import (
+    check_some_match,
+    file_pairs,
+    public_positives,
+    public_target,
+    with_concepts,
+    with_negatives,
+)
 from medmatch.errors import InputError
 from medmatch.evaluation.findings import Evaluation, Mistake
 from medmatch.files.layout import Layout
@@ -28,8 +36,7 @@ VERDICTS = {True: "same", False: "different"}
 def own_pairs(path: str, layout: Layout) -> list[Pair]:
     """Return a file's pairs. Matches alone get negatives, or always saying yes would be perfect."""
     pairs = file_pairs(path, layout)
-    if not any(pair.label for pair in pairs):
-        raise InputError(f"{path}: every pair is labelled as different. Add pairs that match.")
+    check_some_match(pairs, path)
     if not all(pair.label for pair in pairs):
         return pairs
     positives = with_concepts(pairs)
@@ -82,7 +89,7 @@ def measure_matching(matcher: Matcher, pairs: Sequence[Pair], group: ProcessGrou
             expected=VERDICTS[bool(pair.label)],
             got=VERDICTS[match.match],
             score=match.score,
-            severity=abs(match.score - 0.5),
+            severity=abs(match.score - EVEN_ODDS),
         )
         for pair, match in zip(pairs, matches, strict=True)
         if match.match != pair.label

@@ -23,7 +23,8 @@ def _plot(title: str, x_name: str, y_name: str, points: np.ndarray, diagonal: bo
     if diagonal:
         axes.plot([0, 1], [0, 1], color="lightgrey")
     axes.plot(*points.reshape(-1, 2).T, marker="o" if diagonal else None)
-    axes.set(title=title, xlabel=x_name, ylabel=y_name, xlim=(0, 1.02), ylim=(0, 1.02))
+    limits = (0, 1.02)  # so that a line at 1 shows
+    axes.set(title=title, xlabel=x_name, ylabel=y_name, xlim=limits, ylim=limits)
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=110)
     return base64.b64encode(picture.getvalue()).decode()

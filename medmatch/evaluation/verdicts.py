@@ -14,6 +14,7 @@ from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.evaluation.findings import Evaluation, Mistake
 from medmatch.linking.linker import Linker
+from medmatch.metrics.pairs import precision_and_recall
 
 logger = logging.getLogger(__name__)
 
@@ -47,30 +48,15 @@ def measure_on_verdicts(coder: Detector | Linker, rows: Sequence[Correction]) ->
     mistakes = []
     for (text, term), status in statuses.items():
         if (answer := given[text, term]) and answer.status != status:
-            mistakes.append(
-                Mistake(
-                    text,
-                    f"{answer.term} ({status})",
-                    f"{answer.term} ({answer.status})",
-                    answer.score,
-                    answer.score,
-                )
-            )
+            expected, got = (f"{answer.term} ({one})" for one in (status, answer.status))
+            mistakes.append(Mistake(text, expected, got, answer.score, severity=answer.score))
     for ((text, term), is_right), score in zip(truth.items(), scores.tolist(), strict=True):
         if is_right != (score > 0):
             name = coder.terminology[term].term
-            mistakes.append(
-                Mistake(
-                    text, name if is_right else "", "" if is_right else name, score, abs(is_right - score)
-                )
-            )
+            expected, got = (name, "") if is_right else ("", name)
+            mistakes.append(Mistake(text, expected, got, score, severity=abs(is_right - score)))
     labels = np.array(list(truth.values()))
-    hits, found, wanted = int((labels & (scores > 0)).sum()), int((scores > 0).sum()), int(labels.sum())
-    figures = {
-        "precision": hits / max(found, 1),
-        "recall": hits / max(wanted, 1),
-        "micro_f1": 2 * hits / max(found + wanted, 1),
-    }
+    figures = precision_and_recall(scores > 0, labels, f1="micro_f1")
     logger.warning(CAVEAT)
     return Evaluation(figures=figures, scores=scores, truth=labels, mistakes=mistakes)
 

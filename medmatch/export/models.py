@@ -25,9 +25,12 @@ PHRASES = (
     *("headache", "pain in my head", "high blood pressure", "essential hypertension", "cough"),
     *("type 2 diabetes mellitus", "late syphilis", "latent syphilis", "头痛", "肚子疼得厉害"),
 )
-MOST_TEXTS, MOST_TERMS = 200, 200
-LEAST_AGREEMENT = {False: 0.999, True: 0.95}  # by whether the export is an approximation
-FINDINGS_PRUNED, FEWEST_FINDINGS = 0.005, 50
+MOST_TEXTS, MOST_TERMS = 200, 200  # bound the time that the comparison takes
+MADE_UP_TEXTS = 48  # 16 each of one, two and three terms
+# The manual promises these three. An exact export differs only by rounding.
+EXACT_AGREEMENT, APPROXIMATE_AGREEMENT = 0.999, 0.95
+FINDINGS_PRUNED = 0.005
+FEWEST_FINDINGS = 50  # with fewer, the least similar of them says little about other texts
 
 
 def export_model(
@@ -55,24 +58,25 @@ def export_model(
         checkpoint.copy_to(copy)
         export = {"tspmn": _tspmn, "dabimpm": _dabimpm}.get(checkpoint.kind, _encoder)
         agreement = export(checkpoint, copy, int8, prune, list(texts[:MOST_TEXTS]))
-        if not agreement >= LEAST_AGREEMENT[int8 or prune]:
+        needed = APPROXIMATE_AGREEMENT if int8 or prune else EXACT_AGREEMENT
+        if not agreement >= needed:
             raise InputError(
-                f"The export agrees with the original only to {agreement:.3f}, under "
-                f"{LEAST_AGREEMENT[int8 or prune]}, so it was not saved. Try without --int8 and --prune."
+                f"The export agrees with the original only to {agreement:.3f}, under {needed}, "
+                "so it was not saved. Try without --int8 and --prune."
             )
     return agreement
 
 
 def overlap(original: np.ndarray, exported: np.ndarray) -> float:
     """How much of two models' scores coincides. A model that finds nothing gets 0, not nearly 1."""
-    return float(2 * np.minimum(original, exported).sum() / max((original + exported).sum(), 1e-12))
+    return float(2 * np.minimum(original, exported).sum() / ((original + exported).sum() or 1))
 
 
 def _tspmn(source: Checkpoint, copy: Path, int8: bool, prune: bool, texts: list[Any]) -> float:
     original = slot_filling(source.folder, "cpu")
     terms = [term["term"] for term in original.model.config.terms[:MOST_TERMS]] or list(PHRASES)
     rng = random.Random(0)
-    sample = texts or [", ".join(rng.choices(terms, k=1 + n % 3)) for n in range(48)]
+    sample = texts or [", ".join(rng.choices(terms, k=1 + n % 3)) for n in range(MADE_UP_TEXTS)]
 
     def scores(pipeline: Any) -> np.ndarray:
         rows = []

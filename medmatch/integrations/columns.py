@@ -23,7 +23,11 @@ def output_of(coder: Detector | Linker, names: Sequence[str], column: str, outpu
     return pa.field(output or default, kind)
 
 
-def coded(coder: Detector | Linker, texts: Sequence[Any], kind: pa.DataType) -> pa.Array:
+def with_results(batch: Any, coder: Detector | Linker, column: str, field: pa.Field) -> Any:
+    """Return an Arrow table or batch with the results for one of its columns added."""
+    texts = batch[column].to_pylist()
     if isinstance(coder, Detector):
-        return pa.array([[finding.to_dict() for finding in found] for found in coder.detect(texts)], kind)
-    return pa.array(coder(texts), kind)
+        results: Any = [[finding.to_dict() for finding in found] for found in coder.detect(texts)]
+    else:
+        results = coder(texts)
+    return batch.append_column(field, pa.array(results, field.type))

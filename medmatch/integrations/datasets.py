@@ -13,7 +13,7 @@ import datasets
 import pyarrow as pa
 
 from medmatch.detection.detector import Detector
-from medmatch.integrations.columns import coded, output_of
+from medmatch.integrations.columns import output_of, with_results
 from medmatch.linking.linker import Linker
 
 
@@ -31,15 +31,9 @@ def code_dataset(
         options: Of `Dataset.map`, such as `num_proc`.
     """
     field = output_of(coder, dataset.column_names, column, output)
-    features = datasets.Features(
-        {**dataset.features, **datasets.Features.from_arrow_schema(pa.schema([field]))}
-    )
+    features = datasets.Features(dataset.features | datasets.Features.from_arrow_schema(pa.schema([field])))
     arguments = {"coder": coder, "column": column, "field": field}
     mapped = dataset.with_format("arrow").map(
-        _coded_batch, batched=True, features=features, fn_kwargs=arguments, **options
+        with_results, batched=True, features=features, fn_kwargs=arguments, **options
     )
     return mapped.with_format(dataset.format["type"])
-
-
-def _coded_batch(batch: pa.Table, coder: Detector | Linker, column: str, field: pa.Field) -> pa.Table:
-    return batch.append_column(field, coded(coder, batch[column].to_pylist(), field.type))

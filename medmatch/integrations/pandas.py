@@ -9,7 +9,8 @@ from medmatch.errors import InputError, require
 from medmatch.files.rows import Row
 from medmatch.jobs.kinds import DetectJob, LinkJob
 from medmatch.jobs.runner import Runner
-from medmatch.jobs.shapes import Coded, Findings
+from medmatch.jobs.shapes.findings import Findings
+from medmatch.jobs.shapes.shape import Coded
 from medmatch.linking.linker import Linker
 from medmatch.text.inputs import checked_list, checked_strings, checked_texts
 

@@ -46,7 +46,7 @@ class Component:
     def __call__(self, doc: Doc) -> Doc:
         return self._annotated([doc])[0]
 
-    def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:  # as spaCy's own
         for batch in minibatch(docs, batch_size):
             yield from self._annotated(batch)
 

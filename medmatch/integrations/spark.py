@@ -26,7 +26,7 @@ from pyspark.sql.types import StructField, StructType
 
 from medmatch.detection.detector import Detector
 from medmatch.export.bundles import write_bundle
-from medmatch.integrations.columns import coded, output_of
+from medmatch.integrations.columns import output_of, with_results
 from medmatch.linking.linker import Linker
 
 
@@ -63,7 +63,7 @@ def _send_bundle(context: Any, coder: Detector | Linker) -> str:
     return name
 
 
-@lru_cache(2)
+@lru_cache(2)  # a detector and a linker of one query
 def _coder(bundle: str, pickled: bytes) -> Detector | Linker:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # Spark runs a worker for each core
     kind, arguments = pickle.loads(pickled)
@@ -74,6 +74,4 @@ def _coded_batches(
     bundle: str, pickled: bytes, column: str, field: pa.Field, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     for batch in batches:
-        yield batch.append_column(
-            field, coded(_coder(bundle, pickled), batch[column].to_pylist(), field.type)
-        )
+        yield with_results(batch, _coder(bundle, pickled), column, field)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
+import os
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -82,7 +83,7 @@ class Journal:
 
     def append(self, results: Iterable[Record]) -> None:
         with self.path.open("rb+") as file:  # never a new file, which would not be private
-            file.seek(0, 2)
+            file.seek(0, os.SEEK_END)
             for result in results:
                 file.write(_line(self._count, to_json(result).encode()))
                 self._count += 1

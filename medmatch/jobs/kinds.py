@@ -4,41 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any
 
-from medmatch.files.cells import as_string, as_text
-from medmatch.files.columns import CONTEXT, TEXT, TEXT_PAIR, Column
+from medmatch.files.cells import as_text
+from medmatch.files.columns import CONTEXT, TEXT, TEXT_PAIR
 from medmatch.files.records import Record
 from medmatch.files.rows import Row
-from medmatch.jobs.protocol import Inputs
+from medmatch.jobs.protocol import Inputs, Job
+from medmatch.results import Finding, Link, Match
 from medmatch.text.inputs import check_phrase
 
 if TYPE_CHECKING:
     from medmatch.detection.detector import Detector
     from medmatch.linking.linker import Linker
     from medmatch.matcher import Matcher
-    from medmatch.results import Finding, Link, Match
-    from medmatch.terminology import Terminology
-
-
-def _strings(row: Row, columns: Sequence[Column]) -> Inputs:
-    return {column.role: as_string(row.get(column.role), row.where, column.role) for column in columns}
 
 
 @dataclass(frozen=True)
-class DetectJob:
+class DetectJob(Job[list[Finding]]):
     detector: Detector
 
-    columns: ClassVar[tuple[Column, ...]] = (TEXT,)
-    outputs: ClassVar[tuple[str, ...]] = ("terms", "review", "terms_summary")
+    columns = (TEXT,)
+    outputs = ("terms", "review", "terms_summary")
 
     @classmethod
     def read(cls, row: Row) -> Inputs:
         return {"text": as_text(row.get("text"), row.where)}
-
-    @property
-    def terminology(self) -> Terminology:
-        return self.detector.terminology
 
     def answer(self, inputs: Sequence[Inputs]) -> list[list[Finding]]:
         return self.detector.detect([given["text"] for given in inputs])
@@ -51,30 +42,23 @@ class DetectJob:
 
 
 @dataclass(frozen=True)
-class MatchJob:
+class MatchJob(Job[Match]):
     matcher: Matcher
 
-    columns: ClassVar[tuple[Column, ...]] = (TEXT, TEXT_PAIR)
-    outputs: ClassVar[tuple[str, ...]] = ("match", "score", "review")
-
-    @classmethod
-    def read(cls, row: Row) -> Inputs:
-        return _strings(row, cls.columns)
+    columns = (TEXT, TEXT_PAIR)
+    outputs = ("match", "score", "review")
 
     def answer(self, inputs: Sequence[Inputs]) -> list[Match]:
         return self.matcher.match([(given["text"], given["text_pair"]) for given in inputs])
 
-    def result(self, answer: Match) -> Record:
-        return answer.to_dict()
-
 
 @dataclass(frozen=True)
-class LinkJob:
+class LinkJob(Job[Link]):
     linker: Linker
     top_k: int = 5
 
-    columns: ClassVar[tuple[Column, ...]] = (TEXT, CONTEXT)
-    outputs: ClassVar[tuple[str, ...]] = (
+    columns = (TEXT, CONTEXT)
+    outputs = (
         *("id", "term", "score", "candidates"),
         *("status", "subject", "time", "billable", "roll_up"),
         *("ended", "reviewed", "source_codes"),
@@ -83,18 +67,14 @@ class LinkJob:
 
     @classmethod
     def read(cls, row: Row) -> Inputs:
-        inputs = _strings(row, cls.columns)
+        inputs = super().read(row)
         check_phrase(inputs["text"], row.where)
         return inputs
-
-    @property
-    def terminology(self) -> Terminology:
-        return self.linker.terminology
 
     def answer(self, inputs: Sequence[Inputs]) -> list[Link]:
         phrases = [given["text"] for given in inputs]
         contexts = [given["context"] for given in inputs]
         return self.linker.link(phrases, contexts, self.top_k)
 
-    def result(self, answer: Link) -> Record:
-        return answer.to_dict()
+
+JOBS: dict[str, type[Job[Any]]] = {"detect": DetectJob, "link": LinkJob, "match": MatchJob}

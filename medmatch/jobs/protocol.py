@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Mapping, Sequence
 from typing import Any, ClassVar, Protocol, TypeVar
 
+from medmatch.files.cells import as_string
 from medmatch.files.columns import Column
 from medmatch.files.records import Record
 from medmatch.files.rows import Row
@@ -29,18 +30,23 @@ class Job(Protocol[Answer]):
     @classmethod
     def read(cls, row: Row) -> Inputs:
         """Return a row's inputs, or raise the `InputError` that says what is wrong with them."""
+        return {one.role: as_string(row.get(one.role), row.where, one.role) for one in cls.columns}
 
     def answer(self, inputs: Sequence[Inputs]) -> list[Answer]:
         """Return an answer for each of the inputs."""
 
-    def result(self, answer: Answer) -> Record:
+    def result(self, answer: Any) -> Record:
         """Return an answer as columns that JSON can hold."""
+        return answer.to_dict()
+
+
+def repeated_roles(job: type[Job[Any]]) -> list[str]:
+    return [column.role for column in job.columns if column.required]
 
 
 def output_names(job: type[Job[Any]], names: Sequence[str], roles: Mapping[str, str]) -> dict[str, str]:
     """Return each user's column's name in the output. One whose name is needed becomes `input_<name>`."""
-    repeated = [column.role for column in job.columns if column.required]
-    return clear_of({*job.outputs, *(role for role in repeated if roles[role] != role)}, names)
+    return clear_of({*job.outputs, *(role for role in repeated_roles(job) if roles[role] != role)}, names)
 
 
 def clear_of(needed: Container[str], names: Sequence[str]) -> dict[str, str]:
@@ -63,7 +69,7 @@ def record_of(job: type[Job[Any]], row: Row, result: Record) -> Record:
     names = output_names(job, list(row.values), row.names)
     record = {names[name]: value for name, value in row.values.items()}
     inputs = job.read(row)
-    for role in (column.role for column in job.columns if column.required):
+    for role in repeated_roles(job):
         if record.get(role) != inputs[role]:  # an equal cell stays, with the type that Excel gave it
             record[role] = inputs[role]
     return record | result

@@ -12,16 +12,16 @@ from typing import Any, Generic
 from medmatch.errors import InputError
 from medmatch.files.columns import has_all, resolve
 from medmatch.files.excel_writing import check_fits
-from medmatch.files.parquet import KeptColumns
 from medmatch.files.records import Record
 from medmatch.files.rows import Rows
 from medmatch.files.table import Table
 from medmatch.files.writing import write_records
 from medmatch.jobs.journal import Journal
 from medmatch.jobs.processes import ProcessGroup
-from medmatch.jobs.protocol import Answer, Inputs, Job, output_names, record_of
-from medmatch.jobs.shapes import Coded, Findings, Shape, write_shaped
+from medmatch.jobs.protocol import Answer, Inputs, Job, output_names, record_of, repeated_roles
+from medmatch.jobs.shapes.findings import Findings
 from medmatch.jobs.shapes.identities import digest_of
+from medmatch.jobs.shapes.shape import Coded, Shape, kept_columns, write_shaped
 from medmatch.jobs.workers import answered_by_workers
 from medmatch.text.blocks import blocks, characters_in
 
@@ -79,10 +79,7 @@ class Runner(Generic[Answer]):
 
     def answers(self, inputs: Sequence[Inputs]) -> list[Answer]:
         """Return the answer to each of the inputs."""
-        answers: list[Answer] = []
-        for block in self._answered(inputs, sum(map(size_of, inputs))):
-            answers += block
-        return answers
+        return list(chain.from_iterable(self._answered(inputs, sum(map(size_of, inputs)))))
 
     def records(self, workload: Workload) -> Iterator[list[Record]]:
         """Yield a record for each row, a block at a time."""
@@ -105,14 +102,13 @@ class Runner(Generic[Answer]):
             for results in self._results(workload, done):
                 if is_main:
                     journal.append(results)
-            if is_main:
-                if shape:
-                    write_shaped(
-                        output, shape, workload.rows, lambda: _coded(job, workload.rows, journal.read())
-                    )
-                else:
-                    self._join(workload.rows, journal, output)
-                journal.clear()
+            if not is_main:
+                return
+            if shape:
+                write_shaped(output, shape, workload.rows, lambda: _coded(job, workload.rows, journal.read()))
+            else:
+                self._join(workload.rows, journal, output)
+            journal.clear()
 
     def _join(self, rows: Rows, journal: Journal, output: Path) -> None:
         """The user's columns are read again from the input, so they never lose their types."""
@@ -124,12 +120,8 @@ class Runner(Generic[Answer]):
             rows.check_unchanged()
 
         names = _output_names(job, rows)
-        roles = [column.role for column in job.columns if column.required]
-        header = list(dict.fromkeys([*names.values(), *roles, job.outputs[0]]))
-        kept = None
-        if isinstance(rows, Table) and rows.is_parquet:
-            kept = KeptColumns(rows.source, {new: old for old, new in names.items()})
-        write_records(output, records, header, kept)
+        header = list(dict.fromkeys([*names.values(), *repeated_roles(job), job.outputs[0]]))
+        write_records(output, records, header, kept_columns(rows, names))
 
     def _results(self, workload: Workload, done: int) -> Iterator[list[Record]]:
         """Yield the results of the rows after the first `done`, a block at a time."""

@@ -32,18 +32,14 @@ class Toolbox:
         bundle = Bundle.of(self.model)
         return self.model if bundle.terminology is not None or bundle.kind in kinds else None
 
-    @property
-    def _encoder(self) -> str | None:
-        return self._model_of(*EMBEDDERS)
-
     def new_detector(self) -> Detector:
         return Detector(self._model_of("tspmn", *EMBEDDERS), self.terms, **self.reading)
 
     def new_linker(self, detector: Detector) -> Linker:
         """Unless it has a terminology of its own, it shares the detector's."""
-        model = self.linker or self._encoder
+        model = self.linker or self._model_of(*EMBEDDERS)
         has_terms = self.terms is None and Bundle.of(self.linker).kind == "linker"
         return Linker(None if has_terms else detector.arguments["terms"], model, **self.reading)
 
     def new_matcher(self) -> Matcher:
-        return Matcher(self.matcher or self._model_of("dabimpm") or self._encoder)
+        return Matcher(self.matcher or self._model_of("dabimpm", *EMBEDDERS))

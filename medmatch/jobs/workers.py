@@ -16,7 +16,7 @@ from typing import Any
 
 from medmatch.jobs.protocol import Answer, Inputs, Job
 
-BLOCKS_AHEAD = 2  # for each worker
+BLOCKS_AHEAD = 2  # for each worker: one to work on and one waiting, so that none idles
 
 _job: Job[Any]  # a worker's own
 

@@ -36,12 +36,12 @@ def status_figures(examples: Sequence[SlotExample], found: Sequence[Mapping[int,
         found: For each example, the status of each term that was found in it.
     """
     rows = list(zip(examples, found, strict=True))
-    judged = [([own[term]], [s]) for e, own in rows for term, s in e.statuses.items() if term in own]
+    judged = [([got[term]], [s]) for e, got in rows for term, s in e.statuses.items() if term in got]
     # A label without a status accepts any.
-    wanted = [[(term, e.statuses.get(term, own.get(term))) for term in e.labels] for e, own in rows]
+    wanted = [[(term, e.statuses.get(term, got.get(term))) for term in e.labels] for e, got in rows]
     return {
         "status_macro_f1": slot_figures([got for got, _ in judged], [s for _, s in judged])["macro_f1"],
-        "term_status_f1": slot_figures([own.items() for own in found], wanted)["micro_f1"],
+        "term_status_f1": slot_figures([one.items() for one in found], wanted)["micro_f1"],
     }
 
 
@@ -54,6 +54,6 @@ def score_figures(
     figures["calibration_error"] = calibration_error(probabilities.ravel(), truth.ravel())
     if any(example.statuses for example in examples):
         rows = zip(map(np.flatnonzero, found), scores, strict=True)
-        statuses = [{int(term): own.status(int(term)) for term in terms} for terms, own in rows]
+        statuses = [{int(term): score.status(int(term)) for term in terms} for terms, score in rows]
         figures |= status_figures(examples, statuses)
     return figures

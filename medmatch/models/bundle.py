@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from medmatch.errors import InputError
+from medmatch.errors import InputError, check_format
 from medmatch.files.arrays import map_arrays
 from medmatch.files.atomic import finish_saving
 from medmatch.files.cache import also_look_in
@@ -43,14 +43,9 @@ class Bundle:
             version, parts = settings["format_version"], settings.get("parts")
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"The bundle {model} is damaged ({BUNDLE_FILE}). Copy it again.") from error
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"The bundle {model} has format version {version}, and this medmatch reads up to "
-                f"{FORMAT_VERSION}. Upgrade medmatch."
-            )
-        if not all((folder / name).exists() for name in (TERMINOLOGY, *parts)) or not is_intact(
-            folder / TERMINOLOGY
-        ):
+        check_format(f"The bundle {model}", version, FORMAT_VERSION)
+        is_whole = all((folder / name).exists() for name in (TERMINOLOGY, *parts))
+        if not (is_whole and is_intact(folder / TERMINOLOGY)):
             raise InputError(f"The bundle {model} is damaged or incomplete. Copy the whole folder again.")
         also_look_in(folder / CACHE)
         return cls(

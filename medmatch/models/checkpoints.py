@@ -59,11 +59,8 @@ class Checkpoint:
     @property
     def stamp(self) -> list[tuple[str, int, int]]:
         """Changes whenever one of the model's files does."""
-        stamp = []
-        for path in files_of(self.folder):
-            status = (self.folder / path).stat()
-            stamp.append((path.name, status.st_size, status.st_mtime_ns))
-        return stamp
+        files = [(path.name, (self.folder / path).stat()) for path in files_of(self.folder)]
+        return [(name, status.st_size, status.st_mtime_ns) for name, status in files]
 
     def copy_to(self, folder: Path) -> None:
         for name in files_of(self.folder):

@@ -14,9 +14,9 @@ from medmatch.models.kinds import CONFIG_FILE, FILES_OF_ANY_KIND, PICKLES, SAFET
 logger = logging.getLogger(__name__)
 
 # In seconds. The Hub's client has no limit of its own.
-PATIENCE_WITH_COPY = 3
-PATIENCE_WITHOUT_COPY = 30
-PAUSE_AFTER_SILENCE = 60
+PATIENCE_WITH_COPY = 3  # short, since every command waits this long on a machine with no network
+PATIENCE_WITHOUT_COPY = 30  # long, since the command fails without an answer
+PAUSE_AFTER_SILENCE = 60  # enough for one command to open its models
 
 UNUSED = ("*.py", "*README.md", "*all_results.json")
 TOKENIZER_FILES = ("tokenizer.json", "vocab.*", "*.model")

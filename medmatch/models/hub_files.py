@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
 from medmatch.errors import require
@@ -13,6 +12,12 @@ CARD = "README.md"
 # People keep files of their own under these patterns too, and a saved model never loads those.
 SHARED_PATTERNS = (CARD, "model*.safetensors", "pytorch_model*.bin", "*_tspmn.py", "*_dabimpm.py")
 WEIGHTS = ("model.safetensors", "model-?????-of-?????.safetensors")
+# The files that travel in checkpoints. Importing their packages to ask would load PyTorch.
+CODE_FILES = [
+    path.name
+    for kind in ("tspmn", "dabimpm")
+    for path in Path(__file__).parents[2].glob(f"modeling_{kind}/*_{kind}.py")
+]
 
 
 def model_files(names: Collection[str]) -> set[str]:
@@ -21,21 +26,11 @@ def model_files(names: Collection[str]) -> set[str]:
     >>> model_files(["LICENSE", "README.md", "graphs/embed.onnx", "notes/config.json", "terms.json"])
     {'graphs/embed.onnx'}
     """
-    patterns = {*FILES_OF_ANY_KIND, *WEIGHTS, *_code_files()} - set(SHARED_PATTERNS)
+    patterns = {*FILES_OF_ANY_KIND, *WEIGHTS, *CODE_FILES} - set(SHARED_PATTERNS)
     if SETTINGS_FILE not in names:
         only_a_linkers = set(FILES["linker"]) - set(FILES["encoder"])
         patterns -= only_a_linkers
     return {name for name in names if any(PurePosixPath("/", name).match(f"/{one}") for one in patterns)}
-
-
-def _code_files() -> list[str]:
-    """Return the names of the files that travel in checkpoints, without importing PyTorch."""
-    names = []
-    for kind in ("tspmn", "dabimpm"):
-        package = find_spec(f"modeling_{kind}")
-        assert package and package.origin
-        names += [path.name for path in Path(package.origin).parent.glob(f"*_{kind}.py")]
-    return names
 
 
 def data_files(card: Path) -> set[str]:

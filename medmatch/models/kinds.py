@@ -90,10 +90,7 @@ def kind_of(folder: Path, config: dict[str, Any]) -> Kind:
 
 def matching_files(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
     """Return the files that match any of the patterns, relative to the folder."""
-    found: set[Path] = set()
-    for pattern in patterns:
-        found.update(folder.glob(pattern))
-    return sorted(path.relative_to(folder) for path in found)
+    return sorted({path.relative_to(folder) for pattern in patterns for path in folder.glob(pattern)})
 
 
 def files_of(folder: Path) -> list[Path]:

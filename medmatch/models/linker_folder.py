@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from medmatch.calibration import Calibration
-from medmatch.errors import InputError
+from medmatch.errors import InputError, check_format
 from medmatch.models.kinds import MENTIONS_FILE, RERANKER, SETTINGS_FILE, TERMS_FILE
 from medmatch.terminology import Term, Terminology
 
-__all__ = ["RERANKER", "SETTINGS_FILE", "LinkerFiles", "LinkerSettings"]
+__all__ = ["RERANKER", "LinkerFiles", "LinkerSettings"]
 
 FORMAT_VERSION = 2
 
@@ -21,7 +21,7 @@ FORMAT_VERSION = 2
 class LinkerSettings:
     """
     Args:
-        ngram_weight: Spelling's share of the similarity; the rest is the embeddings'.
+        ngram_weight: Spelling's share of the similarity; the rest is the embeddings'. Training fits it.
         reranker_weight: How much DA-BiMPM's probability adds to a candidate's similarity.
         calibration: From confidence to score. Without one, the score is the confidence.
         most_lead: How much a lead over other terms may add to a similarity, to give the confidence.
@@ -59,8 +59,7 @@ class LinkerFiles:
             raise InputError(f"The linker {folder} is damaged ({error}). Copy it again.") from error
 
     def write(self, folder: Path) -> None:
-        calibration = self.settings.calibration and self.settings.calibration.to_dict()
-        stored = {"format_version": FORMAT_VERSION, **vars(self.settings), "calibration": calibration}
+        stored = {"format_version": FORMAT_VERSION, **asdict(self.settings)}
         if self.terminology and (self.terminology.system or self.terminology.version):
             stored |= {"system": self.terminology.system, "system_version": self.terminology.version}
         (folder / SETTINGS_FILE).write_text(json.dumps(stored, indent=2))
@@ -77,11 +76,7 @@ class LinkerFiles:
 
 def _settings(stored: dict[str, Any], folder: Path) -> LinkerSettings:
     version = stored["format_version"]
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"The linker {folder} has format version {version}, and this medmatch reads up to "
-            f"{FORMAT_VERSION}. Upgrade medmatch."
-        )
+    check_format(f"The linker {folder}", version, FORMAT_VERSION)
     return LinkerSettings(
         ngram_weight=stored["ngram_weight"],
         reranker_weight=stored["reranker_weight"],

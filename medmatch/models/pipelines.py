@@ -51,10 +51,8 @@ def phrase_matching(name_or_path: str | Path, device: str | None = None) -> Phra
 
 def pair_inputs(p: Phrases, q: Phrases) -> dict[str, Tensor]:
     """Name the tensors of both sides, as the `compare` graph does."""
-    inputs: dict[str, Tensor] = {}
-    for side, phrases in (("p", p), ("q", q)):
-        inputs |= {f"{side}_{name}": tensor for name, tensor in vars(phrases).items()}
-    return inputs
+    sides = {"p": vars(p), "q": vars(q)}
+    return {f"{side}_{name}": tensor for side in sides for name, tensor in sides[side].items()}
 
 
 def _check_trained(checkpoint: Checkpoint, head: torch.nn.Module) -> None:

@@ -34,7 +34,7 @@ class Graph:
     def __init__(self, path: Path, threads: int | None = None) -> None:
         onnxruntime = import_onnxruntime()
         options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
+        options.log_severity_level = 3  # errors only
         options.intra_op_num_threads = threads or cores()
         # Idle threads that spin would take the cores from the search between two batches.
         options.add_session_config_entry("session.force_spinning_stop", "1")

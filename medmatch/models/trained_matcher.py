@@ -9,7 +9,7 @@ from medmatch.calibration import Calibration
 from medmatch.errors import InputError
 from medmatch.results import Match
 
-NEVER_TOO_LONG = 100  # characters
+NEVER_TOO_LONG = 100  # characters: far within what the tokenizer accepts, so it is not asked
 
 
 class TrainedMatcher:

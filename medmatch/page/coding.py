@@ -14,19 +14,20 @@ from medmatch.files.cells import as_text
 from medmatch.files.records import Record
 from medmatch.files.rows import Row
 from medmatch.highlight import highlighted
-from medmatch.jobs.shapes import Coded, Findings
+from medmatch.jobs.shapes.findings import Findings
+from medmatch.jobs.shapes.shape import Coded
 from medmatch.page import views
 from medmatch.page.messages import explained
 from medmatch.page.workbench import Workbench
 from medmatch.results import STATUSES
 from medmatch.terminology import Terminology
 
-MISSED = -1
+MISSED = -1  # the choice that is no row
 SHOWN = ("evidence", "term", "id", "status", "subject", "time", "score")
-SUGGESTIONS = 3
+SUGGESTIONS = 3  # as many names as fit in a toast
 
 
-class Shown(NamedTuple):
+class TabResult(NamedTuple):
     """A result, and its rows of `--shape findings`."""
 
     html: str
@@ -39,15 +40,15 @@ def _rows(terminology: Terminology, text: Any, result: Record) -> list[Record]:
     return [row for row in Findings(terminology)([coded]) if row["evidence"]]
 
 
-def detected(bench: Workbench, typed: str) -> Shown:
+def detected(bench: Workbench, typed: str) -> TabResult:
     text, terminology = as_text(typed, "The message"), bench.detector.terminology
     (findings,) = bench.detector.detect([text])
     rows = _rows(terminology, text, {"terms": [finding.to_dict() for finding in findings]})
     below = views.LEGEND + views.table(rows, SHOWN) if rows else views.NOTHING_FOUND
-    return Shown(highlighted(text, findings) + below, rows, terminology)
+    return TabResult(highlighted(text, findings) + below, rows, terminology)
 
 
-def linked(bench: Workbench, phrase: str) -> Shown:
+def linked(bench: Workbench, phrase: str) -> TabResult:
     linker = bench.linker
     link = linker(phrase)
     rows = _rows(linker.terminology, phrase, link)
@@ -56,7 +57,7 @@ def linked(bench: Workbench, phrase: str) -> Shown:
     others = (
         f"<p>Candidates</p>{views.table(candidates, ('term', 'id', 'score', 'note'))}" if candidates else ""
     )
-    return Shown(answer + others, rows, linker.terminology)
+    return TabResult(answer + others, rows, linker.terminology)
 
 
 class CodingTab:
@@ -68,7 +69,7 @@ class CodingTab:
     def __init__(
         self,
         bench: Workbench,
-        code: Callable[[Workbench, str], Shown],
+        code: Callable[[Workbench, str], TabResult],
         label: str,
         example: str,
         action: str,
@@ -152,7 +153,7 @@ class CodingTab:
         return self._run(text)
 
 
-def _row(shown: Shown, chosen: int | None) -> Record:
+def _row(shown: TabResult, chosen: int | None) -> Record:
     return shown.rows[chosen] if chosen is not None and 0 <= chosen < len(shown.rows) else {}
 
 

@@ -17,14 +17,16 @@ from medmatch.files.source import Source
 from medmatch.files.table import ZIP_MAGIC, Table
 from medmatch.jobs.kinds import DetectJob, LinkJob
 from medmatch.jobs.runner import Runner, Workload
-from medmatch.jobs.shapes import Counts, Findings, write_shaped
+from medmatch.jobs.shapes.counts import Counts
+from medmatch.jobs.shapes.findings import Findings
+from medmatch.jobs.shapes.shape import write_shaped
 from medmatch.page import views
 from medmatch.page.messages import explained
 from medmatch.page.workbench import Workbench
 
 DETECT, LINK = "Find the terms in each text", "Link each phrase to a code"
 PREVIEWED = ("row", "sentence", "term", "id", "status", "subject")
-ROWS_PREVIEWED, BARS = 10, 12
+ROWS_PREVIEWED, BARS = 10, 12  # about a screen of each
 # This tab has no text box to submit. Enter starts it, unless that key is meant for a button or an open list.
 ENTER_STARTS_IT = """() => document.addEventListener("keydown", (event) => {
     const button = document.getElementById("code-the-file");
@@ -101,13 +103,12 @@ def coded_file(
     workload = Workload.checked(kind, layout.open(path, *kind.columns), output, Findings)
     if not workload.count:
         raise InputError(f"{Path(path).name} has no rows below its header.")
-    job = kind(bench.linker if task == LINK else bench.detector)
-    coded = list(
-        Runner(job, shows_progress=False, on_progress=lambda share: progress(share, "Coding")).coded(workload)
-    )
-    shape = Findings(job.terminology, is_linking=task == LINK)
+    coder = bench.linker if task == LINK else bench.detector
+    runner = Runner(kind(coder), shows_progress=False, on_progress=lambda share: progress(share, "Coding"))
+    coded = list(runner.coded(workload))
+    shape = Findings(coder.terminology, is_linking=task == LINK)
     write_shaped(output, shape, workload.rows, lambda: coded)
-    counts = list(islice(Counts(job.terminology)(coded), BARS))
+    counts = list(islice(Counts(coder.terminology)(coded), BARS))
     if not counts:
         return f"<p><b>Nothing found</b> in {workload.count:,} rows. Is Column the right one?</p>", output
     preview = views.table(islice(shape(coded), ROWS_PREVIEWED), PREVIEWED)

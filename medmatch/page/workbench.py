@@ -16,7 +16,7 @@ from medmatch.corrections.sheet import FIELDS
 from medmatch.corrections.wordings import words_of
 from medmatch.detection.detector import Detector
 from medmatch.files.writing import write_records
-from medmatch.jobs.shapes import Findings
+from medmatch.jobs.shapes.findings import Findings
 from medmatch.jobs.toolbox import Toolbox
 from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher

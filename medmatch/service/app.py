@@ -21,7 +21,7 @@ from medmatch.service.batching import Batcher
 from medmatch.service.gate import Gate
 from medmatch.service.limits import Limits
 
-MOST_FAULTS_NAMED = 3
+MOST_FAULTS_NAMED = 3  # a body of a thousand bad texts gets a short answer
 
 
 class Turn(BaseModel):
@@ -33,7 +33,7 @@ class Texts(BaseModel):
     texts: list[str | list[Turn]] = Field(examples=[["No fever, but I keep throwing up"]], fail_fast=True)
 
 
-class Phrases(BaseModel):
+class PhrasesToLink(BaseModel):
     texts: list[str] = Field(examples=[["ringing in my ears"]], fail_fast=True)
     contexts: list[str] | None = Field(
         None, description="The text around each, which may define short forms", examples=[None]
@@ -80,7 +80,7 @@ def make_app(
         """Find the terms that texts or dialogues express."""
         return await answer("detect", "texts", [{"text": text} for text in body.model_dump()["texts"]])
 
-    async def link(body: Phrases) -> Response:
+    async def link(body: PhrasesToLink) -> Response:
         """Link phrases to codes."""
         rows = [{"text": text} for text in body.texts]
         if body.contexts is not None:

@@ -45,9 +45,7 @@ class Batcher:
         """If a shared call fails, each request is tried alone, so that only the one at fault fails."""
         inputs = list(chain.from_iterable(waiting.inputs for waiting in batch))
         try:
-            results = iter(
-                await asyncio.get_running_loop().run_in_executor(self._thread, self._results, inputs)
-            )
+            results = iter(await asyncio.wrap_future(self._thread.submit(self._results, inputs)))
         except Exception as error:
             if len(batch) == 1:
                 batch[0].results.set_exception(error)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -17,12 +18,7 @@ from medmatch.service.limits import Limits
 
 logger = logging.getLogger(__name__)
 
-SECONDS_TO_SEND = 30
-
-
-class RefusalError(Exception):
-    def __init__(self, status: HTTPStatus, detail: str, headers: dict[str, str] | None = None) -> None:
-        self.response = JSONResponse({"detail": detail}, status, headers)
+SECONDS_TO_SEND = 30  # a slow client holds one of the places of those that wait
 
 
 @dataclass
@@ -40,9 +36,10 @@ class Gate:
         self.waiting += 1
         try:
             self._check(Headers(scope=scope))
-            await self.app(scope, await self._replayed(receive), send)
-        except RefusalError as refusal:
-            await refusal.response(scope, receive, send)
+            await self.app(scope, self._limited(receive), send)
+        except HTTPException as refusal:
+            response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+            await response(scope, receive, send)
         except Exception as error:  # its message may quote a text, so only its kind and its lines are logged
             logger.error("%s%s", "".join(traceback.format_tb(error.__traceback__)), type(error).__name__)
             await JSONResponse({"detail": "medmatch failed. Its log says where."}, 500)(scope, receive, send)
@@ -56,34 +53,31 @@ class Gate:
         )
         if self.token and not is_right:
             detail = "Send the token in the header Authorization, as Bearer TOKEN."
-            raise RefusalError(HTTPStatus.UNAUTHORIZED, detail, {"WWW-Authenticate": "Bearer"})
+            raise HTTPException(HTTPStatus.UNAUTHORIZED, detail, {"WWW-Authenticate": "Bearer"})
         self._check_size(int(headers.get("content-length", 0)))
         if self.waiting > self.limits.waiting:
             detail = f"{self.limits.waiting} requests are waiting already. Try again."
-            raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "1"})
+            raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "1"})
 
     def _check_size(self, size: int) -> None:
         if size > self.limits.bytes:
             detail = f"A request may have {self.limits.bytes:,} bytes. Send fewer texts at a time."
-            raise RefusalError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
+            raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
 
-    async def _replayed(self, receive: Receive) -> Receive:
-        """Read the body, which may come with no stated length, and return a way to receive it again."""
-        body = bytearray()
-        message: Message = {"more_body": True}
-        try:
-            async with asyncio.timeout(SECONDS_TO_SEND):
-                while message.get("more_body"):
+    def _limited(self, receive: Receive) -> Receive:
+        """Limit the time and the size of the body as it comes, since it may have no stated length."""
+        deadline, size = asyncio.get_running_loop().time() + SECONDS_TO_SEND, 0
+
+        async def limited() -> Message:
+            nonlocal size
+            try:
+                async with asyncio.timeout_at(deadline):
                     message = await receive()
-                    body += message.get("body", b"")
-                    self._check_size(len(body))
-        except TimeoutError:
-            raise RefusalError(
-                HTTPStatus.REQUEST_TIMEOUT, f"Send the body within {SECONDS_TO_SEND} seconds."
-            ) from None
-        unread = [{**message, "body": bytes(body)}]
+            except TimeoutError:
+                detail = f"Send the body within {SECONDS_TO_SEND} seconds."
+                raise HTTPException(HTTPStatus.REQUEST_TIMEOUT, detail) from None
+            size += len(message.get("body", b""))
+            self._check_size(size)
+            return message
 
-        async def again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        return again
+        return limited

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from medmatch.errors import InputError
+from medmatch.errors import check_count
 
 
 @dataclass(frozen=True)
 class Limits:
-    """
+    """The defaults bound the bodies that wait in memory to 64 MB.
+
     Args:
         bytes: Of a request's body.
         texts: Texts or pairs in one request.
@@ -22,5 +23,4 @@ class Limits:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if value < 1:
-                raise InputError(f"Expected --max-{name} of 1 or more, got {value}.")
+            check_count(f"--max-{name}", value)

@@ -51,9 +51,8 @@ def serve(
         server = uvicorn.Server(
             uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
         )
-        signal.signal(
-            signal.SIGTERM, server.handle_exit
-        )  # uvicorn raises it again once its requests are done
+        # uvicorn raises the signal again once its requests are done
+        signal.signal(signal.SIGTERM, server.handle_exit)
         server.run([listener])
 
 

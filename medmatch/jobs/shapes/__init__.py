@@ -4,19 +4,6 @@ from medmatch.jobs.shapes.counts import Counts
 from medmatch.jobs.shapes.fhir import Fhir
 from medmatch.jobs.shapes.findings import Findings
 from medmatch.jobs.shapes.note_nlp import NoteNlp
-from medmatch.jobs.shapes.review import WorthReviewing
-from medmatch.jobs.shapes.shape import Coded, Shape, write_shaped
+from medmatch.jobs.shapes.shape import Shape
 
 SHAPES: dict[str, type[Shape]] = {"findings": Findings, "counts": Counts, "note-nlp": NoteNlp, "fhir": Fhir}
-
-__all__ = [
-    "SHAPES",
-    "Coded",
-    "Counts",
-    "Fhir",
-    "Findings",
-    "NoteNlp",
-    "Shape",
-    "WorthReviewing",
-    "write_shaped",
-]

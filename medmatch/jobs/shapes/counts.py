@@ -37,9 +37,7 @@ class Counts(Shape):
         texts: Counter[Group] = Counter()
         mentions: Counter[Group] = Counter()
         for coded in rows:
-            groups: list[Group] = []
-            for mention in mentions_of(coded):
-                groups += _groups(mention)
+            groups = [group for mention in mentions_of(coded) for group in _groups(mention)]
             mentions.update(groups)
             texts.update(set(groups))
         system = {"system": self.terminology.system, "system_version": self.terminology.version}

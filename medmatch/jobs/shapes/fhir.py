@@ -20,9 +20,9 @@ logger = logging.getLogger(__name__)
 
 PATIENT_ID = Column("patient_id", ("person_id",))
 HL7 = "http://terminology.hl7.org/CodeSystem"
-FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
+FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")  # FHIR's data type `id`
 REMISSION = re.compile(r"(?<!not )\bin (\w+ )?remission", re.IGNORECASE)
-LIKELY = 0.5
+LIKELY = 0.5  # scores are probabilities, so such a candidate is more likely right than wrong
 VERIFICATIONS = {"present": "provisional", "absent": "refuted", "uncertain": "unconfirmed"}
 
 
@@ -41,10 +41,10 @@ class Fhir(Shape):
             left_out += len(everything) - len(with_codes)
             left_out += sum(not (_is_patients(mention) or _is_relatives(mention)) for mention in mentions)
             entries = filter(self._is_condition, coded.result.get("terms", mentions))
-            own = {entry["id"]: entry for entry in entries if _is_patients(entry)}
+            patients = {entry["id"]: entry for entry in entries if _is_patients(entry)}
             relatives = {mention["id"]: mention for mention in mentions if _is_relatives(mention)}
             patient, row = _patient(coded), identities.of_row(coded).hex()
-            resources = [(entry, self._condition(entry, patient)) for entry in own.values()]
+            resources = [(entry, self._condition(entry, patient)) for entry in patients.values()]
             resources += [(entry, self._family_history(entry, patient)) for entry in relatives.values()]
             for entry, resource in resources:
                 kind = resource["resourceType"]
@@ -90,14 +90,14 @@ class Fhir(Shape):
 
     def _concept(self, entry: Record) -> Record:
         """A code means nothing without its system."""
+        if not self.terminology.system:
+            return {"text": entry["term"]}
         coding = {
             "system": self.terminology.system,
             "version": self.terminology.version,
             "code": " ".join(entry["id"].split()),
             "display": entry["term"],
         }
-        if not self.terminology.system:
-            return {"text": entry["term"]}
         return {"coding": [{name: value for name, value in coding.items() if value}], "text": entry["term"]}
 
 

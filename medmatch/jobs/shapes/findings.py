@@ -14,10 +14,11 @@ from medmatch.jobs.shapes.shape import Coded, Shape
 from medmatch.results import STATUSES
 from medmatch.text.blocks import characters_in
 
-RUNNERS_UP = 4
-LONGEST_REPEATED = 2000  # characters: a longer text stands only in the first of its rows
+RUNNERS_UP = 4  # with the answer, the five candidates that `link` lists by default
+LONGEST_REPEATED = 2000  # characters, about a page: a longer text stands only in the first of its rows
 
 TO_READ = dict.fromkeys(("sentence", "evidence", "term", "id", "status", "subject", "time"), "string")
+TO_READ["score"] = "double"
 TO_FILL_IN = {"verdict": ("right", "wrong"), "correct_id": (), "correct_status": STATUSES}
 CANDIDATE = {"id": "string", "term": "string", "score": "double"}
 OF_DETECTION = {"slot": "string", "section": "string", "cue": "string", "turn": "int64"}
@@ -41,8 +42,8 @@ class Findings(Shape):
 
     @cached_property
     def columns(self) -> dict[str, str]:
-        own = OF_LINKING if self.is_linking else OF_DETECTION
-        return TO_READ | {"score": "double"} | dict.fromkeys(TO_FILL_IN, "string") | own | PLACE | VERSIONS
+        specific = OF_LINKING if self.is_linking else OF_DETECTION
+        return TO_READ | dict.fromkeys(TO_FILL_IN, "string") | specific | PLACE | VERSIONS
 
     def kept_names(self, names: Sequence[str]) -> dict[str, str]:
         return clear_of(self.columns, names)
@@ -79,7 +80,4 @@ class Findings(Shape):
 
 def _runners_up(link: Record) -> Record:
     others = [candidate for candidate in link.get("candidates", ()) if candidate["id"] != link["id"]]
-    fields: Record = {}
-    for rank, candidate in enumerate(others, 1):
-        fields |= {f"runner_up_{rank}_{name}": candidate[name] for name in CANDIDATE}
-    return fields
+    return {f"runner_up_{rank}_{name}": one[name] for rank, one in enumerate(others, 1) for name in CANDIDATE}

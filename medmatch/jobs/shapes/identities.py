@@ -28,4 +28,4 @@ class Identities:
 
 
 def digest_of(*parts: object) -> bytes:
-    return hashlib.sha256(to_json(parts).encode()).digest()[:16]
+    return hashlib.sha256(to_json(parts).encode()).digest()[:16]  # as long as a UUID

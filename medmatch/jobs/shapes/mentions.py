@@ -19,9 +19,7 @@ def mentions_of(coded: Coded) -> list[Record]:
     """
     if "terms" not in coded.result:
         return list(_linked(str(coded.text), coded.result))
-    mentions = []
-    for finding in coded.result["terms"]:
-        mentions += [finding | UNSET | mention for mention in finding["mentions"]]
+    mentions = [finding | UNSET | one for finding in coded.result["terms"] for one in finding["mentions"]]
     return sorted(mentions, key=lambda mention: (mention["turn"] or 0, mention["start"], mention["id"]))
 
 

@@ -17,9 +17,9 @@ from medmatch.jobs.shapes.shape import Coded, Shape
 from medmatch.results import is_patients
 from medmatch.terminology.readers.athena import SYSTEM as ATHENA
 
-LONGEST_TEXT = 250  # characters of `snippet` and `lexical_variant`
-MOST_DIGITS = 18
-NO_CONCEPT = 0
+LONGEST_TEXT = 250  # characters of `snippet` and `lexical_variant`, which are varchar(250)
+MOST_DIGITS = 18  # any such number fits in a bigint
+NO_CONCEPT = 0  # OMOP's "No matching concept"
 IDS = 2**53  # so that JSON holds them exactly
 COLUMNS = {
     "note_nlp_id": "int64",

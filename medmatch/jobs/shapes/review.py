@@ -13,6 +13,7 @@ from medmatch.jobs.shapes.findings import Findings
 from medmatch.jobs.shapes.mentions import Sentences, mentions_of
 from medmatch.jobs.shapes.shape import Coded
 
+# Both are chosen, not fitted. `python -m benchmarks.review` measures what the rows that they select gain.
 LEAST_SCORE = 0.1  # of the near misses that a detector is asked for
 DISCOUNT_IF_ALIKE = 0.8  # for each chosen row that has the same term and a word in common
 
@@ -34,8 +35,8 @@ class WorthReviewing(Findings):
         threshold: The score from which a mention is an answer. A near miss is a mistake if it is right.
     """
 
-    count: int = 100
-    threshold: float = 0.5
+    count: int = 0
+    threshold: float = 0.0
 
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
         wordings: dict[tuple[Words, str | None], Wording] = {}

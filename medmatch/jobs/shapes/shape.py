@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from medmatch.files.excel_writing import PLAIN, Look
 from medmatch.files.parquet import KeptColumns
@@ -14,10 +14,8 @@ from medmatch.files.records import Record
 from medmatch.files.rows import Row, Rows
 from medmatch.files.table import Table
 from medmatch.files.writing import SUFFIXES, write_records
+from medmatch.terminology import Terminology
 from modeling_tspmn.texts_tspmn import Text
-
-if TYPE_CHECKING:
-    from medmatch.terminology import Terminology
 
 
 @dataclass(frozen=True)
@@ -70,6 +68,13 @@ class Shape(ABC):
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]: ...
 
 
+def kept_columns(rows: Rows, names: dict[str, str]) -> KeptColumns | None:
+    """Return a Parquet input's columns, given the output's name for each."""
+    if isinstance(rows, Table) and rows.is_parquet:
+        return KeptColumns(rows.source, {new: old for old, new in names.items()})
+    return None
+
+
 def write_shaped(output: Path, shape: Shape, rows: Rows, coded: Callable[[], Iterable[Coded]]) -> None:
     """Write what the shape makes of `coded`, which gives the same rows and results at each call."""
     names, types = shape.kept_names(rows.header), {}
@@ -77,7 +82,7 @@ def write_shaped(output: Path, shape: Shape, rows: Rows, coded: Callable[[], Ite
         import pyarrow as pa
 
         types = {name: pa.type_for_alias(kind) for name, kind in shape.columns.items()}
-        if isinstance(rows, Table) and rows.is_parquet:
-            types |= KeptColumns(rows.source, {new: old for old, new in names.items()}).types
+        if kept := kept_columns(rows, names):
+            types |= kept.types
     header = [*names.values(), *shape.columns]
     write_records(output, lambda: shape(coded()), header, types=types, look=shape.look)

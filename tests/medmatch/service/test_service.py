@@ -1,3 +1,4 @@
+import asyncio
 import http.client
 import json
 import logging
@@ -78,6 +79,15 @@ def test_the_openapi_page_needs_no_other_host(client):
 def test_a_bad_request_is_refused_and_not_echoed(client, route, body, status):
     response = client.post(f"/{route}", content=body, headers={"content-type": "application/json"})
     assert (response.status_code, "Ann" in response.text) == (status, False)
+
+
+def test_a_body_that_stops_coming_gets_408(monkeypatch):
+    monkeypatch.setattr("medmatch.service.gate.SECONDS_TO_SEND", 0.05)
+    scope = {"type": "http", "method": "POST", "path": "/detect", "query_string": b"", "headers": []}
+    messages, sent = asyncio.Queue(), asyncio.Queue()
+    messages.put_nowait({"type": "http.request", "body": b'{"texts": ', "more_body": True})
+    asyncio.run(make_app({"detect": DetectJob(None)}, Limits())(scope, messages.get, sent.put))
+    assert sent.get_nowait()["status"] == 408
 
 
 class Stub(DetectJob):
