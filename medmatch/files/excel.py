@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from medmatch.errors import InputError
+from medmatch.errors import InputError, require
 from medmatch.files.columns import Column
 from medmatch.files.grids import Grid
 from medmatch.files.header import Cells, find_header
@@ -53,6 +53,7 @@ def _text_of(value: Any, number_format: str) -> str:
 @contextmanager
 def _workbook(source: Source, formulas: bool = False) -> Iterator[Any]:
     """openpyxl gives either a workbook's formulas or their saved values."""
+    require("excel", "openpyxl", to="read a workbook")
     import openpyxl
 
     try:

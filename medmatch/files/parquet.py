@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from medmatch.errors import InputError
+from medmatch.errors import InputError, require
 from medmatch.files import structured
 from medmatch.files.columns import distinct
 from medmatch.files.records import Record, Records, encodable, to_json
@@ -21,6 +21,7 @@ ROWS_PER_BATCH = 4096  # few enough to hold as Python objects; Arrow's default i
 
 @contextmanager
 def _opened(source: Source) -> Iterator[Any]:
+    require("parquet", "pyarrow", to="read Parquet")
     import pyarrow.parquet
 
     try:
