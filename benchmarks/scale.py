@@ -81,10 +81,13 @@ def million(flags: argparse.Namespace, folder: Path) -> Rows:
 def million_link(flags: argparse.Namespace, folder: Path) -> Rows:
     """The whole command among the same names."""
     terms, encoder, phrases = _made_up(folder, flags)
-    given = ("--terms", terms, "--model", encoder)
+    given = ("--terms", terms) if flags.term_vectors else ("--terms", terms, "--model", encoder)
     for step in ("link a phrase", "link a phrase again"):
-        yield [step, *cost(folder, "link", "heart attack", *given)]
-    yield [f"link {flags.rows:,} phrases", *cost(folder, "link", "--input", phrases, *given)]
+        starting = cost(folder, "link", "heart attack", *given)
+        yield [step, *starting]
+    figures = cost(folder, "link", "--input", phrases, *given)
+    rate = flags.rows / (figures[1] - starting[1])
+    yield [f"link {flags.rows:,} phrases, at {rate:.0f} a CPU second once started", *figures]
 
 
 def growth(flags: argparse.Namespace, folder: Path) -> Rows:
@@ -125,6 +128,7 @@ def main() -> None:
     flags.add_argument("--terms", type=int, default=70_000)
     flags.add_argument("--rows", type=int, default=2000)
     flags.add_argument("--names", type=int, default=1_000_000)
+    flags.add_argument("--term-vectors", action="store_true", help="run million_link with no encoder")
     flags.add_argument("--keep", type=Path, help="a folder for the indexes; a second run then builds none")
     given = flags.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -6,13 +6,13 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tokenizers import Tokenizer
-from tqdm import tqdm
 
 from medmatch.errors import InputError
 from medmatch.files.checksums import checksum
@@ -26,9 +26,9 @@ from medmatch.vectors.table import TermVectors, shipped_vectors, unit
 if TYPE_CHECKING:
     from medmatch.retrieval.pooling import Pooling
 
-TOKENS_PER_BATCH = 1536
-TOKENS_PER_THREAD = 256
-LONGEST_PIECE = 256  # tokens
+TOKENS_PER_BATCH = 1536  # for PyTorch, whose overhead for each batch is the greater
+TOKENS_PER_THREAD = 256  # for a graph, whose work then stays in the CPU's cache
+LONGEST_PIECE = 256  # tokens, which is all that sentence-transformers gives MiniLM
 
 Rows = Sequence[Sequence[int]]
 
@@ -107,17 +107,14 @@ class SentenceEncoder:
         """An export's graph; or on a CPU one traced into the cache, which later runs open without PyTorch."""
         if exported := Graph.of(self.checkpoint.folder, "embed", threads=1):
             return exported
-        if not self.traced or self.device not in (None, "cpu"):
-            return None
-        return cached_graph(self)
+        return cached_graph(self) if self.traced and self.device in (None, "cpu") else None
 
-    def _vectors(self, rows: Rows) -> Iterator[np.ndarray]:
-        """A batch at a time. Small batches on a thread each keep a graph's work in the CPU's cache."""
+    def _vectors(self, rows: Rows) -> list[np.ndarray]:
+        """Return the vectors of each batch of rows, which are in order of length."""
         if self._graph is None:
-            yield from map(self.run_model, _batches(rows, TOKENS_PER_BATCH))
-            return
+            return list(map(self.run_model, _batches(rows, TOKENS_PER_BATCH)))
         with ThreadPoolExecutor(cores()) as threads:
-            yield from threads.map(partial(self.run_graph, self._graph), _batches(rows, TOKENS_PER_THREAD))
+            return list(threads.map(partial(self.run_graph, self._graph), _batches(rows, TOKENS_PER_THREAD)))
 
     def tokenize(self, phrases: Sequence[str]) -> list[list[list[int]]]:
         """Each phrase's pieces, all with the model's opening and closing token."""
@@ -126,7 +123,7 @@ class SentenceEncoder:
         strings = [(self.modules.prompt + phrase).encode(errors="replace").decode() for phrase in phrases]
         if self.modules.lower_case:
             strings = [string.lower() for string in strings]
-        return [_pieces(encoding.ids, room) for encoding in self.tokenizer.encode_batch(strings)]
+        return [_pieces(encoding.ids, room) for encoding in self.tokenizer.encode_batch_fast(strings)]
 
     def pad(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         lengths = np.array([len(row) for row in rows])
@@ -135,21 +132,12 @@ class SentenceEncoder:
         ids[mask] = np.concatenate(rows)
         return ids, mask.astype(np.int64)
 
-    def __call__(self, phrases: Sequence[str], progress: tqdm[Any] | None = None) -> np.ndarray:
+    def __call__(self, phrases: Sequence[str]) -> np.ndarray:
         """`[phrases, size]`, for at least one phrase. A repeated phrase is encoded once."""
-        rows: dict[tuple[int, ...], int] = {}  # each distinct piece, and its number
-        rows_of_phrases = []
-        for pieces in self.tokenize(phrases):
-            rows_of_phrases.append([rows.setdefault(tuple(piece), len(rows)) for piece in pieces])
-        order = sorted(rows, key=len)
-        vectors: dict[int, np.ndarray] = {}
-        for batch in self._vectors(order):
-            start, end = len(vectors), len(vectors) + len(batch)
-            vectors.update(zip((rows[row] for row in order[start:end]), batch, strict=True))
-            if progress is not None:
-                progress.update(len(phrases) * end // len(order) - len(phrases) * start // len(order))
-        sums = [reduce(np.add, map(vectors.__getitem__, numbers)) for numbers in rows_of_phrases]
-        return unit(np.stack(sums))
+        tokenized = [list(map(tuple, pieces)) for pieces in self.tokenize(phrases)]
+        rows = sorted(dict.fromkeys(chain.from_iterable(tokenized)), key=len)
+        vectors = dict(zip(rows, chain.from_iterable(self._vectors(rows)), strict=True))
+        return unit(np.array([sum(vectors[piece] for piece in pieces) for pieces in tokenized]))
 
 
 Encoder = TermVectors | SentenceEncoder

@@ -5,6 +5,8 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from functools import partial
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +24,7 @@ logger = logging.getLogger(__name__)
 # The last is longer than a local attention window, which a traced mask would lose.
 CHECKED_ON = ("a", "one phrase that is much longer than those", "pain in the chest " * 50)
 TRACED_BY = ("torch", "transformers", "onnxruntime")
+TOLERANCE = 1e-3  # above the rounding of single precision, and far below what a lost mask changes
 
 
 def trace_encoder(encoder: SentenceEncoder, path: Path, int8: bool = False) -> None:
@@ -33,26 +36,23 @@ def trace_encoder(encoder: SentenceEncoder, path: Path, int8: bool = False) -> N
     model, pooling = encoder.model, encoder.pooling
 
     def embed(input_ids: Any, attention_mask: Any) -> Any:
-        bias = (1.0 - attention_mask[:, None, None].float()) * -1e9
+        bias = (1.0 - attention_mask[:, None, None].float()) * -1e9  # 0 after the softmax
         return pooling(model(input_ids=input_ids, attention_mask=bias)[0], attention_mask)
 
     ids, mask = map(torch.from_numpy, encoder.pad(_first_pieces(encoder, EXAMPLES)))
     attention = model.config._attn_implementation
     model.set_attn_implementation("eager")
     try:
-        trace(
-            path,
-            torch.nn.ModuleList([model, pooling]),
-            embed,
-            {"input_ids": ids, "attention_mask": mask},
-            int8,
-        )
+        inputs = {"input_ids": ids, "attention_mask": mask}
+        trace(path, torch.nn.ModuleList([model, pooling]), embed, inputs, int8)
     finally:
         model.set_attn_implementation(attention)
 
 
 def cached_graph(encoder: SentenceEncoder) -> Graph | None:
-    """None where there is a GPU, or for an architecture that does not trace faithfully."""
+    """None where there is a GPU, without the onnx extra, or for a model that does not trace faithfully."""
+    if not all(map(find_spec, ("onnx", "onnxruntime"))):
+        return None
     return made_once(f"graphs/{encoder.digest[:32]}.onnx", _intact_graph, partial(_new_graph, encoder))
 
 
@@ -66,8 +66,6 @@ def _intact_graph(path: Path) -> Graph | None:
 
 def _new_graph(encoder: SentenceEncoder, path: Path) -> Graph | None:
     """Trace the encoder and check the result. A failure is remembered until a library changes."""
-    from importlib.metadata import version
-
     import torch
 
     failure = path.with_suffix(".failed")
@@ -82,7 +80,7 @@ def _new_graph(encoder: SentenceEncoder, path: Path) -> Graph | None:
         with checksummed_file(path) as scratch:
             trace_encoder(encoder, scratch)
             graph = Graph(scratch, threads=1)
-            np.testing.assert_allclose(encoder.run_graph(graph, rows), expected, atol=1e-3)
+            np.testing.assert_allclose(encoder.run_graph(graph, rows), expected, atol=TOLERANCE)
     except (OSError, MemoryError):
         raise
     except Exception as error:  # the exporter's and the runtime's errors share no base class

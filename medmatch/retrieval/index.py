@@ -11,18 +11,21 @@ import numpy as np
 from scipy import sparse
 
 from medmatch.files.arrays import Arrays
-from medmatch.retrieval import ngrams
 from medmatch.retrieval.encoder import Encoder
 from medmatch.retrieval.name_vectors import Earlier, chunks, compounds_among, embed_names
-from medmatch.retrieval.neighbours import ClusteredNeighbours, ExactNeighbours, neighbours_of
-from medmatch.retrieval.ngram_table import NgramTable, tabulate
+from medmatch.retrieval.neighbours import Neighbours, neighbours_of, require_faiss_for
+from medmatch.retrieval.ngrams import NgramTable, count_ngrams, spelling, tabulate
 from medmatch.terminology import Term, Terminology
 from medmatch.terminology.model import SEMANTIC_TAG
 from medmatch.vectors.table import TermVectors
 
-NAMES_PER_TERM_WANTED = 8
+NAMES_PER_TERM_WANTED = 8  # at a million names, 4 linked two points fewer phrases rightly
+FEWEST_NAMES, GROWTH = 32, 4  # fetched at first, and the factor if they hold too few terms
+NAMES_PER_BLOCK = 2**14  # fetched for all the phrases that are scored together, which bounds the memory
 SAME_NAME = 0.98  # the similarity of two spellings of one name
-NAME_BONUS, MENTION_BONUS = 0.001, 0.004
+DECIMALS = 4  # of a similarity; half-precision embeddings make further ones noise
+NAME_BONUS, MENTION_BONUS = 0.001, 0.004  # just enough to settle ties, and one mention outweighs a name
+ARRAYS = ("owners", "bonuses", "vectors", "keys")  # the fields of an index that are dense, with a row a name
 
 # How often each phrase was labelled with each term, by the term's position.
 Mentions = Mapping[tuple[str, int], int]
@@ -50,43 +53,36 @@ class Index:
 
     terminology: Terminology
     names: Sequence[str]
+    counts: sparse.csr_matrix
     owners: np.ndarray
     bonuses: np.ndarray
     vectors: np.ndarray
-    counts: sparse.csr_matrix
     keys: np.ndarray
     tables: Arrays = field(default_factory=dict)
 
     @classmethod
-    def build(cls, terminology: Terminology, encoder: Encoder, earlier: Earlier | None = None) -> Index:
-        return cls._of(terminology, _entries(terminology), encoder, earlier, terminology.whole)
-
-    @classmethod
-    def _of(
+    def build(
         cls,
         terminology: Terminology,
-        entries: Entries,
         encoder: Encoder,
-        earlier: Earlier | None,
-        whole: Terminology | None = None,
+        earlier: Earlier | None = None,
+        entries: Entries | None = None,
     ) -> Index:
-        """The names of a branch are embedded as they are in the `whole` terminology."""
+        """Index the terminology's own names, or else these `entries`."""
+        whole = None if entries else terminology.whole  # a branch's names are embedded as they are there
+        entries = entries or _entries(terminology)
         names = [name for name, _ in entries.values()]
+        require_faiss_for(len(names))
         if isinstance(encoder, TermVectors):  # which are quicker to sum again than to look up
             vectors = np.concatenate([encoder(chunk).astype(np.float16) for chunk in chunks(names)])
             keys = np.zeros(len(names), np.uint64)
         else:
             compounds = compounds_among([name for name, _ in _entries(whole).values()] if whole else names)
             vectors, keys = embed_names(names, compounds, encoder, earlier)
-        return cls(
-            terminology=terminology,
-            names=names,
-            owners=np.array([owner for _, owner in entries], np.int32),
-            bonuses=np.array([bonus for _, bonus in entries.values()], np.float32),
-            vectors=vectors,
-            counts=sparse.vstack([ngrams.count_ngrams(chunk) for chunk in chunks(names)], "csr"),
-            keys=keys,
-        )
+        counts = sparse.vstack([count_ngrams(chunk) for chunk in chunks(names)], "csr")
+        owners = np.array([owner for _, owner in entries], np.int32)
+        bonuses = np.array([bonus for _, bonus in entries.values()], np.float32)
+        return cls(terminology, names, counts, owners, bonuses, vectors, keys)
 
     def with_mentions(self, mentions: Mentions, encoder: Encoder) -> Index:
         """With labelled phrases as further names. Of a phrase's terms, its commonest wins."""
@@ -95,42 +91,23 @@ class Index:
         uses: Counter[tuple[str, int]] = Counter()
         entries = {}
         for (phrase, owner), count in mentions.items():
-            key = ngrams.spelling(phrase), owner
+            key = spelling(phrase), owner
             uses[key] += count
             entries[key] = phrase, MENTION_BONUS * np.log1p(uses[key])
-        return self.joined(self._of(self.terminology, entries, encoder, None))
-
-    def joined(self, other: Index) -> Index:
-        """The names of both, over one terminology or over the two in turn."""
-        terminology, shift = self.terminology, 0
-        if other.terminology is not terminology:
-            terminology, shift = Terminology.of_distinct([*terminology, *other.terminology]), len(terminology)
-        return Index(
-            terminology=terminology,
-            names=[*self.names, *other.names],
-            owners=np.concatenate([self.owners, other.owners + shift]),
-            bonuses=np.concatenate([self.bonuses, other.bonuses]),
-            vectors=np.concatenate([self.vectors, other.vectors]),
-            counts=sparse.vstack([self.counts, other.counts], "csr"),
-            keys=np.concatenate([self.keys, other.keys]),
-        )
+        other = self.build(self.terminology, encoder, entries=entries)
+        arrays = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in ARRAYS}
+        counts = sparse.vstack([self.counts, other.counts], "csr")
+        return Index(self.terminology, [*self.names, *other.names], counts, **arrays, tables={})
 
     def select(self, keeps: Callable[[str, Term], bool]) -> Index:
         """A copy with only some names."""
         named = enumerate(zip(self.names, self.owners.tolist(), strict=True))
         rows = [row for row, (name, owner) in named if keeps(name, self.terminology[owner])]
-        return Index(
-            terminology=self.terminology,
-            names=[self.names[row] for row in rows],
-            owners=self.owners[rows],
-            bonuses=self.bonuses[rows],
-            vectors=self.vectors[rows],
-            counts=self.counts[rows],
-            keys=self.keys[rows],
-        )
+        arrays = {name: getattr(self, name)[rows] for name in ARRAYS}
+        return Index(self.terminology, [self.names[row] for row in rows], self.counts[rows], **arrays)
 
     @cached_property
-    def neighbours(self) -> ExactNeighbours | ClusteredNeighbours:
+    def neighbours(self) -> Neighbours:
         return neighbours_of(self.vectors, self.tables)
 
     @cached_property
@@ -138,35 +115,43 @@ class Index:
         return NgramTable(self.counts, self.tables or tabulate(self.counts))
 
     def search(
-        self, phrases: Sequence[str], vectors: np.ndarray, top_k: int, ngram_weight: float
+        self, phrases: Sequence[str], vectors: np.ndarray, top_k: int, ngram_weight: float, count: int = 0
     ) -> list[list[Hit]]:
         """The best terms for each phrase, best first; of equals, the earlier in the terminology.
 
-        The names that are closest in meaning and those closest in spelling are scored on both.
+        The `count` names that are closest in meaning and those closest in spelling are scored on both.
         """
+        if not len(self.names):
+            return [[] for _ in phrases]
+        count = min(count or max(FEWEST_NAMES, top_k * NAMES_PER_TERM_WANTED), len(self.names))
+        step = max(1, NAMES_PER_BLOCK // count)
         results = []
-        queries = zip(vectors, self.neighbours(vectors), self.ngram_table(phrases), strict=True)
-        for vector, closest, spelling in queries:
-            count = max(32, top_k * NAMES_PER_TERM_WANTED)
-            while True:
-                rows = np.union1d(closest(count), spelling.closest(count))
-                meanings = self.vectors[rows].astype(np.float32, copy=False) @ vector
-                scores = (1 - ngram_weight) * meanings + ngram_weight * spelling.cosines(rows)
-                hits = self._hits(rows, scores, top_k)
-                if len(hits) == top_k or count >= len(self.names):
-                    break
-                count *= 4  # a few terms had all the best names
-            results.append(hits)
+        for block, embedded in zip(chunks(phrases, step), chunks(vectors, step), strict=True):
+            queries = self.ngram_table.queries(block)
+            nearest = self.neighbours.nearest(embedded, count), self.ngram_table.nearest(queries, count)
+            candidates = [np.sort(np.concatenate(both)) for both in zip(*nearest, strict=True)]
+            likenesses = self.ngram_table.cosines(queries, candidates)
+            for vector, rows, likeness in zip(embedded, candidates, likenesses, strict=True):
+                scores = (1 - ngram_weight) * self.neighbours.cosines(vector, rows) + ngram_weight * likeness
+                results.append(self._hits(rows, scores, top_k))
+        short = [number for number, hits in enumerate(results) if len(hits) < top_k]
+        if short and count < len(self.names):  # a few terms had all the best names
+            again = self.search(
+                [phrases[n] for n in short], vectors[short], top_k, ngram_weight, GROWTH * count
+            )
+            for number, hits in zip(short, again, strict=True):
+                results[number] = hits
         return results
 
     def _hits(self, rows: np.ndarray, scores: np.ndarray, top_k: int) -> list[Hit]:
+        order = np.argsort(-np.round(scores + self.bonuses[rows], DECIMALS), kind="stable")
+        rows, scores = rows[order], scores[order]
         hits: dict[int, Hit] = {}
         similarity = 1.0
-        for place in np.argsort(-np.round(scores + self.bonuses[rows], 4), kind="stable"):
-            term = int(self.owners[rows[place]])
+        for term, row, score in zip(self.owners[rows].data, rows.data, scores.data, strict=True):
             if term not in hits:
-                similarity = min(similarity, max(float(scores[place]), 0.0))
-                hits[term] = Hit(term, self.names[rows[place]], similarity)
+                similarity = min(similarity, max(score, 0.0))
+                hits[term] = Hit(term, self.names[row], similarity)
             if len(hits) == top_k:
                 break
         return list(hits.values())
@@ -177,5 +162,5 @@ def _entries(terminology: Terminology) -> Entries:
     for owner, term in enumerate(terminology):
         for name in dict.fromkeys([*term.names, *(SEMANTIC_TAG.sub("", name) for name in term.names)]):
             bonus = NAME_BONUS if name == term.term else 0.0
-            entries.setdefault((ngrams.spelling(name), owner), (name, bonus))
+            entries.setdefault((spelling(name), owner), (name, bonus))
     return entries

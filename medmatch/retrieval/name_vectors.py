@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import xxhash
@@ -12,16 +13,18 @@ from tqdm import tqdm
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.vectors.table import unit
 
-NAMES_PER_CHUNK = 8192
-REPEATED_ENDING = 20_000  # characters in all its repeats
+NAMES_PER_CHUNK = 8192  # embedded at once, which bounds the memory
+NAMES_PER_UPDATE = 1024  # of the progress bar: a second or two of MiniLM's work
+REPEATED_ENDING = 20_000  # characters in all its repeats; a rarer ending would save little time
 
-# Given the keys of names, yields places among them with the embeddings that other indexes hold for those.
-Earlier = Callable[[np.ndarray], Iterable[tuple[np.ndarray, np.ndarray]]]
+# Given the keys of names, returns the embeddings that other indexes hold for any of them.
+Earlier = Callable[[np.ndarray], dict[int, np.ndarray]]
 Compounds = dict[str, tuple[str, str]]
+Sliced = TypeVar("Sliced", Sequence[str], np.ndarray)
 
 
-def chunks(names: Sequence[str]) -> list[Sequence[str]]:
-    return [names[start : start + NAMES_PER_CHUNK] for start in range(0, len(names), NAMES_PER_CHUNK)]
+def chunks(items: Sliced, size: int = NAMES_PER_CHUNK) -> list[Sliced]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def compounds_among(names: Sequence[str]) -> Compounds:
@@ -50,34 +53,18 @@ def embed_names(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return half-precision embeddings, and for each a key: a hash of the text that it was made from."""
     parts = [compounds.get(name, (name,)) for name in names]
-    keys = np.fromiter(map(_key, parts), np.uint64, len(names))
-    pieces = list(earlier(keys)) if earlier else []
-    is_new = np.ones(len(names), bool)
-    for places, _ in pieces:
-        is_new[places] = False
-    if is_new.any():
-        places = np.flatnonzero(is_new)
-        pieces.append((places, _encoded([parts[place] for place in places], encoder)))
-    vectors = np.empty((len(names), pieces[0][1].shape[1]), np.float16)
-    for places, piece in pieces:
-        vectors[places] = piece
-    return vectors, keys
-
-
-def _key(parts: Sequence[str]) -> int:
-    return xxhash.xxh3_64_intdigest("\0".join(parts).encode(errors="surrogatepass"))
-
-
-def _encoded(names: Sequence[Sequence[str]], encoder: SentenceEncoder) -> np.ndarray:
-    """Return an embedding for each name, which is given as its one or two parts."""
-    phrases = sorted(set().union(*names), key=lambda phrase: (len(phrase), phrase))
-    quiet = len(phrases) < 2000
-    with tqdm(desc="Indexing", total=len(phrases), unit=" names", disable=quiet, mininterval=1) as bar:
-        table = np.concatenate([encoder(chunk, bar).astype(np.float16) for chunk in chunks(phrases)])
-    rows = {phrase: row for row, phrase in enumerate(phrases)}
-    vectors = table[[rows[parts[0]] for parts in names]]
-    for number, parts in enumerate(names):
-        if len(parts) > 1:
-            lengths = np.array([len(part) for part in parts], np.float32)
-            vectors[number] = unit(lengths @ table[[rows[part] for part in parts]])
-    return vectors
+    keys = [xxhash.xxh3_64_intdigest("\0".join(name).encode(errors="surrogatepass")) for name in parts]
+    vectors = earlier(np.array(keys, np.uint64)) if earlier else {}
+    new = {key: name for key, name in zip(keys, parts, strict=True) if key not in vectors}
+    phrases = sorted(set().union(*new.values()), key=lambda phrase: (len(phrase), phrase))
+    encoded: dict[str, np.ndarray] = {}
+    with tqdm(
+        desc="Indexing", total=len(phrases), unit=" names", disable=len(phrases) < 2 * NAMES_PER_UPDATE
+    ) as bar:
+        for chunk in chunks(phrases, NAMES_PER_UPDATE):
+            encoded |= zip(chunk, encoder(chunk).astype(np.float16), strict=True)
+            bar.update(len(chunk))
+    for key, name in new.items():
+        pieces = [encoded[part] for part in name]
+        vectors[key] = unit(np.array([*map(len, name)], np.float32) @ pieces) if name[1:] else pieces[0]
+    return np.array([vectors[key] for key in keys], np.float16), np.array(keys, np.uint64)

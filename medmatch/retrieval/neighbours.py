@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from math import isqrt
 from typing import Any
 
 import numpy as np
 
+from medmatch.errors import require
 from medmatch.files.arrays import Arrays
 
-MOST_SEARCHED_EXACTLY = 300_000  # names
-SCORES_PER_CHUNK = 2**24
-VECTORS_PER_CHUNK = 2**15
-SAMPLES_PER_CLUSTER = 40
-CLUSTERS_SEARCHED = 48
-
-# Given a count, returns the rows of so many of the closest names, in any order.
-Closest = Callable[[int], np.ndarray]
+MOST_SEARCHED_EXACTLY = 300_000  # names, whose vectors in single precision take up to 460 MB
+SCORES_PER_CHUNK = 2**23  # 32 MB
+VECTORS_PER_CHUNK = 2**15  # 50 MB in single precision, at MiniLM's size
+SAMPLES_PER_CLUSTER = 40  # Faiss's k-means asks for at least 39
+CLUSTERS_PER_ROOT = 2  # of the number of names; more would make the index slower to build
+CLUSTERS_SEARCHED = 48  # at a million names, 96 linked no more phrases rightly
+MOST_PASSES = 16  # of `argmax` over a row of scores, which then cost more than `best` does
 
 
 def best(scores: np.ndarray, count: int) -> np.ndarray:
-    """Return the places of the highest scores, in any order."""
-    return np.argpartition(scores, -count)[-count:] if len(scores) > count else np.arange(len(scores))
+    """Return the places of the highest scores, best first; of equals, the earlier."""
+    # If so many groups reach a score then so many scores do, and only those need be sorted.
+    size = max(1, isqrt(len(scores) // count))
+    maxima = scores[len(scores) % size :].reshape(size, -1).max(0)
+    floor = np.partition(maxima, -count)[-count] if len(maxima) > count else -np.inf
+    places = np.flatnonzero(scores >= floor)
+    return places[np.argsort(-scores[places], kind="stable")[:count]]
 
 
 def best_of_each(scores: np.ndarray, count: int) -> np.ndarray:
-    """Return the places of each row's few highest scores, best first. It overwrites those scores."""
+    """Return the places of each row's highest scores, best first. It may overwrite those scores."""
+    if count > MOST_PASSES:
+        return np.stack([np.resize(best(row, count), count) for row in scores])
     rows, places = np.arange(len(scores)), []
     for _ in range(count):
         places.append(scores.argmax(1))
@@ -44,65 +50,66 @@ class ExactNeighbours:
         """In single precision, which is multiplied straight from the mapped file."""
         return {"vectors": self.vectors}
 
-    def __call__(self, queries: np.ndarray) -> Iterator[Closest]:
-        step = max(1, SCORES_PER_CHUNK // max(1, len(self.vectors)))
-        for start in range(0, len(queries), step):
-            for cosines in queries[start : start + step] @ self.vectors.T:
-                yield partial(best, cosines)
+    def cosines(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return self.vectors.take(rows, 0) @ query
 
     def nearest(self, queries: np.ndarray, count: int) -> np.ndarray:
-        """Return `[queries, count]`: the rows of the few closest, best first. Too few rows are repeated."""
-        step = max(1, SCORES_PER_CHUNK // 2 // len(self.vectors))
+        """Return `[queries, count]`: the rows of the closest, best first. Too few rows are repeated."""
+        step = max(1, SCORES_PER_CHUNK // len(self.vectors))
         chunks = (queries[start : start + step] for start in range(0, len(queries) or 1, step))
         return np.concatenate([best_of_each(chunk @ self.vectors.T, count) for chunk in chunks])
 
 
 class ClusteredNeighbours:
-    """Compares a phrase with the names of the closest clusters, at four bits for each dimension.
-
-    Args:
-        clusters: A serialised Faiss index. Faiss searches these bytes where they lie.
-    """
+    """Compares a phrase with the names of the closest clusters, as `_clustered` serialised them."""
 
     def __init__(self, vectors: np.ndarray, clusters: np.ndarray) -> None:
         import faiss
 
-        self.vectors = vectors
+        self.vectors = vectors.astype(np.float16, copy=False)
+        self._halves = faiss.ScalarQuantizer(vectors.shape[1], faiss.ScalarQuantizer.QT_fp16)
         self._clusters = clusters
         reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(clusters), clusters.size)  # type: ignore[attr-defined]
         self._index: Any = faiss.read_index(reader)
         faiss.extract_index_ivf(self._index).nprobe = CLUSTERS_SEARCHED
 
-    @classmethod
-    def build(cls, vectors: np.ndarray) -> ClusteredNeighbours:
-        import faiss
-
-        count = max(1, min(2 * int(len(vectors) ** 0.5), len(vectors) // SAMPLES_PER_CLUSTER))
-        index = faiss.index_factory(vectors.shape[1], f"IVF{count},SQ4", faiss.METRIC_INNER_PRODUCT)
-        sample = np.random.default_rng(0).permutation(len(vectors))[: count * SAMPLES_PER_CLUSTER]
-        index.train(vectors[sample].astype(np.float32))
-        for start in range(0, len(vectors), VECTORS_PER_CHUNK):
-            index.add(vectors[start : start + VECTORS_PER_CHUNK].astype(np.float32))
-        return cls(vectors, faiss.serialize_index(index))
-
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return {"vectors": self.vectors.astype(np.float16, copy=False), "clusters": self._clusters}
+        return {"vectors": self.vectors, "clusters": self._clusters}
 
-    def __call__(self, queries: np.ndarray) -> Iterator[Closest]:
-        for query in queries:
-            yield partial(self._closest, query)
+    def cosines(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Faiss widens half precision several times as fast as NumPy."""
+        return self._halves.decode(self.vectors.take(rows, 0).view(np.uint8)) @ query
 
     def nearest(self, queries: np.ndarray, count: int) -> np.ndarray:
         return self._index.search(queries, count)[1].clip(min=0)
 
-    def _closest(self, query: np.ndarray, count: int) -> np.ndarray:
-        _, rows = self._index.search(query[None], count)
-        return rows[rows >= 0]
+
+Neighbours = ExactNeighbours | ClusteredNeighbours
 
 
-def neighbours_of(vectors: np.ndarray, stored: Arrays) -> ExactNeighbours | ClusteredNeighbours:
-    if "clusters" in stored:
-        return ClusteredNeighbours(vectors, stored["clusters"])
-    if len(vectors) > MOST_SEARCHED_EXACTLY:
-        return ClusteredNeighbours.build(vectors)
-    return ExactNeighbours(vectors)
+def _clustered(vectors: np.ndarray) -> np.ndarray:
+    """Return a serialised index with a four-bit code for each pair of dimensions, for Faiss's fast scan."""
+    import faiss
+
+    count = max(1, min(CLUSTERS_PER_ROOT * isqrt(len(vectors)), len(vectors) // SAMPLES_PER_CLUSTER))
+    size = vectors.shape[1]
+    codes = size if size % 2 else size // 2
+    index = faiss.index_factory(size, f"IVF{count},PQ{codes}x4fsr", faiss.METRIC_INNER_PRODUCT)
+    sample = np.random.default_rng(0).permutation(len(vectors))[: count * SAMPLES_PER_CLUSTER]
+    index.train(vectors[sample].astype(np.float32))
+    for start in range(0, len(vectors), VECTORS_PER_CHUNK):
+        index.add(vectors[start : start + VECTORS_PER_CHUNK].astype(np.float32))
+    return faiss.serialize_index(index)
+
+
+def require_faiss_for(names: int) -> None:
+    """Refuse, before any is embedded, more names than can be searched with what is installed."""
+    if names > MOST_SEARCHED_EXACTLY:
+        require("faiss", "faiss", to=f"search more than {MOST_SEARCHED_EXACTLY:,} names")
+
+
+def neighbours_of(vectors: np.ndarray, stored: Arrays) -> Neighbours:
+    if "clusters" not in stored and len(vectors) <= MOST_SEARCHED_EXACTLY:
+        return ExactNeighbours(vectors)
+    require_faiss_for(len(vectors))
+    return ClusteredNeighbours(vectors, stored["clusters"] if "clusters" in stored else _clustered(vectors))

@@ -12,10 +12,9 @@ from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.linker_folder import LinkerFiles
 from medmatch.retrieval.encoder import open_encoder
 from medmatch.retrieval.index import Hit, Index, Mentions
+from medmatch.retrieval.name_vectors import chunks
 from medmatch.retrieval.store import open_index
 from medmatch.terminology import Terminology, load_terminology, terminology_source
-
-PHRASES_PER_CHUNK = 8192
 
 
 class Retriever:
@@ -57,12 +56,11 @@ class Retriever:
 
     def __call__(self, phrases: Sequence[str], top_k: int, ngram_weight: float) -> list[list[Hit]]:
         """The closest terms to each phrase. `ngram_weight` is spelling's share of the similarity."""
-        distinct = list(dict.fromkeys(phrases))
         hits: dict[str, list[Hit]] = {}
-        for start in range(0, len(distinct), PHRASES_PER_CHUNK):
-            chunk = distinct[start : start + PHRASES_PER_CHUNK]
-            found = self.index.search(chunk, self.encoder(chunk), top_k, ngram_weight)
-            hits.update(zip(chunk, found, strict=True))
+        for chunk in chunks(list(dict.fromkeys(phrases))):
+            hits |= zip(
+                chunk, self.index.search(chunk, self.encoder(chunk), top_k, ngram_weight), strict=True
+            )
         return [hits[phrase] for phrase in phrases]
 
 

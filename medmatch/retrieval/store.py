@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import logging
-from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,14 +12,14 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from scipy import sparse
 
-from medmatch.errors import InputError
-from medmatch.files.arrays import Arrays, Strings, map_arrays, save_arrays
+from medmatch.errors import check_format
+from medmatch.files.arrays import Strings, map_arrays, save_arrays
 from medmatch.files.cache import made_once
 from medmatch.files.checksums import is_intact
 from medmatch.retrieval.encoder import Encoder
-from medmatch.retrieval.index import Index
+from medmatch.retrieval.index import ARRAYS, Index
 from medmatch.retrieval.ngrams import FEATURES
-from medmatch.terminology import Term, Terminology, TerminologyFile, load_terminology, stored
+from medmatch.terminology import Terminology, TerminologyFile, load_terminology, stored
 
 logger = logging.getLogger(__name__)
 
@@ -33,11 +32,9 @@ def save_index(index: Index, path: Path) -> None:
     arrays = {
         **stored.to_arrays(index.terminology),
         **Strings.of(index.names).to_arrays("names"),
+        **{name: getattr(index, name) for name in ARRAYS},
         **index.neighbours.to_arrays(),
         **index.ngram_table.arrays,
-        "owners": index.owners,
-        "bonuses": index.bonuses,
-        "keys": index.keys,
         "counts": index.counts.data.astype(np.min_scalar_type(int(index.counts.data.max(initial=0)))),
         "ngrams": index.counts.indices,
         "starts": index.counts.indptr,
@@ -47,27 +44,12 @@ def save_index(index: Index, path: Path) -> None:
 
 def load_index(path: Path) -> Index:
     """Return the index, mapped: a part of the file is read when a search first needs it."""
-    if (version := _version(path)) > FORMAT_VERSION:
-        raise InputError(
-            f"The index {path} has format version {version}, and this medmatch reads up to "
-            f"{FORMAT_VERSION}. Upgrade medmatch, or delete that file."
-        )
+    check_format(f"The index {path}", _version(path), FORMAT_VERSION)
     arrays = map_arrays(path)
-    if version == 1:
-        arrays |= _strings_of_version_1(arrays)
     names = Strings.from_arrays(arrays, "names")
-    return Index(
-        terminology=stored.from_arrays(arrays),
-        names=names,
-        owners=arrays["owners"],
-        bonuses=arrays["bonuses"],
-        vectors=arrays["vectors"],
-        counts=sparse.csr_matrix(
-            (arrays["counts"], arrays["ngrams"], arrays["starts"]), (len(names), FEATURES)
-        ),
-        keys=arrays["keys"],
-        tables=arrays if version > 1 else {},
-    )
+    counts = sparse.csr_matrix((arrays["counts"], arrays["ngrams"], arrays["starts"]), (len(names), FEATURES))
+    dense = {name: arrays[name] for name in ARRAYS}
+    return Index(stored.from_arrays(arrays), names, counts, **dense, tables=arrays)
 
 
 def _version(path: Path) -> int:
@@ -75,42 +57,21 @@ def _version(path: Path) -> int:
         return int(file.metadata()["format_version"])
 
 
-def _strings_of_version_1(arrays: Arrays) -> dict[str, np.ndarray]:
-    """Version 1 kept its terms and names as one piece of JSON, and had no keys."""
-    terms, names = json.loads(arrays["strings"].tobytes())
-    return {
-        **stored.to_arrays(Terminology.of_distinct(Term(*fields) for fields in terms)),
-        **Strings.of(names).to_arrays("names"),
-        "keys": np.zeros(len(names), np.uint64),
-    }
-
-
 def _intact_index(path: Path) -> Index | None:
-    return load_index(path) if is_intact(path) else None
+    return load_index(path) if is_intact(path) and _version(path) >= FORMAT_VERSION else None
 
 
-def _earlier(folder: Path, family: str, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield the places of those keys that the encoder's other indexes have, with their embeddings."""
-    missing = np.arange(len(keys))
+def _earlier(folder: Path, family: str, keys: np.ndarray) -> dict[int, np.ndarray]:
+    """Return the embeddings that the encoder's other indexes have under any of these keys."""
+    found: dict[int, np.ndarray] = {}
     for path in sorted(folder.glob(f"{family}-*.safetensors")):
-        try:
-            with safe_open(path, "numpy") as file:
-                found, rows = _matches(file.get_tensor("keys"), keys[missing])
-            if len(rows) and is_intact(path) and _version(path) == FORMAT_VERSION:
-                yield missing[found], map_arrays(path)["vectors"][rows]
-                missing = missing[~found]
-        except (SafetensorError, OSError):  # it is damaged, or has just been deleted
-            continue
-        if not len(missing):
-            return
-
-
-def _matches(held: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return whether each wanted key is held, and the rows of those that are."""
-    distinct, rows = np.unique(held, return_index=True)
-    places = distinct.searchsorted(wanted).clip(max=len(distinct) - 1)
-    is_held = distinct[places] == wanted
-    return is_held, rows[places[is_held]]
+        with suppress(SafetensorError, OSError), safe_open(path, "numpy") as file:  # damaged, or just deleted
+            held = file.get_tensor("keys")
+            is_wanted = np.isin(held, keys)
+            if is_wanted.any() and is_intact(path) and _version(path) == FORMAT_VERSION:
+                found |= zip(held[is_wanted].tolist(), map_arrays(path)["vectors"][is_wanted], strict=True)
+                keys = keys[~np.isin(keys, held)]
+    return found
 
 
 def open_index(terms: Terminology | TerminologyFile, encoder: Encoder) -> Index:
@@ -129,4 +90,4 @@ def open_index(terms: Terminology | TerminologyFile, encoder: Encoder) -> Index:
 
 
 def _short_digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]  # 96 bits, in a short file name

@@ -1,3 +1,4 @@
+import sys
 import threading
 
 import numpy as np
@@ -8,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from medmatch.errors import InputError
-from medmatch.retrieval import encoder_graph, name_vectors, neighbours, store
+from medmatch.retrieval import encoder_graph, name_vectors, neighbours, ngrams, store
 from medmatch.retrieval import index as indexing
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.retrieval.retriever import Retriever
@@ -59,6 +60,31 @@ def test_search_equals_scikit_learns_tf_idf_mixed_with_the_cosine(encoder, phras
     assert expected[hits[0].term] == pytest.approx(expected.max(), abs=2e-3)
 
 
+@given(st.lists(st.integers(0, 20), max_size=300), st.integers(1, 40))
+def test_the_best_scores_are_the_first_of_a_stable_sort(scores, count):
+    scores = np.array(scores, np.float32)
+    assert neighbours.best(scores, count).tolist() == np.argsort(-scores, kind="stable")[:count].tolist()
+
+
+def test_the_nearest_in_spelling_are_those_of_a_sparse_product():
+    counts = ngrams.count_ngrams([*NAMES, "?"])
+    table = ngrams.NgramTable(counts, ngrams.tabulate(counts))
+    queries = table.queries(["", *(name[1:] for name in NAMES), "zzz"])
+    for rows, overlaps in zip(table.nearest(queries, 3), (queries @ table.postings).toarray(), strict=True):
+        assert overlaps[rows] == pytest.approx(np.sort(overlaps[overlaps > 0])[::-1][:3])
+
+
+def test_a_phrase_gets_the_same_hits_alone_and_in_any_block(monkeypatch):
+    retriever = Retriever([*NAMES, Term("many", "pain", None, tuple(f"pain {n}" for n in range(300)))])
+    phrases = ["", "pain 1", "?", "腹痛", *NAMES[:5], "pain"]
+    monkeypatch.setattr(indexing, "NAMES_PER_BLOCK", 100)
+    for phrase, hits in zip(phrases, retriever(phrases, 3, 0.3), strict=True):
+        (alone,) = retriever([phrase], 3, 0.3)
+        assert len(hits) == 3 and [hit.name for hit in hits] == [hit.name for hit in alone]
+        assert [hit.similarity for hit in hits] == pytest.approx([hit.similarity for hit in alone], abs=1e-5)
+    assert retriever.with_index(retriever.index.select(lambda *_: False))(["pain"], 3, 0.3) == [[]]
+
+
 def test_ties_go_to_the_commonest_label_then_a_terms_own_name_then_the_earlier_term(encoder):
     terms = [Term("a", "cyst", None, ("pain",)), Term("b", "pain"), Term("c", "Pain")]
     for mentions, order in ((None, [1, 2, 0]), ({("pain", 2): 1, ("PAIN", 0): 3}, [0, 2, 1])):
@@ -106,6 +132,13 @@ def test_an_encoder_that_traces_wrongly_stays_with_pytorch_until_a_library_chang
     monkeypatch.setattr(encoder_graph, "TRACED_BY", ("numpy",))
     SentenceEncoder(encoder)(NAMES)
     assert len(traces) == 2
+
+
+@pytest.mark.parametrize("library", ["onnx", "onnxruntime"])
+def test_without_the_onnx_extra_an_encoder_stays_with_pytorch(encoder, cache, monkeypatch, library):
+    monkeypatch.setitem(sys.modules, library, None)
+    assert np.array_equal(SentenceEncoder(encoder)(NAMES), SentenceEncoder(encoder, traced=False)(NAMES))
+    assert not cache.parent.exists()
 
 
 @pytest.mark.parametrize("job", ["link", "detect"])
@@ -165,7 +198,9 @@ DAMAGE = {
 }
 
 
-def test_a_damaged_index_is_rebuilt_once_and_a_newer_one_refused(encoder, cache, builds, monkeypatch):
+def test_a_damaged_or_older_index_is_rebuilt_once_and_a_newer_one_refused(
+    encoder, cache, builds, monkeypatch
+):
     Retriever(NAMES, encoder)
     index = indexing.Index.build(load_terminology(NAMES), SentenceEncoder(encoder))
     (path,) = cache.glob("*.safetensors")
@@ -175,6 +210,11 @@ def test_a_damaged_index_is_rebuilt_once_and_a_newer_one_refused(encoder, cache,
         for _ in range(2):
             assert np.array_equal(Retriever(NAMES, encoder).index.vectors, index.vectors), name
         assert len(builds) == 1, name
+    with monkeypatch.context() as past:
+        past.setattr(store, "FORMAT_VERSION", 1)
+        store.save_index(index, path)
+    Retriever(NAMES, encoder)
+    assert len(builds) == 2
     with monkeypatch.context() as future:
         future.setattr(store, "FORMAT_VERSION", 3)
         store.save_index(index, path)
@@ -235,6 +275,14 @@ def test_a_stored_index_is_searched_where_it_is_mapped(encoder):
     assert [array.flags.writeable for array in arrays] == [False] * 5
 
 
+def test_without_faiss_too_many_names_are_refused_before_any_is_encoded(encoder, encoded, monkeypatch):
+    monkeypatch.setitem(sys.modules, "faiss", None)
+    monkeypatch.setattr(neighbours, "MOST_SEARCHED_EXACTLY", 10)
+    with pytest.raises(InputError, match="faiss extra"):
+        Retriever(NAMES, encoder)
+    assert encoded == []
+
+
 def test_a_large_index_is_clustered_once_and_finds_what_exact_search_finds(encoder, monkeypatch, cache):
     names = [f"{organ} {trouble} {n}" for organ in tiny.ORGANS for trouble in tiny.TROUBLES for n in range(4)]
     phrases = [name[:-2] for name in names[::7]]
@@ -242,7 +290,7 @@ def test_a_large_index_is_clustered_once_and_finds_what_exact_search_finds(encod
     expected = exact(phrases, 3, 0.0)
     monkeypatch.setattr(neighbours, "MOST_SEARCHED_EXACTLY", 100)
     Retriever([*names, names[0].upper()], encoder)
-    monkeypatch.delattr(neighbours.ClusteredNeighbours, "build")
+    monkeypatch.delattr(neighbours, "_clustered")
     clustered = Retriever([*names, names[0].upper()], encoder)
     assert isinstance(clustered.index.neighbours, neighbours.ClusteredNeighbours)
     for found, wanted in zip(clustered(phrases, 3, 0.0), expected, strict=True):
