@@ -8,7 +8,7 @@ from torch.nn import functional
 from transformers import AutoModel
 
 from .configuration_dabimpm import DABiMPMConfig
-from .matching_dabimpm import Phrases
+from .matching_dabimpm import PhraseStates
 from .tokenization_dabimpm import CHARACTERS
 
 
@@ -23,7 +23,7 @@ class BiLSTM(nn.Module):
         self.forwards = nn.LSTM(input_size, size, batch_first=True)
         self.backwards = nn.LSTM(input_size, size, batch_first=True)
 
-    def forward(self, inputs: Tensor, mask: Tensor) -> Phrases:
+    def forward(self, inputs: Tensor, mask: Tensor) -> PhraseStates:
         rows, width = mask.shape
         starts = torch.arange(rows, device=mask.device)[:, None] * width
         last = mask.sum(1, keepdim=True) - 1
@@ -33,7 +33,7 @@ class BiLSTM(nn.Module):
         ends = (starts + last)[:, 0]
         final = torch.stack([ahead.flatten(0, 1).index_select(0, ends), back.index_select(0, ends)])
         states = torch.stack([ahead, functional.embedding(mirror, back)])
-        return Phrases(states * mask[..., None], mask, final)
+        return PhraseStates(states * mask[..., None], mask, final)
 
 
 class WordEncoder(nn.Module):
@@ -52,7 +52,7 @@ class WordEncoder(nn.Module):
         vectors = functional.embedding(piece_ids.clamp(min=0), self.pieces.weight.detach())
         return (vectors * real).sum(1) / real.sum(1).clamp(min=1)
 
-    def forward(self, input_ids: Tensor, piece_ids: Tensor, character_ids: Tensor) -> Phrases:
+    def forward(self, input_ids: Tensor, piece_ids: Tensor, character_ids: Tensor) -> PhraseStates:
         spelt = self.spelling(self.characters(character_ids.clamp(min=0)), character_ids >= 0).final
         words = torch.cat([self.word_vectors(piece_ids), spelt[0], spelt[1]], dim=1)  # [words, size]
         inputs = functional.embedding(input_ids.clamp(min=0), self.dropout(words))
@@ -67,7 +67,7 @@ class TransformerEncoder(nn.Module):
         self.transformer = AutoModel.from_config(config.encoder_config, dtype=config.dtype)
         self.transformer.pooler = None
 
-    def forward(self, input_ids: Tensor) -> Phrases:
+    def forward(self, input_ids: Tensor) -> PhraseStates:
         mask = input_ids >= 0
         ids = input_ids.masked_fill(~mask, self.transformer.config.pad_token_id or 0)
         states = self.transformer(input_ids=ids, attention_mask=mask.long()).last_hidden_state
@@ -81,10 +81,12 @@ class CrossEncoder(TransformerEncoder):
         super().__init__(config)
         self.summary = nn.Linear(config.encoder_config.hidden_size, 2 * config.hidden_size)
 
-    def forward(self, input_ids: Tensor) -> Phrases:
+    def forward(self, input_ids: Tensor) -> PhraseStates:
         return _in_halves(self.transformer.get_input_embeddings()(input_ids.clamp(min=0)), input_ids >= 0)
 
-    def read(self, p: Phrases, q: Phrases, swapped: Tensor) -> tuple[Phrases, Phrases, Tensor]:
+    def read(
+        self, p: PhraseStates, q: PhraseStates, swapped: Tensor
+    ) -> tuple[PhraseStates, PhraseStates, Tensor]:
         """Return each phrase's states beside the other, and a summary of the pair, `[pairs, 2 * hidden]`.
 
         Args:
@@ -122,9 +124,9 @@ class CrossEncoder(TransformerEncoder):
         )
 
 
-def _in_halves(states: Tensor, mask: Tensor) -> Phrases:
+def _in_halves(states: Tensor, mask: Tensor) -> PhraseStates:
     halves = torch.stack((states * mask[..., None]).chunk(2, dim=2))
-    return Phrases(halves, mask, halves.sum(2) / mask.sum(1, keepdim=True))
+    return PhraseStates(halves, mask, halves.sum(2) / mask.sum(1, keepdim=True))
 
 
 def encoder_of(config: DABiMPMConfig) -> nn.Module:

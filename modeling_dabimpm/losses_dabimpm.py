@@ -2,29 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-IGNORED = -100
+IGNORED = -100  # PyTorch's label for a row without one
 SOURCE, TARGET = 0, 1
-
-
-class _Reversal(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, features: Tensor) -> Tensor:
-        return features.view_as(features)
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:
-        return -gradient
 
 
 def reverse_gradient(features: Tensor) -> Tensor:
     """Equations 9 and 10 in one backward pass: what lies below ascends where the rest descends."""
-    return _Reversal.apply(features)
+    return 2 * features.detach() - features
 
 
 def mean_over(values: Tensor, chosen: Tensor) -> Tensor:

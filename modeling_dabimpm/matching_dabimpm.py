@@ -11,26 +11,30 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-EPSILON = 1e-12
-STRATEGIES = 4
+EPSILON = 1e-12  # the least squared norm, as padding has none
+BELOW_ANY_COSINE = -2.0
+STRATEGIES = 4  # full, max-pooling, attentive and max-attentive
 
 
 @dataclass(frozen=True)
-class Phrases:
+class PhraseStates:
     """Context states, which of them are real, and each direction's final state `[2, pairs, size]`."""
 
     states: Tensor
     mask: Tensor
     final: Tensor
 
-    def select(self, rows: Tensor) -> Phrases:
+    def select(self, rows: Tensor) -> PhraseStates:
         mask = self.mask.index_select(0, rows)
         width = mask.sum(1).max()
         states = self.states[:, :, :width].index_select(1, rows)
-        return Phrases(states, mask[:, :width], self.final.index_select(1, rows))
+        return PhraseStates(states, mask[:, :width], self.final.index_select(1, rows))
 
-    def to(self, dtype: torch.dtype) -> Phrases:
-        return Phrases(self.states.to(dtype), self.mask, self.final.to(dtype))
+    def to(self, dtype: torch.dtype) -> PhraseStates:
+        return PhraseStates(self.states.to(dtype), self.mask, self.final.to(dtype))
+
+
+Phrases = PhraseStates  # medmatch's ONNX export imports it by this name
 
 
 def _weighted_sums(products: Tensor, weights: Tensor) -> Tensor:
@@ -48,38 +52,38 @@ def perspectives(a: Tensor, b: Tensor, weights: Tensor) -> Tensor:
     return _weighted_sums(a * b, weights) * _inverse_norms(a, weights) * _inverse_norms(b, weights)
 
 
-def cosines(p: Phrases, q: Phrases) -> Tensor:
+def cosines(p: PhraseStates, q: PhraseStates) -> Tensor:
     """`[2, pairs, p's length, q's length]`, zero at padding."""
     a, b = (s * s.square().sum(3, keepdim=True).clamp(min=EPSILON).rsqrt() for s in (p.states, q.states))
     return a @ b.transpose(2, 3)
 
 
-def full_matching(p: Phrases, q: Phrases, weights: Tensor) -> Tensor:
+def full_matching(p: PhraseStates, q: PhraseStates, weights: Tensor) -> Tensor:
     """Against the other phrase's final state."""
     return perspectives(p.states, q.final[:, :, None], weights)
 
 
-def max_pooling_matching(p: Phrases, q: Phrases, weights: Tensor) -> tuple[Tensor, Tensor]:
+def max_pooling_matching(p: PhraseStates, q: PhraseStates, weights: Tensor) -> tuple[Tensor, Tensor]:
     """Against every state, keeping each perspective's maximum. One table serves both phrases."""
     scaled = p.states[:, :, :, None] * weights.square()[:, None, None]  # [2, pairs, i, k, size]
     table = (scaled.flatten(2, 3) @ q.states.transpose(2, 3)).reshape(*scaled.shape[:4], -1)
     table = table * _inverse_norms(p.states, weights)[..., None]
     table = table * _inverse_norms(q.states, weights).transpose(2, 3)[:, :, None]  # [2, pairs, i, k, j]
-    for_p = table.masked_fill(~q.mask[:, None, None], -2.0).max(4).values
-    for_q = table.masked_fill(~p.mask[:, :, None, None], -2.0).max(2).values
+    for_p = table.masked_fill(~q.mask[:, None, None], BELOW_ANY_COSINE).max(4).values
+    for_q = table.masked_fill(~p.mask[:, :, None, None], BELOW_ANY_COSINE).max(2).values
     return for_p, for_q.transpose(2, 3)
 
 
-def attentive_matching(p: Phrases, q: Phrases, attention: Tensor, weights: Tensor) -> Tensor:
+def attentive_matching(p: PhraseStates, q: PhraseStates, attention: Tensor, weights: Tensor) -> Tensor:
     """Against the cosine-weighted mean state."""
     # A cosine ignores length, so of the division by the weights' sum only its sign matters.
     mean = (attention * attention.sum(3, keepdim=True).sign()) @ q.states
     return perspectives(p.states, mean, weights)
 
 
-def max_attentive_matching(p: Phrases, q: Phrases, attention: Tensor, weights: Tensor) -> Tensor:
+def max_attentive_matching(p: PhraseStates, q: PhraseStates, attention: Tensor, weights: Tensor) -> Tensor:
     """Against the single most similar state."""
-    best = attention.masked_fill(~q.mask[:, None], -2.0).argmax(3, keepdim=True)
+    best = attention.masked_fill(~q.mask[:, None], BELOW_ANY_COSINE).argmax(3, keepdim=True)
     return perspectives(p.states, q.states.gather(2, best.expand_as(p.states)), weights)
 
 
@@ -90,7 +94,7 @@ class Matcher(nn.Module):
         super().__init__()
         self.weights = nn.Parameter(torch.empty(STRATEGIES, 2, perspectives, size))
 
-    def forward(self, p: Phrases, q: Phrases) -> tuple[Tensor, Tensor]:
+    def forward(self, p: PhraseStates, q: PhraseStates) -> tuple[Tensor, Tensor]:
         """The matching vectors of each phrase: `[pairs, length, 2 * 4 * perspectives]`.
 
         They are computed in at least float32. In fp16 `EPSILON` is zero, and padding would give NaN.
@@ -105,7 +109,9 @@ class Matcher(nn.Module):
         return for_p.to(self.weights.dtype), for_q.to(self.weights.dtype)
 
 
-def _matching_vectors(p: Phrases, q: Phrases, attention: Tensor, pooled: Tensor, weights: Tensor) -> Tensor:
+def _matching_vectors(
+    p: PhraseStates, q: PhraseStates, attention: Tensor, pooled: Tensor, weights: Tensor
+) -> Tensor:
     strategies = [
         full_matching(p, q, weights[0]),
         pooled,

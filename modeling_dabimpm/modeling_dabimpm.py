@@ -13,7 +13,7 @@ from transformers.utils import ModelOutput
 from .configuration_dabimpm import DABiMPMConfig
 from .encoders_dabimpm import BiLSTM, encoder_of
 from .losses_dabimpm import domain_loss, matching_loss, mean_discrepancy, objective, reverse_gradient
-from .matching_dabimpm import STRATEGIES, Matcher, Phrases
+from .matching_dabimpm import STRATEGIES, Matcher, PhraseStates
 from .sharing_dabimpm import push_whole
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
         self.dropout = nn.Dropout(config.dropout)
         self.post_init()
 
-    def compare(self, p: Phrases, q: Phrases) -> Tensor:
+    def compare(self, p: PhraseStates, q: PhraseStates) -> Tensor:
         """Return the paper's F, `[pairs, 4 * hidden]`.
 
         A cross-encoder trains on either order of the phrases, and predicts from the mean of both.
@@ -109,11 +109,11 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
             return self._read(p, q, swapped.bernoulli_(0.5))
         return (self._read(p, q, swapped) + self._read(p, q, ~swapped)) / 2
 
-    def _read(self, p: Phrases, q: Phrases, swapped: Tensor) -> Tensor:
+    def _read(self, p: PhraseStates, q: PhraseStates, swapped: Tensor) -> Tensor:
         p, q, summary = self.encoder.read(p, q, swapped)
         return self._aggregate(p, q) + summary.repeat(1, 2)
 
-    def _aggregate(self, p: Phrases, q: Phrases) -> Tensor:
+    def _aggregate(self, p: PhraseStates, q: PhraseStates) -> Tensor:
         """Equations 4 and 5: the four ending states."""
         for_p, for_q = self.matcher(p, q)
         end_p = self.aggregation(self.dropout(for_p), p.mask).final

@@ -14,8 +14,8 @@ import numpy as np
 
 from .tokenization_dabimpm import words_of
 
-RANDOM_DRAWS = 8
-PAIRS_PER_CHUNK = 256
+RANDOM_DRAWS = 8  # nearly always enough to miss the synonyms
+PAIRS_PER_CHUNK = 256  # bounds the memory of the table of similarities
 
 Embed = Callable[[list[str]], np.ndarray]
 

@@ -17,7 +17,7 @@ from .shortening import shortened
 from .tokenization_dabimpm import DABiMPMTokenizer
 
 RUN, POOL = 16, 512  # couples of a similar length in a row; couples that are sorted together
-HARDEST = 3
+HARDEST = 3  # a hard negative is one of so many likest phrases, so that passes differ
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .matching_dabimpm import Phrases
+from .matching_dabimpm import PhraseStates
 from .tokenization_dabimpm import DABiMPMTokenizer
 
-PAIRS_PER_BLOCK = 8192
-UNITS_PER_BATCH = 1024
+PAIRS_PER_BLOCK, UNITS_PER_BATCH = 8192, 1024  # they bound memory, and change no score
 
-Encode = Callable[..., Phrases]
-Compare = Callable[[Phrases, Phrases], Tensor]
+Encode = Callable[..., PhraseStates]
+Compare = Callable[[PhraseStates, PhraseStates], Tensor]
 
 
 def length_batches(lengths: Sequence[int], most: int | None) -> Iterator[list[int]]:
@@ -34,20 +33,20 @@ def length_batches(lengths: Sequence[int], most: int | None) -> Iterator[list[in
 class Encoded:
     """The states of many phrases, kept without padding."""
 
-    def __init__(self, batches: Sequence[Phrases], order: Sequence[int]) -> None:
+    def __init__(self, batches: Sequence[PhraseStates], order: Sequence[int]) -> None:
         self.states = torch.cat([batch.states[:, batch.mask] for batch in batches], dim=1)
         lengths = torch.cat([batch.mask.sum(1) for batch in batches])
         place = torch.tensor(order, device=lengths.device).argsort()
         self.starts, self.lengths = (lengths.cumsum(0) - lengths)[place], lengths[place]
         self.final = torch.cat([batch.final for batch in batches], dim=1)[:, place]
 
-    def select(self, rows: list[int]) -> Phrases:
+    def select(self, rows: list[int]) -> PhraseStates:
         lengths = self.lengths[rows]
         columns = torch.arange(int(lengths.max()), device=lengths.device)
         mask = columns < lengths[:, None]
         slots = (self.starts[rows, None] + columns) * mask
         states = torch.stack([functional.embedding(slots, half) for half in self.states])
-        return Phrases(states * mask[..., None], mask, self.final[:, rows])
+        return PhraseStates(states * mask[..., None], mask, self.final[:, rows])
 
 
 class PairScorer:
@@ -83,7 +82,7 @@ class PairScorer:
             features[batch] = self.compare(p, q).to(features.dtype)
         return features
 
-    def _encode(self, phrases: list[list[Any]]) -> Phrases:
+    def _encode(self, phrases: list[list[Any]]) -> PhraseStates:
         inputs = self.tokenizer.pack(phrases)
         return self.encode(**{name: ids.to(self.model.device) for name, ids in inputs.items()})
 

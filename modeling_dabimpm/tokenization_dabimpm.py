@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from transformers import BatchEncoding, PreTrainedTokenizerFast
 
-CHARACTERS = 2048
-LONGEST_PHRASE = 2048
+CHARACTERS, LATIN_1 = 2048, 256  # rows of the table of characters, and those that no two share
+LONGEST_PHRASE = 2048  # words or tokens: matching needs memory for the product of two lengths
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f"
 # A Chinese character is a word, and so is each stretch of an overlong run of letters.
 WORD = re.compile(f"[^\\W_{HAN}]{{1,30}}|\\S")
@@ -34,7 +34,7 @@ def words_of(phrase: str) -> list[str]:
 def character_id(character: str) -> int:
     """Latin-1 has ids of its own and the rest share theirs, so no character is unknown."""
     code = ord(character)
-    return code if code < 256 else 256 + code % (CHARACTERS - 256)
+    return code if code < LATIN_1 else LATIN_1 + code % (CHARACTERS - LATIN_1)
 
 
 def pad(rows: Sequence[Sequence[int]]) -> Tensor:

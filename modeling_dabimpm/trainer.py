@@ -16,9 +16,9 @@ from .losses_dabimpm import IGNORED, matching_loss, own_labels
 from .negatives import Pair
 from .scoring_dabimpm import PairScorer
 
-TRANSFORMER_SLOWDOWN = 0.1
-SELF_TRAINING_FROM = 0.3  # of the run
-TRUSTED_SHARES = (0.5, 0.9)
+TRANSFORMER_SLOWDOWN = 0.1  # of BiMPM's learning rate, which would wreck pre-trained weights
+SELF_TRAINING_FROM = 0.3  # of the run: before it, the model's answers are little better than chance
+TRUSTED_SHARES = (0.5, 0.9)  # at that point and at the end. Chosen, not fitted
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from modeling_dabimpm import (
     building,
 )
 from modeling_dabimpm.encoders_dabimpm import BiLSTM
-from modeling_dabimpm.matching_dabimpm import Matcher, Phrases
+from modeling_dabimpm.matching_dabimpm import Matcher, PhraseStates
 
 FIRST = ["liver failure", "pain", "heart cyst of the skin", "肚子疼", "pain"]
 SECOND = ["failure hepatic at night", "renal stone", "cyst", "腹痛 ☃", "zzzq"]
@@ -35,7 +35,9 @@ def built(request, encoder):
 
 def random_phrases(lengths):
     mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
-    return Phrases(torch.randn(2, *mask.shape, 6) * mask[..., None], mask, torch.randn(2, len(lengths), 6))
+    return PhraseStates(
+        torch.randn(2, *mask.shape, 6) * mask[..., None], mask, torch.randn(2, len(lengths), 6)
+    )
 
 
 def plain_matching(state, others, final, weights):
