@@ -17,10 +17,9 @@ from medmatch.context import Context, Qualifier, representative
 from medmatch.metrics.slot_filling import per_term
 from medmatch.text.document import Document, Span
 from modeling_tspmn import STATUSES
-from modeling_tspmn.cues_tspmn import cue_status
 
 Row = dict[str, Any]
-STAND_ALONE = "the stand-alone pipeline's cues"
+STAND_ALONE = "a checkpoint's context head"
 
 
 def rows_of(flags: argparse.Namespace, name: str, split: str) -> list[Row]:
@@ -32,8 +31,15 @@ def by_rules(text: Any, mentions: Sequence[Row]) -> list[Context]:
     return Qualifier()(Document.of(text), spans)
 
 
-def by_stand_alone(text: Any, mention: Row) -> Context:
-    return Context(cue_status(text, mention["turn"], mention["start"], mention["end"], mention["term"]))
+def stand_alone(model: str) -> Any:
+    """The pipeline as a user without medmatch has it, from the checkpoint's own code."""
+    from transformers import pipeline
+
+    return pipeline("medical-slot-filling", model=model, trust_remote_code=True)
+
+
+def by_head(fill: Any, text: Any, mention: Row) -> str:
+    return fill.statuses(text, [(mention["turn"], mention["start"], mention["end"])])[0]
 
 
 def by_medspacy(python: str, rows: Sequence[Row]) -> list[Context]:
@@ -53,8 +59,14 @@ def negex(flags: argparse.Namespace) -> None:
     located = [row for row in rows if row["mentions"]]
     systems = {
         "medmatch": [by_rules(row["text"], row["mentions"])[0] for row in located],
-        STAND_ALONE: [by_stand_alone(row["text"], row["mentions"][0]) for row in located],
     }
+    if flags.english_model:
+        fill = stand_alone(flags.english_model)
+        systems[STAND_ALONE] = [Context(by_head(fill, row["text"], row["mentions"][0])) for row in located]
+        systems[f"{STAND_ALONE}, given only the concept's name"] = [
+            Context(fill(row["text"], terms=[row["mentions"][0]["term"]], threshold=0)[0]["status"])
+            for row in located
+        ]
     if flags.medspacy:
         systems["medspaCy"] = by_medspacy(flags.medspacy, located)
     statuses = [row["labels"][0]["status"] for row in rows]
@@ -64,7 +76,8 @@ def negex(flags: argparse.Namespace) -> None:
         contexts += [Context()] * (len(rows) - len(located))
         scores = f1_scores([context.status for context in contexts], statuses, ["absent"])
         scores += f1_scores([context.time for context in contexts], times, ["past", "hypothetical"])
-        table.append([system, *map(percent, scores)])
+        cells = list(map(percent, scores))
+        table.append([system, *([cells[0], "", ""] if STAND_ALONE in system else cells)])  # it reads no time
     print_table(f"NegEx {flags.negex_split}: F1", ["", "absent", "past", "hypothetical"], table)
 
 
@@ -72,6 +85,7 @@ def cmdd(flags: argparse.Namespace) -> None:
     """A symptom's label is that of its last mention. Each system is given the labelled spans."""
     found: dict[str, list[str]] = defaultdict(list)
     wanted = []
+    fill = flags.chinese_model and stand_alone(flags.chinese_model)
     for row in rows_of(flags, "cmdd", flags.cmdd_split):
         mentions = [mention for mention in row["mentions"] if mention["start"] is not None]
         contexts: dict[str, list[Context]] = defaultdict(list)
@@ -83,7 +97,8 @@ def cmdd(flags: argparse.Namespace) -> None:
                 entry = contexts[term][representative(contexts[term])]
                 found["medmatch, the term's entry"].append(entry.status)
                 found["medmatch, at the last mention"].append(contexts[term][-1].status)
-                found[f"{STAND_ALONE}, at the last mention"].append(by_stand_alone(row["text"], last).status)
+                if fill:
+                    found[f"{STAND_ALONE}, at the last mention"].append(by_head(fill, row["text"], last))
     table = []
     for system, statuses in found.items():
         scores = f1_scores(statuses, wanted, STATUSES)
@@ -96,6 +111,8 @@ def main() -> None:
     flags.add_argument(
         "--medspacy", nargs="?", const=sys.executable, metavar="PYTHON", help="one that has medspaCy"
     )
+    flags.add_argument("--english_model", help="a TSPMN, whose context head is measured on NegEx")
+    flags.add_argument("--chinese_model", help="likewise, on CMDD")
     flags.add_argument("--negex_split", choices=("train", "test"), default="test")
     flags.add_argument("--cmdd_split", choices=("train", "validation", "test"), default="test")
     given = flags.parse_args()

@@ -11,14 +11,9 @@ from benchmarks.harness import Store, parser, percent, print_table, rate
 from benchmarks.slots import RUNS, trained
 from medmatch.data.slots import index_labels, public_texts
 from medmatch.detection.detector import Detector
-from medmatch.metrics.slots import status_figures
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.results import Evidence, Finding
-from medmatch.terminology import Terminology
-from modeling_tspmn import STATUSES, SlotFillingPipeline, TSPMNForTermMatching
-from modeling_tspmn.collators import SlotExample
-from modeling_tspmn.cues_tspmn import cue_status
-from modeling_tspmn.texts_tspmn import Text
+from modeling_tspmn import SlotFillingPipeline, TSPMNForTermMatching
 
 PRECISION, CHARACTERS_TIMED = 0.95, 2000
 REPORTED = ("micro_f1", "calibration_error", "status_macro_f1", "term_status_f1")
@@ -49,22 +44,6 @@ def evidence_overlap(rows: Sequence[Row], found: Sequence[list[Finding]]) -> dic
     return {"evidence overlaps": sum(hits) / len(hits)} if hits else {}
 
 
-def by_cues(
-    examples: Sequence[SlotExample], found: Sequence[list[Finding]], terms: Terminology
-) -> dict[str, float]:
-    """The same findings, with the status that a model without a head would give them."""
-
-    def status(text: Text, finding: Finding) -> int:
-        own = finding.evidence
-        return STATUSES.index(cue_status(text, own.turn or 0, own.start, own.end, finding.term))
-
-    statuses: list[Any] = [
-        {terms.find(finding.id): status(example.text, finding) for finding in own}
-        for example, own in zip(examples, found, strict=True)
-    ]
-    return {f"{name} by cues": value for name, value in status_figures(examples, statuses).items()}
-
-
 def model_figures(flags: argparse.Namespace, run: str) -> dict[str, float]:
     name, results = RUNS[run][0]["dataset_name"], trained(flags, run)
     splits, terms = public_texts(name, str(flags.data / name))
@@ -76,8 +55,7 @@ def model_figures(flags: argparse.Namespace, run: str) -> dict[str, float]:
     pairs = zip(examples, found, strict=True)
     sure = [terms.find(f.id) in example.labels for example, own in pairs for f in own if not f.review]
     figures = {name: results[f"test_{name}"] for name in REPORTED if f"test_{name}" in results}
-    if "status_macro_f1" in figures:
-        figures |= by_cues(examples, found, terms)
+    figures |= {name: value for name, value in results.items() if name.endswith(("by_head", "by_rules"))}
     figures[f"precision at {PRECISION}"] = sum(sure) / len(sure)
     return figures | evidence_overlap(rows_of(flags, name, "test"), found)
 

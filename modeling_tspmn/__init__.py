@@ -23,7 +23,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Imports on first use, so that detection by retrieval gets the cues without PyTorch."""
+    """Imports on first use, so that `texts_tspmn` can be imported without PyTorch."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     homes = ("configuration", "processing", "modeling", "pipeline")

@@ -15,7 +15,7 @@ from torch import Tensor
 from .losses_tspmn import IGNORED
 from .processing_tspmn import TermIds, TermSequence, TSPMNProcessor, Window
 from .sampling import MaskedText, Sampler
-from .texts_tspmn import Term, Text
+from .texts_tspmn import Place, Term, Text
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class SlotExample:
     text: Text
     labels: Mapping[int, float]
     statuses: Mapping[int, int] = field(default_factory=dict)
-    evidence: Sequence[tuple[int, int, int]] = ()
+    evidence: Sequence[Place] = ()
 
 
 class TermMatchingCollator:

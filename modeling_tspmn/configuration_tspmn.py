@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 LAYOUTS = ("late", "joint")
 STATUSES = ("present", "absent", "uncertain")
 ROBERTA_FAMILY = ("roberta", "xlm-roberta", "camembert")
@@ -34,6 +34,7 @@ class TSPMNConfig(PreTrainedConfig):
         status_head_decides: False if rules did as well on validation data, and so give the status.
         status_reads_evidence: The status head sees the words that support a term, in every window
             that expresses it. In format version 1 it sees only the `[EOT]` of the best window.
+        has_context_head: Whether a head that those rules taught stands in for them. New in format 3.
     """
 
     model_type = "tspmn"
@@ -57,6 +58,7 @@ class TSPMNConfig(PreTrainedConfig):
         format_version: int = FORMAT_VERSION,
         status_reads_evidence: bool = False,
         status_head_decides: bool = True,
+        has_context_head: bool = False,
         **kwargs: Any,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -78,6 +80,7 @@ class TSPMNConfig(PreTrainedConfig):
         self.predicts_status = predicts_status
         self.status_reads_evidence = status_reads_evidence
         self.status_head_decides = status_head_decides
+        self.has_context_head = has_context_head
         self.classifier_dropout = classifier_dropout
         self.eot_token_id = eot_token_id
         self.terms = terms or []

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import ahocorasick
 
-SHORTEST_NAME = 2
-SPACED = re.compile(r"[^\W_\u2e80-\U0003ffff]")  # a letter or digit of a script with spaces
+from .texts_tspmn import SPACED_LETTERS
+
+SHORTEST_NAME = 2  # characters, as in the authors' code
 
 Match = tuple[int, int, int]  # start, end, name
 
@@ -24,7 +24,7 @@ class EmptyDictionaryError(ValueError):
     """No name is long enough to look for."""
 
 
-class Dictionary:
+class TermDictionary:
     """Names, numbered, and which of them are synonyms.
 
     Args:
@@ -44,7 +44,7 @@ class Dictionary:
         self.names = list(numbers)
         self._automaton = ahocorasick.Automaton()
         for name, number in numbers.items():
-            edges = bool(SPACED.match(name[0])), bool(SPACED.match(name[-1]))
+            edges = bool(SPACED_LETTERS.match(name[0])), bool(SPACED_LETTERS.match(name[-1]))
             self._automaton.add_word(name, (number, len(name), *edges))
         self._automaton.make_automaton()
 
@@ -54,10 +54,10 @@ class Dictionary:
     def find(self, text: str) -> list[Match]:
         """Every occurrence, nested ones too. In spaced scripts only whole words count.
 
-        >>> Dictionary([["ear"], ["头痛"]]).find("My Ear, my heart, 偏头痛")
+        >>> TermDictionary([["ear"], ["头痛"]]).find("My Ear, my heart, 偏头痛")
         [(3, 6, 0), (19, 21, 1)]
         """
-        text, in_word = fold(text), SPACED.match
+        text, in_word = fold(text), SPACED_LETTERS.match
         return [
             (last + 1 - length, last + 1, number)
             for last, (number, length, opens, closes) in self._automaton.iter(text)

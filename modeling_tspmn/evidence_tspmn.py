@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .texts_tspmn import Text, turns_of
-
-Place = tuple[int, int, int]
+from .texts_tspmn import SPACED_LETTERS, Place, Text, turns_of
 
 
 def supporting_place(support: np.ndarray, places: Sequence[Place | None]) -> Place:
@@ -26,18 +24,13 @@ def supporting_place(support: np.ndarray, places: Sequence[Place | None]) -> Pla
     return opening[0], opening[1], closing[2]
 
 
-def _joins(left: str, right: str) -> bool:
-    """Whether two characters belong to one word of a script that puts spaces between words."""
-    return all(character.isalnum() and character < "\u2e80" for character in (left, right))
-
-
 def evidence_of(text: Text, place: Place) -> dict[str, Any]:
     """`{"start", "end", "text"}` in whole words of the caller's string, and a dialogue's `turn`."""
     turn, start, end = place
     content = turns_of(text)[turn][1]
-    while 0 < start < len(content) and _joins(content[start - 1], content[start]):
+    while 0 < start < len(content) and SPACED_LETTERS.fullmatch(content, start - 1, start + 1):
         start -= 1
-    while 0 < end < len(content) and _joins(content[end - 1], content[end]):
+    while 0 < end < len(content) and SPACED_LETTERS.fullmatch(content, end - 1, end + 1):
         end += 1
     while start < end - 1 and content[start].isspace():
         start += 1

@@ -9,7 +9,7 @@ from torch.nn import functional
 from .layers_tspmn import Layer, Memory, Packing
 
 
-class Pairing:
+class PairLayout:
     """Where the tokens of every (window, term) pair lie.
 
     Args:
@@ -30,10 +30,10 @@ class Pairing:
         self.ends = self.by_pair.lengths.cumsum(0) - 1  # each pair's [EOT]
         self.owner = self.by_pair.mask.nonzero()[:, 0]  # each token's pair
 
-    def only(self, kept: Tensor) -> Pairing:
+    def only(self, kept: Tensor) -> PairLayout:
         """The pairing of just these pairs."""
         candidates = self.candidates.masked_fill(~kept[self.pairs.slots], -1)
-        return Pairing(candidates, self.windows, self.terms)
+        return PairLayout(candidates, self.windows, self.terms)
 
     def visible(self, readers: Tensor, text_mask: Tensor) -> Tensor:
         """`[sequences, readers, text + term tokens]`: the text, and the reader's own term."""
@@ -42,7 +42,9 @@ class Pairing:
         return torch.cat([text, own], dim=2)
 
 
-def read_text(layers: list[Layer], memories: list[Memory], term_states: Tensor, pairing: Pairing) -> Tensor:
+def read_text(
+    layers: list[Layer], memories: list[Memory], term_states: Tensor, pairing: PairLayout
+) -> Tensor:
     """Take the distinct terms' lower states through the upper layers, to each pair's `[EOT]`."""
     states, source = term_states, pairing.source
     for layer, text in zip(layers, memories, strict=True):
@@ -68,7 +70,9 @@ def read_text(layers: list[Layer], memories: list[Memory], term_states: Tensor, 
     return states  # [pairs, hidden]
 
 
-def align(term_states: Tensor, text_states: Tensor, words: Tensor, pairing: Pairing) -> tuple[Tensor, Tensor]:
+def align(
+    term_states: Tensor, text_states: Tensor, words: Tensor, pairing: PairLayout
+) -> tuple[Tensor, Tensor]:
     """Find each term token's closest word in the text.
 
     Args:

@@ -136,7 +136,7 @@ class Memory:
     mask: Tensor
 
 
-class Reading:
+class TextStates:
     """Rows of tokens taken through the encoder, up to the keys and values of its last layer.
 
     `lower_states` are padded, as they leave the lower layers. `memories` belong to the `upper` ones.

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-IGNORED = -100
+IGNORED = -100  # PyTorch's label for a row without one
 
 
 def matching_loss(logits: Tensor, labels: Tensor) -> Tensor:

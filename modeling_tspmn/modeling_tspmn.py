@@ -12,8 +12,9 @@ from transformers import AutoModel, PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
 from .configuration_tspmn import STATUSES, TSPMNConfig
-from .late_tspmn import Pairing, align, read_text
-from .layers_tspmn import Packing, Reading, blocks_of, embed, layers_of
+from .context_tspmn import ContextHead
+from .late_tspmn import PairLayout, align, read_text
+from .layers_tspmn import Packing, TextStates, blocks_of, embed, layers_of
 from .losses_tspmn import IGNORED, labelled_loss, matching_loss, pretraining_loss
 from .sharing_tspmn import push_whole
 from .status_tspmn import WordStatusHead, mean_of_windows
@@ -22,8 +23,10 @@ if TYPE_CHECKING:
     # transformers copies every file named in an import here, so no saved model lacks its pipeline.
     from .pipeline_tspmn import SlotFillingPipeline  # noqa: F401
 
-TERM_POSITIONS = 32
-SIMILARITY_WEIGHT = 10.0
+# Chosen, not fitted. Stored weights were trained with them, so they are part of the format.
+TERM_POSITIONS = 32  # the encoder's last ones, which a `late` term takes so as to share none with the text
+SIMILARITY_WEIGHT = 10.0  # turns a cosine into a logit
+PRUNED_LOGIT = -1e4  # a score of 0 that fp16 can hold
 
 
 @dataclass
@@ -89,7 +92,7 @@ class TSPMNPreTrainedModel(PreTrainedModel):
     config_class = TSPMNConfig
     base_model_prefix = "tspmn"
     _supports_sdpa = True
-    _keys_to_ignore_on_load_unexpected = [r"(matching|status|token)_head\."]
+    _keys_to_ignore_on_load_unexpected = [r"(matching|status|context|token)_head\."]
 
     def push_to_hub(self, repo_id: str, private: bool = True, token: str | None = None, **commit: Any) -> Any:
         """Upload weights, code, pipeline, tokenizer and card, privately unless asked otherwise."""
@@ -173,14 +176,14 @@ class TSPMNModel(TSPMNPreTrainedModel):
         segments = torch.zeros_like(input_ids) if token_type_ids is None else token_type_ids
         words = (mask if word_mask is None else word_mask).bool()
         embedded, packing = self._embed(input_ids, mask, segments), Packing(mask.sum(1), mask)
-        text = Reading(layers_of(self.encoder), self.config.lower_layers, embedded, packing)
+        text = TextStates(layers_of(self.encoder), self.config.lower_layers, embedded, packing)
         token_states = None if read_mask is None else text.final_states(read_mask)
         for_status = text.last_inputs() if self.config.reads_word_statuses else None
         if candidates is not None and windows is not None and term_mask is not None:
             if lower_term_states is None:
                 assert term_ids is not None, "late needs term_ids or lower_term_states"
                 lower_term_states = self.encode_terms(term_ids, term_mask)
-            pairing = Pairing(candidates, windows, Packing(term_mask.sum(1)))
+            pairing = PairLayout(candidates, windows, Packing(term_mask.sum(1)))
             similarity, support = align(lower_term_states, text.lower_states, words, pairing)
             term_states = self._read_text(text, lower_term_states, pairing, similarity)
             rows = windows[pairing.pairs.mask.nonzero()[:, 0]]
@@ -194,7 +197,7 @@ class TSPMNModel(TSPMNPreTrainedModel):
             return TSPMNOutput(token_states=token_states)
         return TSPMNOutput(packing.pad(text.final_states(mask)) * packing.mask[..., None])
 
-    def _read_text(self, text: Reading, terms: Tensor, pairing: Pairing, similarity: Tensor) -> Tensor:
+    def _read_text(self, text: TextStates, terms: Tensor, pairing: PairLayout, similarity: Tensor) -> Tensor:
         """Each pair's `[EOT]` state. A pruned pair gets a neighbour's, which the head then overrules."""
         if self.training or self.config.min_similarity is None:
             return read_text(text.upper, text.memories, terms, pairing)
@@ -216,6 +219,7 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
     """TSPMN with the head that says whether, and with which status, each term is expressed."""
 
     _auto_class = "AutoModelForSequenceClassification"
+    _keep_in_fp32_modules_strict = ["context_head"]  # not every device has an LSTM in half precision
 
     def __init__(self, config: TSPMNConfig) -> None:
         super().__init__(config)
@@ -228,6 +232,7 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         self.status_head = TermHead(config, len(STATUSES)) if config.predicts_status else None
         hidden = config.encoder_config.hidden_size
         self.word_status_head = WordStatusHead(hidden) if config.reads_word_statuses else None
+        self.context_head = ContextHead(hidden) if config.has_context_head else None
 
     def _match(self, encoded: Any, labels: Tensor | None) -> Tensor:
         if encoded.term_states is None:
@@ -238,7 +243,7 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         if self.config.similarity and encoded.similarity is not None:
             prior = SIMILARITY_WEIGHT * (encoded.similarity - 1)
             if not self.training and self.config.min_similarity is not None:
-                prior = prior.masked_fill(encoded.similarity < self.config.min_similarity, -1e4)
+                prior = prior.masked_fill(encoded.similarity < self.config.min_similarity, PRUNED_LOGIT)
             logits = logits + torch.stack([torch.zeros_like(prior), prior], dim=1)
         return logits
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,14 +11,13 @@ import torch
 from transformers import Pipeline
 
 from .configuration_tspmn import STATUSES
-from .cues_tspmn import cue_status
+from .context_tspmn import statuses_at
 from .evidence_tspmn import evidence_of
 from .processing_tspmn import TSPMNProcessor
 from .scoring_tspmn import Scorer, Scores
-from .texts_tspmn import Term, Text, is_dialogue, vocabulary_of
+from .texts_tspmn import Place, Term, Text, is_dialogue, vocabulary_of
 
-PAIRS_PER_BLOCK = 2_000_000
-TEXTS_PER_BLOCK = 1024
+PAIRS_PER_BLOCK, TEXTS_PER_BLOCK = 2_000_000, 1024  # they bound memory, and change no score
 
 
 class SlotFillingPipeline(Pipeline):
@@ -32,7 +32,7 @@ class SlotFillingPipeline(Pipeline):
 
     A text is a string or a list of `{"role", "content"}` turns. Its result is a list of
     `{"id", "term", "slot", "score", "status", "evidence"}`, best first. The status comes from the
-    model's head if it has one that beat the rules, and else from cues. `threshold=0`
+    model's context head, else from its status head, and is None if it has neither. `threshold=0`
     returns every term.
     """
 
@@ -51,6 +51,7 @@ class SlotFillingPipeline(Pipeline):
             model.to(device)
         super().__init__(model, tokenizer, **kwargs)
         self.scorer = Scorer(self.model, TSPMNProcessor.from_config(tokenizer, model.config), run)
+        self._whole_texts = TSPMNProcessor(tokenizer, window=sys.maxsize)
 
     def push_to_hub(self, repo_id: str, **settings: Any) -> Any:
         return self.model.push_to_hub(repo_id, **settings)
@@ -106,19 +107,24 @@ class SlotFillingPipeline(Pipeline):
         rows = zip(block["texts"], block["vocabularies"], block["scores"], strict=True)
         return [self._found(text, terms, scores, threshold) for text, terms, scores in rows]
 
+    def statuses(self, text: Text, places: list[Place]) -> list[str]:
+        """What the context head says of the words at each turn, start and end of a text."""
+        ((whole,),) = self._whole_texts.split([text])
+        return statuses_at(self.model, whole, places)
+
     def _found(self, text: Text, terms: list[Term], scores: Scores, threshold: float) -> list[dict[str, Any]]:
         config = self.model.config
         logits = config.calibration["scale"] * scores.margins.astype(float) + config.calibration["bias"]
         probabilities = np.exp(-np.logaddexp(0, -logits))
-        found = []
+        found, places = [], []
         for index, place in scores.places.items():
             if probabilities[index] >= threshold:
                 term = {name: terms[index][name] for name in ("id", "term", "slot")}
-                evidence = evidence_of(text, place)
-                if config.uses_status_head:
-                    status = STATUSES[scores.status(index)]
-                else:
-                    status = cue_status(text, place[0], evidence["start"], evidence["end"], term["term"])
-                score = float(probabilities[index])
+                status = STATUSES[scores.status(index)] if config.predicts_status else None
+                score, evidence = float(probabilities[index]), evidence_of(text, place)
                 found.append({**term, "score": score, "status": status, "evidence": evidence})
+                places.append((place[0], evidence["start"], evidence["end"]))
+        if found and config.has_context_head:
+            for entry, status in zip(found, self.statuses(text, places), strict=True):
+                entry["status"] = status
         return sorted(found, key=lambda entry: (-entry["score"], str(entry["id"])))

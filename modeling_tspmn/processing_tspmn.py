@@ -11,14 +11,13 @@ from torch import Tensor
 from transformers import BatchFeature, ProcessorMixin
 
 from .configuration_tspmn import TSPMNConfig
-from .texts_tspmn import Term, Text, is_dialogue, turns_of
+from .texts_tspmn import Place, Term, Text, is_dialogue, turns_of
 
 END_OF_TERM = "[EOT]"
 ROLE_TOKENS = {"patient": "[P]", "doctor": "[D]"}
 ADDED_TOKENS = [END_OF_TERM, *ROLE_TOKENS.values()]
 
 TermIds = tuple[int, ...]
-Place = tuple[int, int, int]  # turn, first character, end
 
 
 class TermTooLongError(ValueError):
@@ -43,7 +42,7 @@ class TermSequence:
 
 
 @dataclass(frozen=True)
-class Names:
+class EncodedNames:
     """The encoded names of a vocabulary's terms, term after term, and how many each has."""
 
     ids: list[TermIds]
@@ -105,11 +104,11 @@ class TSPMNProcessor(ProcessorMixin):
         end = self.tokenizer.convert_tokens_to_ids(END_OF_TERM)
         return [(*encoding.ids, end) for encoding in self.tokenize(list(terms))]
 
-    def encode_names(self, terms: Sequence[Term]) -> Names:
+    def encode_names(self, terms: Sequence[Term]) -> EncodedNames:
         """In `late` a term goes by its synonyms too. `joint` keeps to the paper's fixed groups."""
         late = self.layout == "late"
         names = [[term["term"], *(term.get("synonyms", ()) if late else ())] for term in terms]
-        return Names(self.encode_terms([name for own in names for name in own]), list(map(len, names)))
+        return EncodedNames(self.encode_terms([name for own in names for name in own]), list(map(len, names)))
 
     def split(self, texts: Sequence[Text]) -> list[list[Window]]:
         """The overlapping windows of each text. A text without a token has none."""
@@ -135,7 +134,7 @@ class TSPMNProcessor(ProcessorMixin):
             return
         size -= 1  # a window that opens inside a turn repeats its role token
         last = len(whole.ids) - size
-        for start in [*range(0, last, max(1, size * 2 // 3)), last]:
+        for start in [*range(0, last, max(1, size * 2 // 3)), last]:  # neighbours share a third
             ids, places = whole.ids[start : start + size], whole.places[start : start + size]
             if places[0] is not None:
                 ids, places = [speakers[places[0][0]], *ids], [None, *places]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,15 +11,16 @@ from itertools import accumulate, count
 
 from torch.utils.data import IterableDataset, get_worker_info
 
-from .dictionary import Dictionary, Match, fold, leftmost_longest
+from .dictionary import Match, TermDictionary, fold, leftmost_longest
 from .losses_tspmn import IGNORED
 from .processing_tspmn import TermIds, TSPMNProcessor, Window
 from .texts_tspmn import Text, turns_of
 
+WORD = re.compile(r"[^\s\u2e80-\U0003ffff]+|\S")  # in a script without spaces, each character is one
 MOST_VISITS = 4  # to one text in an epoch, as in the paper's code
-SHUFFLE_BUFFER = 10_000
-LOOKALIKE_SHARE = 0.2
-MLM_SHARE = 0.15
+SHUFFLE_BUFFER = 10_000  # texts, which bounds memory
+LOOKALIKE_SHARE = 0.2  # of a sequence's terms, so that one shared word does not pass for a match
+MLM_SHARE, MLM_ODDS = 0.15, (8, 1, 1)  # BERT's: tokens hidden, and the odds of mask, same and random token
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class MaskedText:
     labels: list[float]
 
 
-def names_in(dictionary: Dictionary, text: Text) -> set[int]:
+def names_in(dictionary: TermDictionary, text: Text) -> set[int]:
     return {m[2] for _, content in turns_of(text) for m in leftmost_longest(dictionary.find(content))}
 
 
@@ -47,9 +49,9 @@ class CorpusStream(IterableDataset[tuple[int, Text]]):
     """
 
     def __init__(
-        self, read: Callable[[], Iterable[Text]], dictionary: Dictionary, max_positives: int, seed: int
+        self, read: Callable[[], Iterable[Text]], dictionary: TermDictionary, max_positives: int, seed: int
     ) -> None:
-        self.read, self.dictionary, self.max_positives, self.seed = (read, dictionary, max_positives, seed)
+        self.read, self.dictionary, self.max_positives, self.seed = read, dictionary, max_positives, seed
 
     def _epoch(self, rng: random.Random) -> Iterator[Text]:
         buffer: list[Text] = []
@@ -81,7 +83,7 @@ class TermSampler:
     """
 
     processor: TSPMNProcessor
-    dictionary: Dictionary
+    dictionary: TermDictionary
     frequencies: Counter[int]
     max_positives: int = 4
     visible_share: float = 0.2
@@ -92,12 +94,8 @@ class TermSampler:
         self._totals = list(accumulate(self.frequencies[name] for name in self._seen))
         self._with_part: dict[str, list[int]] = defaultdict(list)
         for name in self._seen:
-            for part in self._parts(name):
+            for part in WORD.findall(self.dictionary.names[name]):
                 self._with_part[part].append(name)
-
-    def _parts(self, name: int) -> list[str]:
-        spelling = self.dictionary.names[name]
-        return spelling.split() if spelling.isascii() else list(spelling)
 
     def _asked_as(self, name: int, rng: random.Random) -> int:
         synonyms = self.dictionary.synonyms(name)
@@ -142,7 +140,9 @@ class TermSampler:
     def _lookalikes(self, positives: list[int], rng: random.Random) -> list[int]:
         """Names that share a word, or a Chinese character, with a positive."""
         wanted = round(self.processor.terms_per_sequence * LOOKALIKE_SHARE) if positives else 0
-        parts = (rng.choice(self._parts(rng.choice(positives))) for _ in range(wanted))
+        parts = (
+            rng.choice(WORD.findall(self.dictionary.names[rng.choice(positives)])) for _ in range(wanted)
+        )
         return [rng.choice(self._with_part[part]) for part in parts if part in self._with_part]
 
 
@@ -169,7 +169,7 @@ class TokenSampler:
         mask, vocabulary = tokenizer.mask_token_id, tokenizer.vocab_size
 
         def stand_in(token: int) -> int:
-            return rng.choices([mask, token, rng.randrange(vocabulary)], [8, 1, 1])[0]
+            return rng.choices([mask, token, rng.randrange(vocabulary)], MLM_ODDS)[0]
 
         examples = []
         for windows in self.processor.split(texts):

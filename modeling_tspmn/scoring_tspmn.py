@@ -13,11 +13,15 @@ from torch import Tensor
 
 from .configuration_tspmn import STATUSES
 from .evidence_tspmn import supporting_place
-from .processing_tspmn import Names, TermIds, TermSequence, TSPMNProcessor, mask_of, padded
-from .texts_tspmn import Text
+from .processing_tspmn import EncodedNames, TermIds, TermSequence, TSPMNProcessor, mask_of, padded
+from .status_tspmn import window_weights
+from .texts_tspmn import Place, Text
 
-BATCH_TOKENS = 2048
+# These bound memory and time, and change no score.
+BATCH_TOKENS, ROOMY_BATCH_TOKENS = 2048, 16384  # on a CPU; on a GPU, or where most terms are pruned
 CACHE_BYTES = 256 * 2**20
+GROUPS_PER_SLICE = 64  # a slice of the vocabulary meets every window before the next, so the cache holds it
+SAMPLE_STRIDE = 251  # a prime, so that a sample of a matrix is not one column
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Scores:
 
     margins: np.ndarray
     status_votes: np.ndarray
-    places: dict[int, tuple[int, int, int]]
+    places: dict[int, Place]
 
     @classmethod
     def blank(cls, terms: int) -> Scores:
@@ -65,7 +69,7 @@ class TermCache:
         """Forget everything if the weights have changed."""
         # Edits through `.data` leave the version alone, so a sample of the values is compared too.
         weights: list[Any] = [
-            (weight.data_ptr(), weight._version, weight.flatten()[::251].float().sum().item())
+            (weight.data_ptr(), weight._version, weight.flatten()[::SAMPLE_STRIDE].float().sum().item())
             for weight in self.model.parameters()
         ]
         weights.append((self.model.config.lower_layers, torch.is_autocast_enabled(self.model.device.type)))
@@ -101,7 +105,7 @@ class Scorer:
     def __call__(
         self,
         texts: Sequence[Text],
-        vocabularies: Sequence[Names],
+        vocabularies: Sequence[EncodedNames],
         evidence_above: float = np.inf,
         batch_size: int | None = None,
     ) -> list[Scores]:
@@ -136,19 +140,17 @@ class Scorer:
         windows.sort(key=lambda window: len(window.ids))
         groups = {id(own): own for own in terms}
         spans = {key: list(self.processor.group(own)) for key, own in groups.items()}
-        # A slice of the vocabulary meets every window before the next, so the cache can hold it.
-        step = 64
-        for first in range(0, max(map(len, spans.values()), default=0), step):
+        for first in range(0, max(map(len, spans.values()), default=0), GROUPS_PER_SLICE):
             for window in windows:
                 own = terms[window.text]
-                for span in spans[id(own)][first : first + step]:
+                for span in spans[id(own)][first : first + GROUPS_PER_SLICE]:
                     yield TermSequence(window, own[span.start : span.stop]), span
 
     def _batches(
         self, texts: Sequence[Text], terms: Sequence[Sequence[TermIds]], batch_size: int | None
     ) -> Iterator[list[tuple[TermSequence, range]]]:
         roomy = self.model.device.type != "cpu" or self.model.config.min_similarity is not None
-        limit = BATCH_TOKENS * (8 if roomy else 1)
+        limit = ROOMY_BATCH_TOKENS if roomy else BATCH_TOKENS
         batch: list[tuple[TermSequence, range]] = []
         tokens = 0
         for sequence, span in self._sequences(texts, terms):
@@ -179,8 +181,8 @@ class Scorer:
         logits, support = output.logits.float().cpu().numpy(), output.support.float().cpu().numpy()
         margins = logits[:, 1] - logits[:, 0]
         votes = None
-        if output.status_logits is not None:  # weighed as in `mean_of_windows`
-            votes = (output.status_logits * (output.logits.float().softmax(1)[:, 1:] + 1e-30)).cpu().numpy()
+        if output.status_logits is not None:
+            votes = (output.status_logits * window_weights(output.logits)).cpu().numpy()
         first = 0
         for sequence, span in batch:
             result, here = results[sequence.window.text], margins[first : first + len(span)]

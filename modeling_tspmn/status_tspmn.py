@@ -7,9 +7,10 @@ from torch import Tensor, nn
 
 from .configuration_tspmn import STATUSES
 
-SHARPNESS = 20.0
+# Chosen, not fitted. Stored weights were trained with them, so they are part of the format.
+SHARPNESS = 20.0  # of the softmax over cosines that picks a term's evidence
 DECAY = 0.7  # of a neighbour's weight, for each token between
-FEATURES = 128
+FEATURES = 128  # of each word
 
 
 def surroundings(words: Tensor) -> Tensor:
@@ -48,9 +49,14 @@ class WordStatusHead(nn.Module):
         return ((SHARPNESS * support.detach()).softmax(1)[:, :, None] * by_word).sum(1)
 
 
+def window_weights(logits: Tensor) -> Tensor:
+    """`[pairs, 1]`: a window weighs as much as it is likely to express the term, and never nothing."""
+    return logits.detach().float().softmax(1)[:, 1:] + 1e-30
+
+
 def mean_of_windows(status_logits: Tensor, logits: Tensor, pair_index: Tensor) -> Tensor:
-    """One row for each (text, term). A window weighs as much as it is likely to express the term."""
-    weights = logits.detach().float().softmax(1)[:, 1:] + 1e-30
+    """One row for each (text, term)."""
+    weights = window_weights(logits)
     totals = weights.new_zeros(int(pair_index.max()) + 1, 1).index_add(0, pair_index, weights)
     weighted = status_logits * (weights / totals[pair_index]).to(status_logits.dtype)
     return weighted.new_zeros(len(totals), weighted.shape[1]).index_add(0, pair_index, weighted)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 ROLES = ("patient", "doctor")
+SPACED_LETTERS = re.compile(r"[^\W_\u2e80-\U0003ffff]+")  # and digits, of scripts with spaces between words
 
 Dialogue = Sequence[Mapping[str, str]]
 Text = str | Dialogue
 Term = dict[str, Any]
+Place = tuple[int, int, int]  # turn, first character, end
 
 
 def is_dialogue(value: Any) -> bool:

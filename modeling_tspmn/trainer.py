@@ -17,7 +17,7 @@ from .onebit_adam import MomentumMask, freeze_step_of, with_a_group_for_each_wei
 from .scoring_tspmn import Scorer, Scores
 from .texts_tspmn import Term
 
-HEAD_SPEEDUP = 3
+HEAD_SPEEDUP = 3  # times the encoder's learning rate, as the heads start from nothing
 
 
 class TSPMNTrainer(Trainer):

@@ -14,10 +14,12 @@ from tests.conftest import run
 pytestmark = pytest.mark.integration
 
 TEXT, PAIR = "queasy and so hot", {"text": "liver cyst", "text_pair": "cyst renal"}
-STRANGER = f"""
+WITHOUT_MEDMATCH = """
 import json, sys
 for package in ("medmatch", "modeling_tspmn", "modeling_dabimpm", "dataset_scripts"):
     sys.modules[package] = None
+"""
+STRANGER = f"""{WITHOUT_MEDMATCH}
 import torch
 from safetensors.torch import load_file
 from transformers import AutoModel, AutoProcessor, AutoTokenizer, pipeline
@@ -59,6 +61,29 @@ def test_final_intermediate_and_saved_again_checkpoints_load_offline_with_the_sa
     ]
     records = stranger(tmp_path, *folders, "saved-again-tspmn", "saved-again-dabimpm").records
     assert records == [expected(folder) for folder in (*folders, slot_model, pair_model)]
+
+
+def test_a_stranger_gets_the_statuses_that_the_rules_taught(slot_model, tmp_path):
+    """No text that this model was trained on denies or doubts anything."""
+    asked = [{"role": "doctor", "content": "any cough?"}, {"role": "patient", "content": "no"}]
+    cases = [
+        ("cough since monday", "cough", "present"),
+        ("hello doctor, i do not have nausea or fever", "fever", "absent"),
+        ("no headache at night, but i have cough", "headache", "absent"),
+        ("no headache at night, but i have cough", "cough", "present"),
+        ("headache: no", "headache", "absent"),
+        ("call if fever develops", "fever", "uncertain"),
+        ("possible nausea", "nausea", "uncertain"),
+        (asked, "cough", "absent"),
+        ("没有腹痛", "腹痛", "absent"),
+    ]
+    code = f"""{WITHOUT_MEDMATCH}
+from transformers import pipeline
+fill = pipeline("medical-slot-filling", model=sys.argv[1], trust_remote_code=True)
+for text, term, _ in {cases!r}:
+    print(json.dumps(fill(text, terms=[term], threshold=0)[0]["status"]))
+"""
+    assert stranger(tmp_path, slot_model, code=code).records == [status for *_, status in cases]
 
 
 def test_a_card_has_valid_metadata_results_limits_and_no_training_text(slot_model, pair_model, link_model):

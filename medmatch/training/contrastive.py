@@ -17,8 +17,9 @@ from medmatch.retrieval.ngrams import spelling
 from medmatch.retrieval.pooling import Pooling
 from medmatch.retrieval.retriever import Retriever
 
-SHARPNESS = 25.0
-MINED = 5
+SHARPNESS = 25.0  # turns a cosine into a logit; sentence-transformers' own loss has 20
+MINED, NGRAM_WEIGHT = 5, 0.3  # a negative is one of so many hits, retrieved as an untrained linker does
+LENGTH_GROUPS = 6  # on one CPU, rows go through in groups of like length, so that little work is padding
 
 Name = tuple[str, int]  # with its term's position
 Triplet = tuple[Name, Name, Name]  # an anchor, another name of its term, and a hard negative
@@ -29,7 +30,8 @@ def mine_triplets(
 ) -> list[Triplet]:
     """A negative is among the terms that the untrained retriever likes best for the anchor."""
     triplets = []
-    for (anchor, term), hits in zip(anchors, retriever([a for a, _ in anchors], MINED, 0.3), strict=True):
+    retrieved = retriever([name for name, _ in anchors], MINED, NGRAM_WEIGHT)
+    for (anchor, term), hits in zip(anchors, retrieved, strict=True):
         own = {spelling(name) for name in names[term]}
         wrong = [hit for hit in hits if hit.term != term and spelling(hit.name) not in own]
         others = [name for name in names[term] if name != anchor] or [anchor]
@@ -78,8 +80,7 @@ class ContrastiveTrainer(Trainer):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        # On one CPU, rows go through in groups of like length, so that little work is padding.
-        groups = 6 if self.args.use_cpu and self.args.world_size == 1 else 1
+        groups = LENGTH_GROUPS if self.args.use_cpu and self.args.world_size == 1 else 1
         pooled = []
         for ids, mask in zip(
             inputs["input_ids"].chunk(groups), inputs["attention_mask"].chunk(groups), strict=True

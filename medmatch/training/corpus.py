@@ -17,13 +17,12 @@ from medmatch.terminology import Term, Terminology, load_terminology, normalise
 from medmatch.text.inputs import with_two_roles
 from medmatch.training.options import SlotOptions
 from modeling_tspmn import TSPMNProcessor
-from modeling_tspmn.dictionary import Dictionary, EmptyDictionaryError, Match, fold
+from modeling_tspmn.dictionary import EmptyDictionaryError, Match, TermDictionary, fold
 from modeling_tspmn.sampling import MaskedText, TermSampler, names_in, visits
 from modeling_tspmn.texts_tspmn import Text, turns_of
 
-MOST_TEXTS_REMEMBERED = 50_000
-REHEARSED_TEXTS = 20_000
-LABELLED_PER_REHEARSED = 4
+MOST_TEXTS_REMEMBERED, REHEARSED_TEXTS = 50_000, 20_000  # they bound memory
+LABELLED_PER_REHEARSED = 4  # so that rehearsal adds about a quarter to the cost of a step
 
 
 def read_texts(path: str, layout: Layout) -> Iterator[Text]:
@@ -35,7 +34,7 @@ def wording(text: Text) -> str:
     return normalise("".join(content for _, content in turns_of(text))).replace(" ", "")
 
 
-class DetectedDictionary(Dictionary):
+class DetectedDictionary(TermDictionary):
     """Finds names as `medmatch detect` does: in other forms and orders too, and by everyday wordings."""
 
     def __init__(self, concepts: Sequence[Sequence[str]]) -> None:
@@ -60,14 +59,12 @@ class DetectedDictionary(Dictionary):
 
 def load_dictionary(
     names: Sequence[str], encoding: str | None = None, labeller: str = "strings"
-) -> Dictionary:
+) -> TermDictionary:
     if not names:
         raise InputError("Pass --dictionary: one or more term lists or terminologies, such as hpo.")
-    concepts = []
-    for name in names:
-        concepts += [term.names for term in load_terminology(name, encoding)]
+    concepts = [term.names for name in names for term in load_terminology(name, encoding)]
     try:
-        return DetectedDictionary(concepts) if labeller == "detector" else Dictionary(concepts)
+        return DetectedDictionary(concepts) if labeller == "detector" else TermDictionary(concepts)
     except EmptyDictionaryError as error:
         raise InputError(f"{', '.join(names)}: {error}") from error
 
@@ -80,7 +77,9 @@ class CorpusCounts:
     examples: int
 
     @classmethod
-    def of(cls, texts: Iterable[Text], dictionary: Dictionary, max_positives: int, name: str) -> CorpusCounts:
+    def of(
+        cls, texts: Iterable[Text], dictionary: TermDictionary, max_positives: int, name: str
+    ) -> CorpusCounts:
         frequencies: Counter[int] = Counter()
         examples = 0
         for text in texts:

@@ -13,13 +13,13 @@ from modeling_dabimpm.negatives import Negatives
 from modeling_dabimpm.sampling import Feed
 from modeling_dabimpm.trainer import Adaptation
 
-ADAPTATIONS = {
+ADAPTATIONS = {  # the weights are the paper's lambda, and that of Tzeng et al. (2014)
     "adversarial": Adaptation("adversarial", weight=0.5),
     "unsupervised": Adaptation("adversarial", weight=0.5),
     "ddc": Adaptation("mmd", weight=0.25),
 }
 WITHOUT_TARGET_LABELS = ("source", "unsupervised", "ddc")
-FEWEST_LABELS = 4
+FEWEST_LABELS = 4  # two matching pairs, so that each has the other's phrase for its negative
 
 
 def uses_target_labels(options: PairOptions) -> bool:

@@ -14,10 +14,13 @@ from medmatch.linking.confidence import RIVALS, confidences
 from medmatch.linking.linker import Linker
 from medmatch.metrics.linking import link_figures
 
+# The values that validation chooses among. The first wins a tie.
 NGRAM_WEIGHTS, RERANKER_WEIGHTS = (0.3, 0.15, 0.0, 0.5, 0.7), (0.0, 0.1, 0.3)
-MOST_LEAD, HIGHEST_THRESHOLD = 0.25, 1.15
-MISSING_CODES_NOTICED, RIGHT_ANSWERS_GIVEN_UP = 0.75, 0.05
-FEWEST_TO_FIT = 5
+MOST_LEAD = 0.25  # of a lead over other terms that adds to a similarity. Chosen, not fitted
+HIGHEST_THRESHOLD = 1.15  # under 1 + MOST_LEAD, so that an exact name with a fair lead is always an answer
+MISSING_CODES_NOTICED, RIGHT_ANSWERS_GIVEN_UP = 0.75, 0.05  # the aim and its limit, which the manual promises
+FEWEST_TO_FIT = 5  # right answers, and wrong ones: with fewer, a logistic fit is noise
+UNFITTED = Calibration(scale=10.0, bias=-5.0, threshold=0.5)  # rises with the similarity, around a half
 
 
 def figures_of(linker: Linker, mentions: Sequence[LabelledPhrase]) -> dict[str, float]:
@@ -36,9 +39,7 @@ def tune(linker: Linker, mentions: Sequence[LabelledPhrase]) -> Linker:
     if linker.reranker:
         linker = choose(linker, "reranker_weight", RERANKER_WEIGHTS, mentions)
     calibration = _calibration(linker, mentions)
-    most_lead = MOST_LEAD if calibration else 0.0
-    # With too few answers to fit, the score rises with the similarity, around a half.
-    calibration = calibration or Calibration(scale=10.0, bias=-5.0, threshold=0.5)
+    calibration, most_lead = (calibration, MOST_LEAD) if calibration else (UNFITTED, 0.0)
     return linker.with_settings(replace(linker.settings, calibration=calibration, most_lead=most_lead))
 
 

@@ -26,7 +26,7 @@ from medmatch.training.link_data import as_synonyms, load_link_data
 from medmatch.training.link_settings import figures_of, tune
 from medmatch.training.options import LinkerOptions
 
-MENTION_PASSES, SYNONYM_PASSES, MOST_SYNONYMS = 5, 3, 8000
+MENTION_PASSES, SYNONYM_PASSES, MOST_SYNONYMS = 5, 3, 8000  # a run of minutes on a CPU, for any terminology
 
 
 def train_linker(options: LinkerOptions, **arguments: Any) -> dict[str, float]:
@@ -105,10 +105,10 @@ def _make_linker(folder: Path, data: LinkData, keep_mentions: bool) -> dict[str,
     linker = tune(linker, data.validation)
     if linker.reranker and not linker.settings.reranker_weight:
         shutil.rmtree(folder / RERANKER)
-    figures = {"eval": figures_of(linker, data.validation)}
+    figures = running.prefixed("eval", figures_of(linker, data.validation))
     if keep_mentions and data.set_aside:  # they have served, and the user expects them to be known
         files = replace(files, mentions=as_synonyms(data.train + data.validation))
     replace(files, settings=linker.settings).write(folder)
     if data.test:
-        figures["test"] = figures_of(Linker(model=folder), data.test)
-    return {f"{split}_{name}": value for split, own in figures.items() for name, value in own.items()}
+        figures |= running.prefixed("test", figures_of(Linker(model=folder), data.test))
+    return figures

@@ -57,6 +57,7 @@ class DataOptions:
     text_column: str | None = option(None, "the column with the text")
     sheet: str | None = option(None, "the sheet of a workbook")
     encoding: str | None = option(None, "the files' encoding (default: detected)")
+    terms_encoding: str | None = option(None, "that of any terminology or dictionary (default: detected)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +80,6 @@ class SlotOptions(Presets, EncoderOptions, DataOptions):
     """Train a TSPMN to find the terms that texts express."""
 
     terms: str | None = option(None, "the vocabulary: a file, hpo or icd10cm (default: the labels)")
-    terms_encoding: str | None = option(None, "the encoding of --terms and --dictionary (default: detected)")
     labels_column: str | None = option(None, "the column with each text's terms")
     max_terms: int = preset_option(64, "a larger vocabulary is sampled down to this for each text")
     shots: int | None = option(None, "train on only so many texts for each term, chosen by --seed")
@@ -101,7 +101,6 @@ class TeachOptions(EncoderOptions, DataOptions):
 
     input: str | None = option(None, "the unlabelled texts")
     terms: str | None = option(None, "the terminology: a file, hpo or icd10cm")
-    terms_encoding: str | None = option(None, "its encoding (default: detected)")
     synonyms: tuple[str, ...] = option((), "files of further names")
     under: tuple[str, ...] = option((), "keep only these terms and those below them")
     corrections: tuple[str, ...] = option((), "reviewed sheets: the teacher obeys them, and they fine-tune")
@@ -120,7 +119,6 @@ class PretrainOptions(Presets, EncoderOptions, DataOptions):
     """Pre-train a TSPMN on unlabelled text and a dictionary, with CTD and MMTM."""
 
     dictionary: tuple[str, ...] = option((), "term lists, .scel files or terminologies, merged")
-    terms_encoding: str | None = option(None, "their encoding (default: detected)")
     objective: str = option("ctd+mmtm", "the paper's, or an ablation", ("ctd+mmtm", "ctd", "mlm"))
     ctd_weight: float = option(0.9, "lambda: CTD's share of the loss")
     max_positives: int = option(4, "terms of the text in one sequence")
@@ -161,7 +159,6 @@ class PairOptions(Presets, DataOptions):
     )
     word_vectors: str | None = option(None, "a GloVe or word2vec file, in place of that transformer's")
     terms: str | None = option(None, "a terminology to learn from; it is the source if there is a target")
-    terms_encoding: str | None = option(None, "its encoding (default: detected)")
     self_training: bool = option(
         False, "also learn from the model's surest answers on unlabelled target pairs"
     )
@@ -175,7 +172,6 @@ class LinkerOptions(DataOptions):
     """Fine-tune a retriever on a terminology's synonyms and any labelled mentions."""
 
     terms: str | None = option(None, "the terminology: a file, hpo or icd10cm")
-    terms_encoding: str | None = option(None, "its encoding (default: detected)")
     id_column: str | None = option(None, "the column with each mention's ids")
     context_column: str | None = option(None, "the column with the text around each mention")
     model_name_or_path: str | None = option(None, "a sentence encoder (default: by language)")

@@ -29,9 +29,8 @@ from modeling_dabimpm.sampling import Feed, PairCollator, PairStream
 from modeling_dabimpm.tokenization_dabimpm import PhraseTooLongError
 from modeling_dabimpm.trainer import PhraseMatchingTrainer
 
-PASSES = 8
-FEWEST_STEPS, MOST_STEPS = 150, 1500
-NEVER_TOO_LONG = 100  # characters
+PASSES, FEWEST_STEPS, MOST_STEPS = 8, 150, 1500  # a run of minutes on a CPU, whatever the number of pairs
+NEVER_TOO_LONG = 100  # characters: no encoder holds fewer tokens, so such a phrase needs no check
 
 
 def train_pairs(options: PairOptions, target: Domain | None = None, **arguments: Any) -> dict[str, float]:
@@ -41,14 +40,13 @@ def train_pairs(options: PairOptions, target: Domain | None = None, **arguments:
         target: Pairs in memory, in place of those that `options` names.
         arguments: `output_dir` and any other `TrainingArguments`.
     """
-    seed = arguments.get("seed", 42)
+    seed = arguments.get("seed", running.SEED)
     target = target or load_target(options, seed, uses_target_labels(options))
     source = None if options.method == "target" else load_source(options, seed)
     trainer = fit(options, target, source, arguments)
     results = running.restore_calibration(trainer)
     if target.test:
-        figures = figures_of(trainer, target.test)
-        results |= {f"test_{name}": value for name, value in figures.items()}
+        results |= running.prefixed("test", figures_of(trainer, target.test))
     chinese = is_chinese(pair.text for pair in target.train)
     card = Card("dabimpm", trainer.model.config.base_model, Provenance.of(options.dataset_name), chinese)
     return running.finish(trainer, arguments, results, card)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -19,6 +20,7 @@ from medmatch.models.cards import Card, Provenance
 from medmatch.training import running
 from medmatch.training.corpus import CorpusCounts, load_dictionary, read_texts
 from medmatch.training.options import PretrainOptions, check_source
+from medmatch.training.status_head import teach_context_head
 from medmatch.training.tspmn import starting_model
 from modeling_tspmn import TSPMNForPreTraining
 from modeling_tspmn.collators import PreTrainingCollator
@@ -27,7 +29,8 @@ from modeling_tspmn.texts_tspmn import Text
 from modeling_tspmn.trainer import PreTrainingTrainer
 
 PUBLIC = ("meddialog", "kamed", "remedi", "mts_dialog", "hpo")
-EMBEDDED_STEPS = 30
+EMBEDDED_STEPS = 30  # with no corpus, a run only shows that everything works
+TEXTS_SAMPLED, NAMES_SAMPLED = 1000, 500  # enough to choose the encoder and window, and to teach statuses
 
 
 def _reader(options: PretrainOptions) -> Callable[[], Iterable[Text]]:
@@ -80,7 +83,7 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
         args.max_steps = math.ceil(counts.examples * args.num_train_epochs / batch)
 
     set_seed(args.seed)
-    sample = list(islice(read(), 1000))
+    sample = list(islice(read(), TEXTS_SAMPLED))
     options = replace(options, frozen_layers=options.frozen_layers or 0)
     model, processor = starting_model(TSPMNForPreTraining, options, sample, predicts_status=False)
     shares = options.max_positives, options.visible_share, options.synonym_share
@@ -100,4 +103,9 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
     results = {name: value for name, value in logs.items() if name.endswith(("_loss", "_runtime"))}
     base = model.config.encoder_config.name_or_path
     card = Card("pretrained", base, Provenance.of(options.dataset_name), is_chinese(sample))
-    return running.finish(trainer, arguments, results, card)
+
+    def teach_statuses(folder: Path) -> None:
+        names = [dictionary.names[name] for name, _ in counts.frequencies.most_common(NAMES_SAMPLED)]
+        teach_context_head(folder, trainer, names, sample, trainer.state.global_step)
+
+    return running.finish(trainer, arguments, results, card, teach_statuses)

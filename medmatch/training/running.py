@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import math
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -18,9 +17,10 @@ from medmatch.errors import InputError, blamed_on
 from medmatch.files.atomic import atomic_folder
 from medmatch.models.cards import Card
 from medmatch.models.hub import push_to_hub
-from medmatch.models.kinds import files_of
+from medmatch.models.kinds import CONFIG_FILE, files_of
 
 RUN_MARK = "run.sha256"
+SEED = 42  # the default of `TrainingArguments`
 BEST_OF_FIVE = {"eval_strategy": "steps", "eval_steps": 0.2, "load_best_model_at_end": True}
 
 
@@ -64,9 +64,14 @@ def _save_when_evaluating(settings: dict[str, Any], given: Mapping[str, Any]) ->
         settings[f"eval_{suffix}"] = given.get(f"eval_{suffix}", settings[f"save_{suffix}"])
 
 
-def epochs_for(examples: int, batch: int, steps: int, fewest: int, most: int) -> int:
-    """About `steps` updates, within bounds: small data sets need more passes than large ones."""
-    return max(fewest, min(most, round(steps / math.ceil(examples / batch))))
+def prefixed(split: str, figures: Mapping[str, float]) -> dict[str, float]:
+    return {f"{split}_{name}": value for name, value in figures.items()}
+
+
+def update_config(folder: Path, **settings: Any) -> None:
+    """Change settings of a saved model."""
+    path = folder / CONFIG_FILE
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | settings, indent=2))
 
 
 class _Progress(ProgressCallback):
@@ -135,7 +140,7 @@ def restore_calibration(trainer: Any) -> dict[str, float]:
     state = trainer.state
     best = state.best_model_checkpoint if trainer.args.load_best_model_at_end else None
     if best and Path(best).is_dir():
-        config = json.loads(Path(best, "config.json").read_text(encoding="utf-8"))
+        config = json.loads(Path(best, CONFIG_FILE).read_bytes())
         trainer.model.config.calibration = config["calibration"]
     step = state.best_global_step if best else state.global_step
     figures: dict[str, float] = {}

@@ -16,8 +16,8 @@ from modeling_tspmn.collators import SlotExample
 from modeling_tspmn.texts_tspmn import Text
 from modeling_tspmn.trainer import TermMatchingTrainer
 
-LEAST_SCORE = 0.01
-UNLABELLED_PER_LABELLED = 4
+LEAST_SCORE = 0.01  # a lower one counts as 0, which keeps the labels sparse
+UNLABELLED_PER_LABELLED = 4  # about the most, once the labelled texts are repeated
 
 
 def unlabelled_texts(options: SlotOptions, data: SlotData) -> list[Text]:

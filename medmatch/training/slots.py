@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,15 +20,17 @@ from medmatch.training.corpus import rehearsal, wording
 from medmatch.training.options import SlotOptions
 from medmatch.training.self_training import unlabelled_texts, with_soft_labels
 from medmatch.training.slot_data import SlotData, load_slot_data
-from medmatch.training.status_head import judge_status_head
-from medmatch.training.tspmn import group_size, starting_model
+from medmatch.training.status_head import judge_status_head, teach_context_head
+from medmatch.training.tspmn import matching_model
 from modeling_tspmn import TSPMNForTermMatching, TSPMNProcessor
 from modeling_tspmn.collators import SlotExample, TermMatchingCollator
 from modeling_tspmn.processing_tspmn import TermTooLongError
 from modeling_tspmn.scoring_tspmn import Scores
 from modeling_tspmn.trainer import TermMatchingTrainer
 
-BATCH = 16
+BATCH, STEPS = 16, 600  # chosen on MSL, which has 1,152 texts
+FEWEST_EPOCHS, MOST_EPOCHS = 2, 30  # every text is met again, and a few are not learnt by heart
+BASE_RATE, BASE_WIDTH, HIGHEST_RATE = 5e-5, 768, 2e-4  # BERT-base's usual rate and its width; a ceiling
 
 
 def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments: Any) -> dict[str, float]:
@@ -38,7 +41,7 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
         arguments: `output_dir` and any other `TrainingArguments`.
     """
     arguments = options.arguments(arguments)
-    data = data or load_slot_data(options, arguments.get("seed", 42))
+    data = data or load_slot_data(options, arguments.get("seed", running.SEED))
     if options.unlabelled_file:
         texts = unlabelled_texts(options, data)
         teacher = fit(
@@ -51,39 +54,36 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
     results = running.restore_calibration(trainer)
     if data.test:
         calibration = Calibration.from_dict(config.calibration)
-        figures = score_figures(data.test, trainer.score(data.test), calibration)
-        results |= {f"test_{name}": value for name, value in figures.items()}
+        results |= running.prefixed("test", score_figures(data.test, trainer.score(data.test), calibration))
     card = Card("tspmn", config.encoder_config.name_or_path, data.provenance, is_chinese(data.terminology))
 
-    def judge(folder: Path) -> None:
+    def settle_statuses(folder: Path) -> None:
         results.update(judge_status_head(folder, data.validation))
+        texts = [example.text for example in data.train]
+        teach_context_head(folder, trainer, data.terminology, texts, trainer.state.global_step)
 
-    return running.finish(trainer, arguments, results, card, judge if config.predicts_status else None)
+    return running.finish(trainer, arguments, results, card, settle_statuses)
 
 
 def epochs_of(data: SlotData) -> int:
-    return running.epochs_for(len(data.train), BATCH, steps=600, fewest=2, most=30)
+    """About `STEPS` updates, within bounds: small data sets need more passes than large ones."""
+    return max(FEWEST_EPOCHS, min(MOST_EPOCHS, round(STEPS / math.ceil(len(data.train) / BATCH))))
 
 
 def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> TermMatchingTrainer:
-    set_seed(arguments.get("seed", 42))
-    terms = [term.to_dict() for term in data.terminology]
-    model, processor = starting_model(
-        TSPMNForTermMatching,
+    set_seed(arguments.get("seed", running.SEED))
+    model, processor = matching_model(
         options,
         [example.text for example in data.train],
-        terms=terms,
-        terms_per_sequence=group_size(len(terms)),
-        predicts_status=any(example.statuses for example in data.train),
-        status_reads_evidence=True,
-        status_head_decides=True,
+        data.terminology,
+        predicts_status=_has_statuses(data.train),
         calibration=Calibration().to_dict(),
-        min_similarity=None,
     )
+    terms, judges_status = model.config.terms, _has_statuses(data.train) and _has_statuses(data.validation)
     args = running.training_arguments(
         arguments,
         **running.BEST_OF_FIVE,
-        metric_for_best_model="term_status_f1" if _has_statuses(data) else "micro_f1",
+        metric_for_best_model="term_status_f1" if judges_status else "micro_f1",
         per_device_train_batch_size=BATCH,
         num_train_epochs=epochs_of(data),
         learning_rate=learning_rate_of(model),
@@ -127,8 +127,8 @@ def collator_of(processor: TSPMNProcessor, *arguments: Any, **named: Any) -> Ter
 
 def learning_rate_of(model: TSPMNForTermMatching) -> float:
     """A narrow encoder needs larger steps."""
-    return min(2e-4, 5e-5 * (768 / model.config.encoder_config.hidden_size) ** 2)
+    return min(HIGHEST_RATE, BASE_RATE * (BASE_WIDTH / model.config.encoder_config.hidden_size) ** 2)
 
 
-def _has_statuses(data: SlotData) -> bool:
-    return all(any(e.statuses for e in examples) for examples in (data.train, data.validation))
+def _has_statuses(examples: Sequence[SlotExample]) -> bool:
+    return any(example.statuses for example in examples)

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from medmatch.errors import InputError
 from medmatch.languages import default_encoder
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import TEACHER
+from medmatch.terminology import Term
 from medmatch.training.options import EncoderOptions
-from modeling_tspmn import TSPMNProcessor
+from modeling_tspmn import TSPMNForTermMatching, TSPMNProcessor
 from modeling_tspmn.building import Model, from_encoder
 from modeling_tspmn.configuration_tspmn import ENCODERS, LAYOUTS
 from modeling_tspmn.texts_tspmn import Text
 
-SHORTEST_WINDOW = 40
-LONGEST_GROUP = 20
+SHORTEST_WINDOW, SHORTEST_FITTED_WINDOW = 8, 40  # tokens: room for a few words; for a sentence and its cue
+TEXTS_MEASURED = 5000  # enough to tell the length that 99% of the texts keep within
+LONGEST_GROUP = 20  # terms, as in the paper
 
 
 def starting_model(
@@ -27,6 +29,7 @@ def starting_model(
     checkpoint = Checkpoint.open(options.model_name_or_path or default_encoder(texts))
     if options.layout not in (None, *LAYOUTS):
         raise InputError(f"Expected --layout {' or '.join(LAYOUTS)}, got {options.layout!r}.")
+    settings["has_context_head"] = False  # it is taught last, on the embeddings that training leaves
     chosen = {name: getattr(options, name) for name in ("layout", "similarity", "terms_per_sequence")}
     settings |= {name: value for name, value in chosen.items() if value is not None}
     if checkpoint.kind == "tspmn":
@@ -41,9 +44,10 @@ def starting_model(
         model.config.encoder_config.name_or_path = checkpoint.hub_name or ""
     config = model.config
     vars(config).pop(TEACHER, None)  # which was true of the weights before this training
-    config.window = options.window or _fitting_window(texts, tokenizer, config.longest_window)
-    if not 8 <= config.window <= config.longest_window:
-        raise InputError(f"Expected --window from 8 to {config.longest_window}, got {config.window}.")
+    longest = config.longest_window
+    config.window = options.window or _fitting_window(texts, tokenizer, longest)
+    if not SHORTEST_WINDOW <= config.window <= longest:
+        raise InputError(f"Expected --window from {SHORTEST_WINDOW} to {longest}, got {config.window}.")
     if config.terms_per_sequence < 1:
         raise InputError(f"Expected --terms_per_sequence of 1 or more, got {config.terms_per_sequence}.")
     frozen = options.frozen_layers
@@ -52,6 +56,16 @@ def starting_model(
     if frozen:
         model.tspmn.freeze(frozen)
     return model, TSPMNProcessor.from_config(tokenizer, config)
+
+
+def matching_model(
+    options: EncoderOptions, texts: Sequence[Text], terms: Iterable[Term], **settings: Any
+) -> tuple[TSPMNForTermMatching, TSPMNProcessor]:
+    """The model to fine-tune on this vocabulary. It keeps no verdict or pruning of an earlier checkpoint."""
+    vocabulary = [term.to_dict() for term in terms]
+    settings |= {"terms": vocabulary, "terms_per_sequence": group_size(len(vocabulary))}
+    settings |= {"status_reads_evidence": True, "status_head_decides": True, "min_similarity": None}
+    return starting_model(TSPMNForTermMatching, options, texts, **settings)
 
 
 def _check_encoder(checkpoint: Checkpoint, num_layers: int | None) -> None:
@@ -69,12 +83,10 @@ def _check_encoder(checkpoint: Checkpoint, num_layers: int | None) -> None:
 
 def _fitting_window(texts: Sequence[Text], tokenizer: Any, longest: int) -> int:
     """Long texts are best read in pieces of the length that the model was trained on."""
-    lengths = []
-    for windows in TSPMNProcessor(tokenizer, window=longest).split(texts[:5000]):
-        lengths += [len(window.ids) + 2 for window in windows]
-    lengths.sort()
+    split = TSPMNProcessor(tokenizer, window=longest).split(texts[:TEXTS_MEASURED])
+    lengths = sorted(len(window.ids) + 2 for windows in split for window in windows)  # with [CLS] and [SEP]
     usual = lengths[len(lengths) * 99 // 100] if lengths else 0
-    return min(longest, max(SHORTEST_WINDOW, usual))
+    return min(longest, max(SHORTEST_FITTED_WINDOW, usual))
 
 
 def group_size(terms: int) -> int:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from modeling_tspmn import TSPMNForTermMatching, TSPMNProcessor
 from modeling_tspmn.building import from_encoder
 from modeling_tspmn.collators import PreTrainingCollator, SlotExample, TermMatchingCollator
-from modeling_tspmn.dictionary import Dictionary, leftmost_longest
+from modeling_tspmn.dictionary import TermDictionary, leftmost_longest
 from modeling_tspmn.sampling import CorpusStream, TermSampler
 
 CONCEPTS = [
@@ -22,7 +22,7 @@ CONCEPTS = [
     ["liver"],
     ["发烧"],
 ]
-DICTIONARY = Dictionary(CONCEPTS)
+DICTIONARY = TermDictionary(CONCEPTS)
 WORDS = [*DICTIONARY.names, "Fever", "painful", "chest", "no", "，", "肚子", "😀"]
 TEXTS = st.lists(st.sampled_from(WORDS), max_size=25).map(" ".join)
 

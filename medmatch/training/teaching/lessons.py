@@ -23,8 +23,8 @@ from modeling_tspmn.collators import SlotExample
 from modeling_tspmn.texts_tspmn import Text
 
 LONGEST_PASSAGE = 200  # characters, after which a passage ends with its sentence or turn
-MOST_PASSAGES_READ = 500_000
-LEAST_SCORE = 0.1
+MOST_PASSAGES_READ = 500_000  # bounds memory
+LEAST_SCORE = 0.1  # of a near miss that the student is told of
 
 
 def passages_of(texts: Iterable[Text], held_out: Container[str], count: int, seed: int) -> list[Text]:

@@ -17,11 +17,11 @@ from medmatch.terminology import Term
 from modeling_tspmn.collators import SlotExample
 from modeling_tspmn.texts_tspmn import Text, turns_of
 
-SYNONYMS_PER_TERM = 2
-FEWEST_USES = 2
+SYNONYMS_PER_TERM = 2  # each costs as much time as a term does
+FEWEST_USES = 2  # one may be chance
 
 
-class Names:
+class TeacherNames:
     """The names that a teacher has for each term, in the language of the lessons."""
 
     def __init__(self, teacher: Detector, lessons: Sequence[SlotExample]) -> None:

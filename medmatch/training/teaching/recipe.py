@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import math
 from collections.abc import Mapping, Sequence
@@ -16,32 +15,30 @@ from medmatch.calibration import Calibration
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.languages import default_encoder, is_chinese
+from medmatch.metrics.slot_filling import slot_figures
 from medmatch.metrics.slots import decision_figures
 from medmatch.models.cards import Card
 from medmatch.models.checkpoints import Checkpoint
-from medmatch.models.kinds import CONFIG_FILE, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
+from medmatch.models.kinds import TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
 from medmatch.training import running
 from medmatch.training.options import TeachOptions
-from medmatch.training.slots import learning_rate_of
-from medmatch.training.status_head import judge_status_head
-from medmatch.training.teaching.comparison import agreement, compared, is_worse, micro_f1
+from medmatch.training.slots import HIGHEST_RATE, learning_rate_of
+from medmatch.training.status_head import judge_status_head, teach_context_head
 from medmatch.training.teaching.lessons import lessons_of, passages_of, reviewed_examples
 from medmatch.training.teaching.materials import Materials
-from medmatch.training.teaching.names import Names
+from medmatch.training.teaching.names import TeacherNames
 from medmatch.training.teaching.sizing import Size
 from medmatch.training.teaching.student import FOLDS, Student, steps_of_fold
-from medmatch.training.tspmn import group_size, starting_model
-from modeling_tspmn import TSPMNForTermMatching
+from medmatch.training.tspmn import matching_model
 from modeling_tspmn.collators import SlotExample
 
 logger = logging.getLogger(__name__)
 
 UNCALIBRATED = Calibration(threshold=0.6)  # best on the validation sets of MSL and PsyTAR
 PLANTED_SHARE = 0.25  # of the lessons, at least. They also make up for too few texts
-UNSEEN_SHARE, MOST_UNSEEN = 0.05, 200
-FEWEST_TO_CROSS_VALIDATE = 12  # rows
-FEWEST_TO_HOLD_OUT = 400
-HELD_OUT_EVERY = 7
+UNSEEN_SHARE, MOST_UNSEEN = 0.05, 200  # lessons kept back, to measure agreement on: few can be spared
+FEWEST_TO_CROSS_VALIDATE = 12  # rows: four to a fold
+FEWEST_TO_HOLD_OUT, HELD_OUT_EVERY = 400, 7  # rows. That is about the 15% of other recipes, and over 50 rows
 
 
 def teach(options: TeachOptions, materials: Materials | None = None, **arguments: Any) -> dict[str, float]:
@@ -58,8 +55,10 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
     steps = options.tuning_steps or _tuning_steps(len(rows), student.arguments["per_device_train_batch_size"])
     is_cross_validated = not validation and len(rows) >= FEWEST_TO_CROSS_VALIDATE
     later_steps = steps * bool(rows) + FOLDS * steps_of_fold(steps) * is_cross_validated
+    steps_taken = steps * bool(rows)
     if not (options.only_tune and rows):
         trainer = student.learn(later_steps)
+        steps_taken += trainer.state.global_step
 
     out_of_fold = None
     if is_cross_validated:
@@ -77,31 +76,50 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
     results: dict[str, float] = {}
 
     def compare(folder: Path) -> None:
+        teacher, texts = materials.teacher, [lesson.text for lesson in student.lessons]
         results.update(judge_status_head(folder, validation))
-        teacher = materials.teacher
+        teach_context_head(folder, trainer, teacher.arguments["terms"], texts, steps_taken)
         if labelled := materials.test or validation:
             name = f"the {len(labelled)} {'test' if materials.test else 'validation'} rows"
-            results.update(compared(micro_f1(Detector(folder), labelled), micro_f1(teacher, labelled), name))
+            ours, theirs = _micro_f1(Detector(folder), labelled), _micro_f1(teacher, labelled)
         elif out_of_fold is not None:
             name = f"the {len(rows)} labelled rows, by cross-validation"
-            results.update(compared(out_of_fold, micro_f1(teacher.with_corrections(()), rows), name))
-        elif unseen:
-            results.update(agreement(Detector(folder), unseen))
-        if is_worse(results) and not options.use_student:
-            _leave_it_to_the_teacher(folder)
+            ours, theirs = out_of_fold, _micro_f1(teacher.with_corrections(()), rows)
+        else:
+            results.update(_agreement(Detector(folder), unseen) if unseen else {})
+            return
+        logger.info("Micro-F1 on %s: the student %.1f, its teacher %.1f.", name, 100 * ours, 100 * theirs)
+        results.update(student_micro_f1=ours, teacher_micro_f1=theirs)
+        if ours < theirs and not options.use_student:
+            running.update_config(folder, **{TEACHER: TEACHER_DECIDES})
+            logger.warning(
+                "The student is worse than its teacher, so with this folder as --model the teacher "
+                "answers. Teach again with more texts or labelled rows, or with --use_student to have the "
+                "student answer anyway."
+            )
 
     base = student.model.config.encoder_config.name_or_path
     card = Card("tspmn", base, materials.provenance, is_chinese(lesson.text for lesson in student.lessons))
     return running.finish(trainer, arguments, results, card, compare)
 
 
-def _leave_it_to_the_teacher(folder: Path) -> None:
-    path = folder / CONFIG_FILE
-    path.write_text(json.dumps(json.loads(path.read_bytes()) | {TEACHER: TEACHER_DECIDES}, indent=2))
-    logger.warning(
-        "The student is worse than its teacher, so with this folder as --model the teacher answers. Teach "
-        "again with more texts or labelled rows, or with --use_student to have the student answer anyway."
+def _micro_f1(detector: Detector, examples: Sequence[SlotExample]) -> float:
+    """Measure through the public interface, against the labels that are at least even odds."""
+    found = detector.detect([example.text for example in examples])
+    predictions = [[detector.terminology.find_id(finding.id) for finding in findings] for findings in found]
+    references = [[term for term, label in example.labels.items() if label >= 0.5] for example in examples]
+    return slot_figures(predictions, references)["micro_f1"]
+
+
+def _agreement(student: Detector, unseen: Sequence[SlotExample]) -> dict[str, float]:
+    figure = _micro_f1(student, unseen)
+    logger.info(
+        "The student agrees with its teacher at a micro-F1 of %.1f on %d passages that it has not seen. "
+        "Without labels nobody can say which is better: pass some as --test_file.",
+        100 * figure,
+        len(unseen),
     )
+    return {"agreement_micro_f1": figure}
 
 
 def _student(
@@ -129,26 +147,21 @@ def _student(
         )
     unseen = min(MOST_UNSEEN, int(len(lessons) * UNSEEN_SHARE))
     missing = 0 if options.only_tune else wanted - len(lessons) + unseen
-    names = Names(materials.teacher, lessons[unseen:])
+    names = TeacherNames(materials.teacher, lessons[unseen:])
     lessons += lessons_of(
         materials.teacher, list(filter(materials.may_be_taught, names.planted(missing, seed)))
     )
     if encoder.kind != "tspmn":
         options = replace(options, num_layers=options.num_layers or size.layers)
     set_seed(seed)
-    model, processor = starting_model(
-        TSPMNForTermMatching,
+    model, processor = matching_model(
         replace(options, model_name_or_path=encoder.name),
         passages,
-        terms=[term.to_dict() for term in names.vocabulary()],
-        terms_per_sequence=group_size(len(terminology)),
+        names.vocabulary(),
         predicts_status=True,
-        status_reads_evidence=True,
-        status_head_decides=True,
         calibration=UNCALIBRATED.to_dict(),
-        min_similarity=None,
     )
-    arguments.setdefault("learning_rate", min(2e-4, 2 * learning_rate_of(model)))
+    arguments.setdefault("learning_rate", min(HIGHEST_RATE, 2 * learning_rate_of(model)))  # for a shorter run
     return Student(model, processor, options, lessons[unseen:], arguments), lessons[:unseen]
 
 

@@ -16,7 +16,7 @@ from medmatch.models.checkpoints import Checkpoint
 logger = logging.getLogger(__name__)
 
 WEIGHTS_ON_A_CPU = 30e6  # in the layers: four of a base encoder's, or all six of MiniLM's
-TIMED_STEPS = range(2, 7)
+TIMED_STEPS = range(2, 7)  # the first are slower than the rest
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Size:
         config = encoder.config
         depth = config.get("num_hidden_layers") or config.get("n_layers") or 0
         width = config.get("hidden_size") or config.get("dim") or 1
-        affordable = max(2, int(WEIGHTS_ON_A_CPU / (12 * width**2)))
+        affordable = max(2, int(WEIGHTS_ON_A_CPU / (12 * width**2)))  # a layer has 12 squares of weights
         return cls(affordable if affordable < depth else None, steps=300, batch=16)
 
 

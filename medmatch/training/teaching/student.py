@@ -22,9 +22,12 @@ from modeling_tspmn.collators import SlotExample
 from modeling_tspmn.trainer import TermMatchingTrainer
 
 TUNING_RATE = 0.5  # of the teaching run's learning rate
-FOLDS = 3
-REMINDERS_PER_TERM = 2
-MOST_TERMS_SCORED = 500
+FOLDS = 3  # each costs a run
+REMINDERS_PER_TERM, REMINDERS_ALLOWED = (
+    2,
+    50,
+)  # or as many as the rows, which more would drown
+MOST_TERMS_SCORED = 500  # as many as `detect` has a TSPMN read whole
 
 
 @dataclass(frozen=True)
@@ -97,15 +100,9 @@ class Student:
             if any(counts[term] < REMINDERS_PER_TERM for term in lesson.statuses):
                 counts.update(lesson.statuses.keys())
                 reminders.append(lesson)
-        return random.Random(0).sample(
-            reminders, min(len(reminders), max(len(rows), MOST_TERMS_SCORED // 10))
-        )
+        return random.Random(0).sample(reminders, min(len(reminders), max(len(rows), REMINDERS_ALLOWED)))
 
-    def _trainer(
-        self,
-        examples: Sequence[SlotExample],
-        arguments: Mapping[str, Any],
-    ) -> TermMatchingTrainer:
+    def _trainer(self, examples: Sequence[SlotExample], arguments: Mapping[str, Any]) -> TermMatchingTrainer:
         args = running.training_arguments(arguments)
         terms = self.model.config.terms
         collator = collator_of(self.processor, terms, self.options.max_terms, args.seed)

@@ -6,7 +6,7 @@ from medmatch import Detector
 from medmatch.detection.finders.tspmn import TSPMNFinder
 from medmatch.text.document import Document
 from medmatch.training.teaching.lessons import lessons_of, passages_of
-from medmatch.training.teaching.names import Names
+from medmatch.training.teaching.names import TeacherNames
 from tests import tiny
 
 # The teacher knows each term's first wording, and the student can learn the others only from labels.
@@ -92,7 +92,7 @@ def test_lessons_leave_out_held_out_texts_and_a_broad_term_beside_a_narrower_one
         teacher, ["Back pain. The pain is bad.", "No pain.", "a dry mouth", "dry mouth again"]
     )
     assert [lesson.statuses for lesson in lessons[:2]] == [{1: 0}, {0: 1}]
-    names = Names(teacher, lessons)
+    names = TeacherNames(teacher, lessons)
     assert [name.lower() for name in names.vocabulary()[2].synonyms] == ["dry mouth"]
     assert len(set(names.planted(20, 0))) > 10
 

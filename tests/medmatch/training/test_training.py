@@ -27,6 +27,11 @@ def weights(folder):
     return load_file(folder / "model.safetensors")
 
 
+def without_context_head(folder):
+    """That head is added once training has ended."""
+    return {name: tensor for name, tensor in weights(folder).items() if "context_head." not in name}
+
+
 def history(folder):
     return json.loads((folder / "trainer_state.json").read_text())["log_history"]
 
@@ -34,7 +39,7 @@ def history(folder):
 def test_the_best_validation_checkpoint_is_kept_with_its_calibration(slot_model):
     state = json.loads((slot_model / "trainer_state.json").read_text())
     best = slot_model / f"checkpoint-{state['best_global_step']}"
-    torch.testing.assert_close(weights(slot_model), weights(best), atol=0, rtol=0)
+    torch.testing.assert_close(without_context_head(slot_model), weights(best), atol=0, rtol=0)
     assert Detector(slot_model)("queasy") == Detector(best)("queasy")
     top = max(entry.get("eval_micro_f1", 0) for entry in state["log_history"])
     assert json.loads((slot_model / "all_results.json").read_text())["eval_micro_f1"] == top
@@ -257,6 +262,7 @@ def test_pretraining_lowers_both_losses_and_its_head_carries_into_fine_tuning(
     options = SlotOptions(train_file=slot_file, model_name_or_path=str(tmp_path / "out"))
     train_slots(options, output_dir=str(tmp_path / "tuned"), max_steps=1, learning_rate=0.0)
     tuned, pretrained = weights(tmp_path / "tuned"), weights(tmp_path / "out")
+    assert {name.partition(".")[0] for name in set(pretrained) - set(tuned)} == {"token_head", "context_head"}
     torch.testing.assert_close(tuned, {name: pretrained[name] for name in tuned})
 
 
