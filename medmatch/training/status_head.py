@@ -72,7 +72,12 @@ def teach_context_head(folder: Path, trainer: Trainer, terms: Any, texts: Sequen
     logger.info("Teaching the head that gives statuses without medmatch.")
     set_seed(seed)
     rng = random.Random(seed)
-    lessons = _lessons(Detector(terms=terms), texts, TSPMNProcessor(saved.tokenizer(), window=2 * REACH), rng)
+    reader = TSPMNProcessor(saved.tokenizer(), window=2 * REACH)
+    logging.disable(logging.WARNING)  # a warning on the language of a made-up text would only mislead
+    try:
+        lessons = _lessons(Detector(terms=terms), texts, reader, rng)
+    finally:
+        logging.disable(logging.NOTSET)
     if lessons:
         # A copy, as loaded weights may be mapped from the file that is about to be written.
         model = copy.deepcopy(saved.load(type(trainer.accelerator.unwrap_model(trainer.model))))

@@ -53,6 +53,14 @@ def test_the_rules_label_each_mention_and_nothing_else(slot_model):
     assert {label for _, labels in lessons[1:] for label in labels if label >= 0} == {0, 1, 2}
 
 
+def test_made_up_texts_draw_no_warning_on_their_language(cli, encoder, tmp_path):
+    names = ["腹痛", "头痛", "咳嗽", "发烧", "睡不着", "肚子有响声", "hpylori"]
+    rows = [{"text": f"{name}{n}", "labels": [name]} for name in names for n in range(4)]
+    flags = ("--train_file", tiny.write_lines(tmp_path / "a.jsonl", rows), "--model_name_or_path", encoder)
+    outcome = cli("train", "slots", *flags, "--max_steps", 20, "--output_dir", tmp_path / "out")
+    assert config_of(tmp_path / "out")["has_context_head"] and "English" not in outcome.err
+
+
 def test_the_rules_still_decide_in_medmatch(slot_model):
     config = config_of(slot_model)
     assert (config["has_context_head"], config["status_head_decides"]) == (True, False)
