@@ -13,9 +13,10 @@ from typing import Any
 
 import dataset_scripts
 from benchmarks.harness import parser, percent, print_table
-from medmatch.context import Context, Qualifier, representative
+from medmatch.context import Context, qualify, representative
 from medmatch.metrics.slot_filling import per_term
-from medmatch.text.document import Document, Span
+from medmatch.text.document import Span
+from medmatch.text.reader import Reader
 from modeling_tspmn import STATUSES
 
 Row = dict[str, Any]
@@ -28,7 +29,7 @@ def rows_of(flags: argparse.Namespace, name: str, split: str) -> list[Row]:
 
 def by_rules(text: Any, mentions: Sequence[Row]) -> list[Context]:
     spans = [Span(mention["turn"], ((mention["start"], mention["end"]),)) for mention in mentions]
-    return Qualifier()(Document.of(text), spans)
+    return qualify(Reader()(text), spans)
 
 
 def stand_alone(model: str) -> Any:

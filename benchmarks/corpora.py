@@ -15,8 +15,9 @@ from typing import Any
 
 import dataset_scripts
 from dataset_scripts.terminologies import packaged
-from medmatch.alignment.reading import shared_form
-from medmatch.alignment.wordings import Origin, entries_of
+from medmatch.languages import ENGLISH
+from medmatch.lexicon.entries import Entries
+from medmatch.lexicon.names import Origin, shared_form
 from medmatch.terminology import Term, Terminology, load_terminology
 
 # The file of each part. GSC+ is never fitted on, so that it shows what carries over.
@@ -134,7 +135,7 @@ def _cadec(data: Path, part: str) -> Corpus:
 def hpo_ids_by_name() -> dict[str, str]:
     """By the shared form of each term's own names, and of those of the built-in concept that it is."""
     names: dict[str, str] = {}
-    for entry in entries_of(hpo := load_terminology("hpo")):
+    for entry in Entries(hpo := load_terminology("hpo"), ENGLISH).all:
         if entry.origin <= Origin.CONCEPT:
             names.setdefault(shared_form(entry.text), hpo[entry.term].id)
     return names

@@ -15,8 +15,7 @@ from typing import Any
 from benchmarks import corpora
 from benchmarks.detection import fasthpocr
 from benchmarks.harness import parser, print_table
-from medmatch import Detector, load_terminology
-from medmatch.text.document import Document
+from medmatch import load_terminology
 
 HERE = Path(__file__).parent.parent
 CHINESE_TEXTS = 200
@@ -33,18 +32,6 @@ def timed(checkout: Path, terms: Any, texts: list[str], **environment: str) -> d
 
 def rate(texts: list[str], seconds: float) -> float:
     return sum(map(len, texts)) / seconds
-
-
-def share_of_context(texts: list[str]) -> float:
-    detector = Detector()
-    detector("No fever.")
-    start = time.process_time()
-    documents = list(map(Document.of, texts))
-    found = detector.finder(documents, detector.thresholds.answer)
-    middle = time.process_time()
-    for document, proposals in zip(documents, found, strict=True):
-        detector.grouper.qualifier(document, [proposal.span for proposal in proposals])
-    return (time.process_time() - middle) / (time.process_time() - start)
 
 
 def main() -> None:
@@ -91,7 +78,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         first = timed(HERE, "hpo", ["fever"], MEDMATCH_CACHE=cache)["start"]
     print(f"\nThe first start on HPO: {first:.0f} CPU seconds")
-    print(f"Context's share of the time on the case reports: {share_of_context(reports):.0%}")
 
 
 if __name__ == "__main__":

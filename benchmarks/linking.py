@@ -15,12 +15,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from benchmarks.harness import Store, parser, percent, print_table
 from medmatch.data.labelled import LabelledPhrase
 from medmatch.data.links import PUBLIC, LinkData, public_mentions
-from medmatch.languages import default_retriever
+from medmatch.languages import prevailing
 from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
 from medmatch.metrics.linking import is_right, link_figures
 from medmatch.models.linker_folder import LinkerFiles, LinkerSettings
-from medmatch.results import Candidate, Link
+from medmatch.results import Alternative, Link
 from medmatch.retrieval.index import Index
 from medmatch.terminology import normalise
 from medmatch.training.link_data import as_synonyms
@@ -44,7 +44,7 @@ def _links(index: Index, rankings: Any) -> list[Link]:
     for rows in rankings:
         terms = [index.terminology[owner] for owner in dict.fromkeys(index.owners[rows].tolist())]
         links.append(
-            Link(terms[0].id, terms[0].term, 1.0, tuple(Candidate(t.id, t.term, 1.0) for t in terms[:5]))
+            Link(terms[0].id, terms[0].term, 1.0, tuple(Alternative(t.id, t.term, 1.0) for t in terms[:5]))
         )
     return links
 
@@ -65,7 +65,7 @@ def sentence_transformers(index: Index) -> LinkAll:
     """The library's own encode and search over the same names, with MiniLM or its multilingual kin."""
     from sentence_transformers import SentenceTransformer, util
 
-    model = SentenceTransformer(default_retriever(index.names), device="cpu")
+    model = SentenceTransformer(prevailing(index.names).retriever, device="cpu")
     names = model.encode(list(index.names), convert_to_tensor=True, normalize_embeddings=True)
 
     def link(mentions: Sequence[LabelledPhrase]) -> list[Link]:

@@ -12,7 +12,7 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 from transformers import BertConfig, BertModel
 
-from medmatch.languages import ENGLISH_ENCODER
+from medmatch.languages import ENGLISH
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.terminology import load_terminology
 
@@ -32,7 +32,7 @@ def distinct_names(count: int, rng: random.Random) -> list[str]:
 
 def save_encoder(folder: Path) -> None:
     """One layer of random weights over the default encoder's tokens."""
-    tokenizer = Checkpoint.open(ENGLISH_ENCODER).tokenizer()
+    tokenizer = Checkpoint.open(ENGLISH.encoder).tokenizer()
     config = BertConfig(
         vocab_size=len(tokenizer),
         hidden_size=HIDDEN_SIZE,

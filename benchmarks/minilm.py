@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from benchmarks import corpora, teams
-from medmatch.languages import default_retriever, is_chinese
+from medmatch.languages import CHINESE, prevailing
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.terminology import Terminology, load_terminology
 
@@ -21,7 +21,7 @@ _encoder = cache(SentenceEncoder)
 
 def nearest(terms: Terminology, texts: Sequence[str]) -> list[dict[str, float]]:
     """Return the best cosine of each term that a clause is nearest to. A description counts too."""
-    encode = _encoder(default_retriever(term.term for term in terms))
+    encode = _encoder(prevailing(term.term for term in terms).retriever)
     names = [(term.id, name) for term in terms for name in term.names]
     names += [(term.id, f"{term.term}: {term.description}") for term in terms if term.description]
     clauses = [(n, part) for n, text in enumerate(texts) for part in CLAUSE_END.split(text) if part.strip()]
@@ -42,7 +42,7 @@ def threshold_for(chinese: bool) -> float:
     """Return the best on the corpus's validation teams of that language, which the verifier learns from."""
     found, texts = [], []
     for terms, messages in teams.of_corpus().values():
-        if is_chinese(term.term for term in terms) == chinese:
+        if (prevailing(term.term for term in terms) is CHINESE) == chinese:
             found += nearest(terms, [row["text"] for row in messages])
             texts += [corpora.Labelled(row["text"], set(row["labels"])) for row in messages]
     return max(THRESHOLDS, key=lambda threshold: corpora.figures(_above(found, threshold), texts)["micro_f1"])
@@ -50,5 +50,5 @@ def threshold_for(chinese: bool) -> float:
 
 def minilm(terms: str | Terminology) -> Callable[[Sequence[str]], list[set[str]]]:
     terminology = load_terminology(terms)
-    threshold = threshold_for(is_chinese(term.term for term in terminology))
+    threshold = threshold_for(prevailing(term.term for term in terminology) is CHINESE)
     return lambda texts: _above(nearest(terminology, texts), threshold)

@@ -14,7 +14,7 @@ from torch.nn import functional
 from transformers import set_seed
 
 from benchmarks.harness import train_briefly
-from medmatch.languages import ENGLISH_CROSS_ENCODER, ENGLISH_ENCODER
+from medmatch.languages import ENGLISH
 from medmatch.models.downloads import locate
 from modeling_dabimpm.building import from_input_embeddings
 from modeling_dabimpm.negatives import Embed, Pair
@@ -61,7 +61,7 @@ def cosine(embed: Embed) -> Score:
 
 
 def summed_word_vectors() -> Embed:
-    model, tokenizer = from_input_embeddings(str(locate(ENGLISH_ENCODER)))
+    model, tokenizer = from_input_embeddings(str(locate(ENGLISH.encoder)))
 
     def embed(phrases: list[str]) -> np.ndarray:
         inputs = tokenizer(phrases)
@@ -103,7 +103,7 @@ class Siamese(torch.nn.Module):
 
 def siamese(stream: PairStream) -> Score:
     set_seed(0)
-    bimpm, tokenizer = from_input_embeddings(str(locate(ENGLISH_ENCODER)))
+    bimpm, tokenizer = from_input_embeddings(str(locate(ENGLISH.encoder)))
     model = Siamese(bimpm.bimpm.encoder)
     train_briefly(model, PairCollator(tokenizer), stream, 2e-3, 64)
 
@@ -120,7 +120,7 @@ def cross_encoder(stream: PairStream, batch: int) -> Score:
     from sentence_transformers import CrossEncoder
 
     set_seed(0)
-    peer = CrossEncoder(ENGLISH_CROSS_ENCODER)
+    peer = CrossEncoder(ENGLISH.cross_encoder)
     peer.model.config.problem_type = "multi_label_classification"  # binary cross-entropy on its one logit
 
     def collate(items: Sequence[tuple[Pair, int]]) -> dict[str, Any]:

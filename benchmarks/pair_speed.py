@@ -9,7 +9,7 @@ from sentence_transformers import CrossEncoder
 from benchmarks.harness import parser, print_table, rate
 from benchmarks.pairs import FOLDERS
 from medmatch.data.pairs import public_positives, public_target
-from medmatch.languages import ENGLISH_CROSS_ENCODER
+from medmatch.languages import ENGLISH
 from medmatch.matcher import Matcher
 from medmatch.training.options import PairOptions
 from medmatch.training.pairs import train_pairs
@@ -23,7 +23,7 @@ def main() -> None:
     if not (model / "all_results.json").is_file():
         options = PairOptions(dataset_name="askapatient", data_dir=str(flags.data / "askapatient"))
         train_pairs(options, output_dir=str(model))
-    ours, peer, rows = Matcher(model, device="cpu"), CrossEncoder(ENGLISH_CROSS_ENCODER, device="cpu"), []
+    ours, peer, rows = Matcher(model, device="cpu"), CrossEncoder(ENGLISH.cross_encoder, device="cpu"), []
     for name in ("askapatient", "mimic_titles"):
         test = public_target(public_positives(name, str(flags.data / FOLDERS[name])), 0, "random").test
         pairs = [(pair.text, pair.text_pair) for pair in random.Random(0).sample(test, PAIRS)]

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from benchmarks import pair_baselines as baselines
 from benchmarks.harness import Store, parser, percent, print_table
 from medmatch.data.pairs import Domain, own_domain, public_positives, public_target
-from medmatch.languages import ENGLISH_ENCODER
+from medmatch.languages import ENGLISH
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.training import running
 from medmatch.training.feeds import feeds_of
@@ -39,7 +39,7 @@ class Benchmark:
             cache(self._source),
         )
         self.words = cache(baselines.summed_word_vectors)
-        self.encoder = SentenceEncoder(ENGLISH_ENCODER)
+        self.encoder = SentenceEncoder(ENGLISH.encoder)
         self._vectors: dict[str, np.ndarray] = {}
 
     def embed(self, phrases: list[str]) -> np.ndarray:

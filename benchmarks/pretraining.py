@@ -15,7 +15,7 @@ import dataset_scripts
 from benchmarks import slot_baselines
 from benchmarks.harness import Store, parser, percent, print_table
 from medmatch.calibration import Calibration
-from medmatch.languages import CHINESE_ENCODER
+from medmatch.languages import CHINESE
 from medmatch.metrics.slots import decision_figures, margins_of, truth_of
 from medmatch.terminology import Terminology
 from medmatch.training import running
@@ -50,7 +50,7 @@ def size_of(flags: argparse.Namespace) -> str:
 def starting_point(flags: argparse.Namespace, layout: str, variant: str) -> dict[str, Any]:
     """The options that name the model to fine-tune, which is pre-trained now unless it has been."""
     encoder: dict[str, Any] = {
-        "model_name_or_path": CHINESE_ENCODER,
+        "model_name_or_path": CHINESE.encoder,
         "num_layers": flags.layers,
         "layout": layout,
     }

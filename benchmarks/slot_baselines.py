@@ -13,7 +13,7 @@ from scipy.special import logit
 from transformers import AutoModel, AutoModelForSequenceClassification, set_seed
 
 from benchmarks.harness import train_briefly
-from medmatch.languages import CHINESE_ENCODER
+from medmatch.languages import CHINESE
 from medmatch.metrics.slots import truth_of
 from medmatch.training.slot_data import SlotData
 from medmatch.training.slots import BATCH
@@ -31,9 +31,9 @@ def _tokenize(tokenizer: Any, examples: Sequence[SlotExample]) -> Any:
 
 def classifier(data: SlotData, layers: int, steps: int, seed: int) -> Margins:
     set_seed(seed)
-    terms, tokenizer = len(data.terminology), load_tokenizer(CHINESE_ENCODER)
+    terms, tokenizer = len(data.terminology), load_tokenizer(CHINESE.encoder)
     model = AutoModelForSequenceClassification.from_pretrained(
-        CHINESE_ENCODER, num_hidden_layers=layers, num_labels=terms, problem_type="multi_label_classification"
+        CHINESE.encoder, num_hidden_layers=layers, num_labels=terms, problem_type="multi_label_classification"
     )
     # Or its first steps would go to learning that terms are rare.
     torch.nn.init.constant_(model.classifier.bias, -3.0)
@@ -61,8 +61,8 @@ def setfit(data: SlotData, layers: int, steps: int, seed: int) -> Margins:
     labels = truth_of(data.train, len(data.terminology)).astype(int).tolist()
     rows = Dataset.from_dict({"text": [example.text for example in data.train], "label": labels})
     with tempfile.TemporaryDirectory() as folder:
-        AutoModel.from_pretrained(CHINESE_ENCODER, num_hidden_layers=layers).save_pretrained(folder)
-        load_tokenizer(CHINESE_ENCODER).save_pretrained(folder)
+        AutoModel.from_pretrained(CHINESE.encoder, num_hidden_layers=layers).save_pretrained(folder)
+        load_tokenizer(CHINESE.encoder).save_pretrained(folder)
         model = SetFitModel.from_pretrained(folder, multi_target_strategy="one-vs-rest")
         # A step takes pairs, so half the batch is as many texts as the others get.
         settings = {"batch_size": BATCH // 2, "max_steps": steps, "num_iterations": 20, "seed": seed}

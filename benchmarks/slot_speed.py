@@ -19,7 +19,7 @@ from medmatch.data.slots import public_texts
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.export.models import export_model
-from medmatch.languages import CHINESE_ENCODER
+from medmatch.languages import CHINESE
 from medmatch.metrics.slot_filling import slot_figures
 from medmatch.models.pipelines import slot_filling
 from medmatch.training.options import SlotOptions
@@ -86,7 +86,7 @@ def micro_f1(flags: argparse.Namespace, name: str, setting: str) -> float | None
 def cross_encoder_rates(work: Work, device: str) -> list[float]:
     from sentence_transformers import CrossEncoder
 
-    peer = CrossEncoder(CHINESE_ENCODER, num_labels=1, device=device)
+    peer = CrossEncoder(CHINESE.encoder, num_labels=1, device=device)
 
     def detect(terms: list[str], texts: Any) -> Any:
         return peer.predict([(term, text) for text in texts for term in terms], show_progress_bar=False)
@@ -96,8 +96,8 @@ def cross_encoder_rates(work: Work, device: str) -> list[float]:
 
 def floor_rates(work: Work, device: str) -> list[float]:
     tokenizer, model = (
-        AutoTokenizer.from_pretrained(CHINESE_ENCODER),
-        AutoModel.from_pretrained(CHINESE_ENCODER),
+        AutoTokenizer.from_pretrained(CHINESE.encoder),
+        AutoModel.from_pretrained(CHINESE.encoder),
     )
 
     @torch.inference_mode()

@@ -9,12 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from benchmarks.harness import parser, percent, print_table
-from medmatch.languages import CHINESE_ENCODER
+from medmatch.languages import CHINESE
 from medmatch.training.options import SlotOptions
 from medmatch.training.slot_data import SlotData, load_slot_data
 from medmatch.training.slots import train_slots
 
-MSL = {"dataset_name": "msl", "model_name_or_path": CHINESE_ENCODER}
+MSL = {"dataset_name": "msl", "model_name_or_path": CHINESE.encoder}
 # `joint` costs over three times as much a text, so it gets fewer epochs and trains half the layers.
 SHORT = {"num_train_epochs": 6, "per_device_train_batch_size": 8, "learning_rate": 7e-5, "eval_steps": 0.5}
 RUNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {

@@ -11,7 +11,7 @@ from typing import Any
 
 import dataset_scripts
 from benchmarks.corpora import Corpus, Labelled, hpo_ids_by_name, json_lines
-from medmatch.alignment.reading import shared_form
+from medmatch.lexicon.names import shared_form
 from medmatch.terminology import Term, Terminology, load_terminology
 
 CORPUS = Path(__file__).parent.parent / "corpus"

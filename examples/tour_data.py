@@ -8,9 +8,9 @@ from itertools import chain
 from pathlib import Path
 
 from medmatch import Detector, load_terminology
-from medmatch.alignment.reading import name_words
 from medmatch.data.pairs import Domain
 from medmatch.data.terminology_pairs import terminology_domain
+from medmatch.lexicon.names import name_words
 from medmatch.terminology import Terminology
 from medmatch.training.teaching.materials import Materials
 from modeling_tspmn.collators import SlotExample

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from medmatch.errors import InputError
-from medmatch.languages import is_chinese
-from medmatch.linking.likeness import Likeness
+from medmatch.languages import CHINESE, prevailing
 from medmatch.models.bundle import Bundle
 from medmatch.models.kinds import EMBEDDERS
 from medmatch.models.reopening import Reopenable, from_anywhere
 from medmatch.models.trained_matcher import TrainedMatcher
 from medmatch.results import Match, Thresholds
+from medmatch.scoring.pairs import MatchScorer
+from medmatch.scoring.verifier import shipped_verifier
 from medmatch.text.inputs import check_phrase, checked_list, checked_strings
-from medmatch.verifier import shipped_verifier
+
+PAIRS_PER_BLOCK = 1024  # for which a caller holds the lock
 
 
 class Matcher(Reopenable):
@@ -42,18 +44,16 @@ class Matcher(Reopenable):
     ) -> None:
         super().__init__()
         bundle = Bundle.of(model)
-        self._scorer: TrainedMatcher | Likeness
         encoder = bundle.model if bundle.kind in EMBEDDERS else None
-        if not encoder and (trained := bundle.model_for("dabimpm")):
-            self._scorer = TrainedMatcher(trained, device)
-            self.pipeline = self._scorer.pipeline
-            calibration = self._scorer.calibration
-        else:
-            reads_chinese = bool(encoder) or is_chinese(
-                "".join(term.names) for term in bundle.terminology or ()
-            )
-            self._scorer = Likeness(encoder or bundle.encoder, device, reads_chinese)
-            calibration = shipped_verifier().calibrations["matching"]
+        model_path = None if encoder else bundle.model_for("dabimpm")
+        trained = TrainedMatcher(model_path, device) if model_path else None
+        reads_chinese = (
+            bool(encoder) or prevailing(term.names for term in bundle.terminology or ()) is CHINESE
+        )
+        self.scorer = MatchScorer(
+            trained, None if trained else encoder or bundle.encoder, device, reads_chinese
+        )
+        calibration = trained.calibration if trained else shipped_verifier().calibrations["matching"]
         self.thresholds = Thresholds.of(calibration, threshold, min_precision)
         self._given = {"model": from_anywhere(model), "min_precision": min_precision, "device": device}
 
@@ -66,8 +66,10 @@ class Matcher(Reopenable):
 
     def match(self, pairs: Sequence[tuple[str, str]]) -> list[Match]:
         checked = [self._checked(pair, f"pairs[{n}]") for n, pair in enumerate(checked_list(pairs, "pairs"))]
-        with self._lock:
-            scores = [match.score for match in self._scorer.match(checked)]
+        scores = []
+        for start in range(0, len(checked), PAIRS_PER_BLOCK):
+            with self._lock:
+                scores += self.scorer(checked[start : start + PAIRS_PER_BLOCK])
         return [
             Match(score > 0 and score >= self.thresholds.answer, score, self.thresholds.review(score))
             for score in scores
@@ -79,6 +81,7 @@ class Matcher(Reopenable):
         phrases = checked_strings(pair, where)
         if len(phrases) != 2:
             raise InputError(f"{where}: expected two phrases, got {len(phrases)}.")
-        if isinstance(self._scorer, Likeness):
-            check_phrase(max(phrases, key=len), where)
+        if self.scorer.trained:
+            self.scorer.trained.check_length((phrases[0], phrases[1]), where)
+        check_phrase(max(phrases, key=len), where)
         return phrases[0], phrases[1]

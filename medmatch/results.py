@@ -127,8 +127,8 @@ class Match(Result):
 
 
 @dataclass(frozen=True)
-class Candidate(Result):
-    """`billable` is false for a heading, and None where the terminology has no such notion."""
+class Alternative(Result):
+    """One of a link's `candidates`. `billable` is false for a heading, and None if there are none."""
 
     id: str
     term: str
@@ -159,7 +159,7 @@ class Link(Result):
     id: str | None
     term: str | None
     score: float
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[Alternative, ...]
     parts: tuple[Part, ...] | None = None
     review: bool | None = None
     status: str = "present"

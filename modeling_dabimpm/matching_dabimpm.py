@@ -34,9 +34,6 @@ class PhraseStates:
         return PhraseStates(self.states.to(dtype), self.mask, self.final.to(dtype))
 
 
-Phrases = PhraseStates  # medmatch's ONNX export imports it by this name
-
-
 def _weighted_sums(products: Tensor, weights: Tensor) -> Tensor:
     """Scaling both vectors by a row of weights scales their elementwise product by its square."""
     sums = products.flatten(1, 2) @ weights.square().transpose(1, 2)

@@ -29,7 +29,8 @@ def blocks(language):
 @pytest.fixture
 def workspace(tmp_path, monkeypatch, encoder, slot_model, pair_model, link_model, slot_file):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("medmatch.languages.ENGLISH_ENCODER", encoder)
+    for default in ("encoder", "retriever"):
+        monkeypatch.setattr(f"medmatch.languages.ENGLISH.{default}", encoder)
     models = {"slots": slot_model, "demo/slots": slot_model, "pairs": pair_model, "linker": link_model}
     for name, model in models.items():
         shutil.copytree(model, tmp_path / "runs" / name, ignore=shutil.ignore_patterns("checkpoint-*"))

@@ -37,4 +37,4 @@ jobs:
           python-version: "3.11"
       - run: python -m pip install --constraint constraints.txt --editable ".[dev,demo,serve,spacy,benchmarks]"
       # The tests with two processes name Linux's loopback interface.
-      - run: python -m pytest --ignore tests/medmatch/test_distributed.py
+      - run: python -m pytest --ignore tests/medmatch/training/test_distributed.py

@@ -3,7 +3,7 @@ from pathlib import Path
 from benchmarks import verifier as package
 from benchmarks.harness import parser
 from benchmarks.verifier import detection, linking, matching
-from medmatch.verifier import PATH, Verifier
+from medmatch.scoring.verifier import PATH, Verifier
 
 JOBS = {"detection": detection.fitted, "linking": linking.fitted, "matching": matching.fitted}
 

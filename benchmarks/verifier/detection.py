@@ -17,41 +17,41 @@ from benchmarks.harness import percent, print_table
 from benchmarks.verifier.samples import FOLDS, JUDGED, TEAMS, Sample, samples
 from benchmarks.verifier.trees import calibration_of, fit_trees
 from medmatch.calibration import calibration_error
-from medmatch.context import Qualifier
-from medmatch.detection import features
-from medmatch.detection.finders import embeddings
-from medmatch.detection.finders.alignment import names_in
-from medmatch.detection.finders.choosing import retriever_of
-from medmatch.detection.finders.meaning import MeaningFinder, blocks_of
+from medmatch.comparing.meaning import Similarities
+from medmatch.context.mentions import in_context
+from medmatch.detection.choosing import retriever_of
 from medmatch.detection.findings import Grouper
-from medmatch.detection.meaning import comparison
-from medmatch.detection.mentions import Proposal, lifted, without_overlaps
-from medmatch.languages import ENGLISH_ENCODER
+from medmatch.languages import ENGLISH
+from medmatch.proposing.proposal import Proposal
+from medmatch.resolving import without_overlaps
 from medmatch.results import Thresholds
+from medmatch.scoring import encoder
+from medmatch.scoring import texts as default
+from medmatch.scoring.floors import lifted
+from medmatch.scoring.verifier import Trees, Verifier, shipped_verifier
 from medmatch.training.options import VectorOptions
 from medmatch.training.vectors import train_vectors
 from medmatch.vectors.table import ROWS_FILE, TermVectors, shipped_vectors
-from medmatch.verifier import Trees, Verifier, shipped_verifier
 
 READ_BY_THE_ENCODER = ("psytar", "cadec")
 THRESHOLD = 0.4
 LEAST_REPORTED = 0.05
 COLUMNS = {
-    "alignment": list(features.NAMES),
-    "meaning": list(comparison.Features._fields),
-    "embedding": list(embeddings.Features._fields),
+    "words": list(default.COLUMNS),
+    "meaning": list(Similarities._fields),
+    "encoder": list(encoder.COLUMNS),
 }
+EVERY = set(chain(*COLUMNS.values()))
 RISING = {"coverage", "weakest", "is_verbatim", "distance_to_normal", "unclaimed_share", "similarity"}
-RISING |= {"lead", "lead_over_wider", "lead_over_equal", "lead_over_overlapping"}
 RISING |= {"word_score", "span", "span_to_target", "target", "clause", "sentence", "surroundings", "strength"}
-RISING |= {name for name in chain(*COLUMNS.values()) if name.endswith(("_lead", "_to_term", "_over_nothing"))}
-FALLING = {"words_missing", "rarity_missing", "findings_missing", "sites_missing", "disorder", "cuts_a_word"}
-FALLING |= {name for name in features.NAMES if name.startswith("gap_") and name != "gap_conjunctions"}
-FALLING |= {"name_findings_missing", "name_sites_missing", "other_findings", "named_share", "clause_nothing"}
+RISING |= {name for name in EVERY if name.endswith(("_margin", "_to_term", "_over_nothing", "_coverage"))}
+RISING -= {"least_margin", "most_margin", "narrower_margin"}
+FALLING = {"disorder", "cuts_a_word", "named_share", "clause_nothing"}
+FALLING |= {name for name in EVERY if name.endswith(("_missing", "_left"))}
 SIZES: dict[str, dict[str, Any]] = {
-    "alignment": {"max_iter": 150, "learning_rate": 0.09, "max_depth": 7, "min_samples_leaf": 10},
+    "words": {"max_iter": 150, "learning_rate": 0.09, "max_depth": 7, "min_samples_leaf": 10},
     "meaning": {"max_iter": 160, "learning_rate": 0.1, "max_depth": 6, "min_samples_leaf": 30},
-    "embedding": {"max_iter": 120, "learning_rate": 0.06, "max_depth": 4, "min_samples_leaf": 20},
+    "encoder": {"max_iter": 120, "learning_rate": 0.06, "max_depth": 4, "min_samples_leaf": 20},
 }
 
 Found = list[list[Proposal]]  # in each text of a sample
@@ -110,39 +110,45 @@ def cross_validated(kind: str, tables: Sequence[Table]) -> list[np.ndarray]:
 
 
 def word_table(sample: Sample) -> Table:
-    candidates = []
-    for block in blocks_of(sample.aligner, sample.documents):
-        for one in names_in(sample.aligner, block.passages).mentions:
-            candidates.append((block.documents[one.passage], one.proposal(0.0), one.features, one.floor))
-    return Table.of(sample, "alignment", candidates)
+    blocks = default.blocks_of(sample.aligner, sample.documents)
+    rows = [
+        (own.documents[one.passage], one.proposal(0.0), one.row, one.floor)
+        for own in blocks
+        for one in own.spelt
+    ]
+    return Table.of(sample, "words", rows)
+
+
+def scorer_of(sample: Sample, vectors: TermVectors) -> default.TextScorer:
+    return default.TextScorer(sample.aligner, vectors, shipped_verifier(), sample.source.digest)
 
 
 def meaning_table(sample: Sample, word_scores: np.ndarray, vectors: TermVectors) -> Table:
     """`word_scores` are those of the sample's `word_table`."""
-    finder = MeaningFinder(sample.aligner, vectors, shipped_verifier(), sample.source.digest)
-    rows = []
-    for block in blocks_of(sample.aligner, sample.documents):
-        names = names_in(sample.aligner, block.passages)
-        own, word_scores = np.split(word_scores, [len(names.mentions)])
-        candidates = finder.candidates(block, names, own)
-        for number, (document, row, floor) in enumerate(
-            zip(candidates.documents, candidates.features, candidates.floors, strict=True)
-        ):
-            if proposal := finder.proposal(candidates, number, 0.0):
-                rows.append((document, proposal, row, floor))
+    scorer, rows = scorer_of(sample, vectors), []
+    for block in default.blocks_of(sample.aligner, sample.documents):
+        own, word_scores = np.split(word_scores, [len(block.spelt)])
+        field = scorer.field(block, own)
+        for number, passage in enumerate(field.passages):
+            if proposal := scorer.proposal(field, number, 0.0):
+                rows.append(
+                    (block.documents[passage], proposal, field.features[number], field.floors[number])
+                )
     return Table.of(sample, "meaning", rows)
 
 
-def embedding_table(sample: Sample, found: Found) -> Table:
+def encoder_table(sample: Sample, found: Found) -> Table:
     sure = [[proposal for proposal in proposals if proposal.score >= THRESHOLD] for proposals in found]
-    retriever = retriever_of(sample.source, sample.aligner.lexicon, ENGLISH_ENCODER)
-    candidates = embeddings.candidates_of(sample.aligner, retriever, sample.documents, sure)
-    return Table.of(sample, "embedding", [(*candidate, 0.0) for candidate in candidates])
+    retriever = retriever_of(sample.source, sample.aligner.lexicon, ENGLISH.encoder)
+    candidates = encoder.EncoderScorer(scorer_of(sample, shipped_vectors()), retriever).candidates(
+        sample.documents, sure
+    )
+    return Table.of(sample, "encoder", [(*candidate, 0.0) for candidate in candidates])
 
 
 def term_scores(sample: Sample, found: Found) -> list[dict[str, float]]:
     """Return each text's terms with their scores. Where the labels have a status, only the affirmed count."""
-    grouper = Grouper(sample.aligner.lexicon.terminology, Qualifier(), THRESHOLD)
+    grouper = Grouper(sample.aligner.lexicon.terminology, THRESHOLD)
     results = []
     for labelled, document, proposals in zip(sample.texts, sample.documents, found, strict=True):
         kept = [one for one in without_overlaps(proposals, THRESHOLD) if sample.judges(sample.id_of(one))]
@@ -150,7 +156,7 @@ def term_scores(sample: Sample, found: Found) -> list[dict[str, float]]:
             results.append({sample.id_of(one): one.score for one in sorted(kept, key=lambda one: one.score)})
         else:
             kept = [one for one in kept if sample.is_judged_here(labelled, one)]
-            findings = grouper(document, kept, Thresholds(THRESHOLD))
+            findings = grouper(document, in_context(document, kept), Thresholds(THRESHOLD))
             results.append({finding.id: finding.score for finding in findings if finding.is_affirmed})
     return results
 
@@ -201,9 +207,9 @@ def held_out_vectors(flags: argparse.Namespace) -> TermVectors:
 def fitted(flags: argparse.Namespace) -> Verifier:
     everything, held_out = samples(flags.data), held_out_vectors(flags)
     print("Aligning", file=sys.stderr)
-    tables = {"alignment": list(map(word_table, everything))}
+    tables = {"words": list(map(word_table, everything))}
     print("Comparing", file=sys.stderr)
-    word_scores = zip(everything, cross_validated("alignment", tables["alignment"]), strict=True)
+    word_scores = zip(everything, cross_validated("words", tables["words"]), strict=True)
     tables["meaning"] = [
         meaning_table(sample, scores, held_out if sample.kind in TEAMS else shipped_vectors())
         for sample, scores in word_scores
@@ -212,6 +218,6 @@ def fitted(flags: argparse.Namespace) -> Verifier:
     pairs = report(everything, found)
     print("Encoding", file=sys.stderr)
     encoded = (pair for pair in zip(everything, found, strict=True) if pair[0].kind in READ_BY_THE_ENCODER)
-    tables["embedding"] = [embedding_table(*pair) for pair in encoded]
+    tables["encoder"] = [encoder_table(*pair) for pair in encoded]
     trees = {kind: fit(kind, own) for kind, own in tables.items()}
     return Verifier(trees, COLUMNS, {"detection": calibration_of(pairs, THRESHOLD)})

@@ -13,34 +13,30 @@ import numpy as np
 from benchmarks import corpora, diagnoses
 from benchmarks.harness import percent, print_table
 from benchmarks.verifier.trees import calibration_of, fit_trees
-from medmatch.alignment.aligner import Aligner
-from medmatch.alignment.store import open_lexicon
 from medmatch.calibration import calibration_error
 from medmatch.data.labelled import LabelledPhrase
 from medmatch.data.links import public_mentions
-from medmatch.linking.checker import FEATURES, Checker, Pairing, features_of, hits_of
+from medmatch.lexicon.store import open_lexicon
+from medmatch.proposing.phrases import PhraseReader
+from medmatch.proposing.words import Aligner
 from medmatch.retrieval.retriever import Retriever
+from medmatch.scoring.phrases import COLUMNS, Pairing, PhraseScorer, likeliest, ranked
+from medmatch.scoring.verifier import Trees, Verifier
 from medmatch.terminology import Terminology, TerminologyFile, normalise
-from medmatch.text.short_forms import expand
-from medmatch.verifier import Trees, Verifier
+from medmatch.text.short_forms import defined_in, spelt_out
 
 MOST_PHRASES = 2000
 WEIGHT_IF_REMOVED = 0.15  # of a phrase's candidates once its term is taken out of the terminology
 WEIGHT_OF_DIAGNOSES = 3.0
 FOLDS = 3
 THRESHOLD = 0.3
-RISING = {"name_coverage", "phrase_coverage", "same_share", "similarity", "is_quoted", "merit", "is_in_order"}
-RISING |= {"to_name", "to_preferred_name", "to_term", "concept_to_term"}
-RISING |= {name for name in FEATURES if name.endswith("_lead")}
-FALLING = {name for name in FEATURES if name.endswith(("_missing", "_left"))} | {
-    "rank",
-    "claims",
-    "assumptions",
-    "close_rivals",
-}
+RISING = {"coverage", "span_coverage", "same_share", "similarity", "is_quoted", "fit", "concept_to_term"}
+RISING |= {"to_name", "to_preferred_name", "to_term"} | {name for name in COLUMNS if name.endswith("_margin")}
+FALLING = {"rank", "claims", "assumptions", "close_rivals", "disorder"}
+FALLING |= {name for name in COLUMNS if name.endswith(("_missing", "_left"))}
 SIZE = {"max_iter": 220, "learning_rate": 0.08, "max_depth": 6, "min_samples_leaf": 15}
 
-Rows = list[tuple[Pairing, tuple[float, ...]]]
+Rows = list[tuple[Pairing, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +45,7 @@ class Sample:
 
     name: str
     weight: float
-    right: list[set[int]]
+    right: list[set[int | None]]
     whole: list[Rows]
     removed: list[Rows]
 
@@ -61,17 +57,25 @@ class Sample:
         phrases: list[LabelledPhrase],
         weight: float = 1.0,
     ) -> Sample:
-        distinct = {normalise(expand(phrase.text, phrase.context, {})): phrase for phrase in phrases}
+        distinct = {normalise(spelt_out(one.text, [defined_in(one.context)])): one for one in phrases}
         chosen = random.Random(0).sample(list(distinct.values()), min(len(distinct), MOST_PHRASES))
-        checker = Checker(Aligner(open_lexicon(terms)), Retriever(terms))
-        found = checker.pairings([expand(phrase.text, phrase.context, {}) for phrase in chosen])
-        positions = (map(checker.terminology.find_id, phrase.ids) for phrase in chosen)
-        right = [{position for position in terms if position is not None} for terms in positions]
+        scorer = PhraseScorer(PhraseReader(Aligner(open_lexicon(terms))), Retriever(terms))
+        readings = scorer.reader([spelt_out(one.text, [defined_in(one.context)]) for one in chosen])
+        retrieved = scorer.retrieved(readings)
+        found = [scorer.pairings(own, retrieved) for own in readings]
+        right = [set(map(scorer.terminology.find_id, phrase.ids)) for phrase in chosen]
         others = [
-            [one for one in pairings if one.term not in terms]
-            for pairings, terms in zip(found, right, strict=True)
+            [one for one in own if one.code.term not in terms]
+            for own, terms in zip(found, right, strict=True)
         ]
-        return cls(name, weight, right, list(map(features_of, found)), list(map(features_of, others)))
+
+        def with_rows(pairings: list[list[Pairing]]) -> list[Rows]:
+            kept = list(map(likeliest, pairings))
+            return [
+                list(zip(*pair, strict=True)) for pair in zip(kept, scorer.rows(readings, kept), strict=True)
+            ]
+
+        return cls(name, weight, right, with_rows(found), with_rows(others))
 
 
 def samples(data: Path) -> list[Sample]:
@@ -117,10 +121,10 @@ def fit(fitted: list[Sample], held_out_fold: int | None = None) -> Trees:
                 (sample.removed[number], WEIGHT_IF_REMOVED),
             ):
                 rows += [row for _, row in candidates]
-                truth += [pairing.term in right for pairing, _ in candidates]
+                truth += [pairing.code.term in right for pairing, _ in candidates]
                 weights += [weight * sample.weight] * len(candidates)
     return fit_trees(
-        np.array(rows, np.float32), np.array(truth), np.array(weights), FEATURES, RISING, FALLING, **SIZE
+        np.array(rows, np.float32), np.array(truth), np.array(weights), COLUMNS, RISING, FALLING, **SIZE
     )
 
 
@@ -128,8 +132,8 @@ def answers(sample: Sample, candidates: list[Rows], models: list[Trees]) -> tupl
     """Return each phrase's best score and whether that term is right, by trees not fitted on the phrase."""
     scores, truth = [], []
     for number, (rows, right) in enumerate(zip(candidates, sample.right, strict=True)):
-        probabilities = models[number % FOLDS]([row for _, row in rows]).tolist()
-        hits = hits_of([(pairing, score) for (pairing, _), score in zip(rows, probabilities, strict=True)])
+        probabilities = models[number % FOLDS](np.array([row for _, row in rows])).tolist()
+        hits = ranked([(pairing, score) for (pairing, _), score in zip(rows, probabilities, strict=True)])
         scores.append(hits[0].similarity if hits else 0.0)
         truth.append(bool(hits) and hits[0].term in right)
     return np.array(scores), np.array(truth)
@@ -154,4 +158,4 @@ def fitted(flags: argparse.Namespace) -> Verifier:
         "Linking distinct phrases, by cross-validation", ["", "top-1", "calibration error", *thresholds], rows
     )
     calibration = calibration_of(decisions, THRESHOLD)
-    return Verifier({"linking": fit(everything)}, {"linking": list(FEATURES)}, {"linking": calibration})
+    return Verifier({"linking": fit(everything)}, {"linking": list(COLUMNS)}, {"linking": calibration})

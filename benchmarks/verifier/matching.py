@@ -12,8 +12,8 @@ from benchmarks.harness import percent, print_table
 from benchmarks.verifier.trees import calibration_of, fit_trees
 from medmatch.data.links import public_mentions
 from medmatch.data.pairs import public_positives, split_fold, with_negatives
-from medmatch.linking.likeness import MOST_IF_CONTRADICTED, Features, Likeness
-from medmatch.verifier import Trees, Verifier
+from medmatch.scoring.pairs import MOST_IF_CONTRADICTED, Likeness, MatchScorer
+from medmatch.scoring.verifier import Trees, Verifier
 from modeling_dabimpm.negatives import Negatives, Pair, Synonyms
 
 FOLDERS = {"askapatient": "askapatient", "ncbi_disease": "ncbi_disease", "mimic_titles": "mimic3_demo"}
@@ -22,7 +22,7 @@ FOLDS = 3
 THRESHOLD = 0.5
 RISING = {"cosine", "best_cosine", "spelling", "least_coverage", "most_coverage", "name_one_term"}
 RISING |= {"best_spelling", "letters_in_order"}
-FALLING = {name for name in Features._fields if name.endswith("_left")} | {
+FALLING = {name for name in Likeness._fields if name.endswith("_left")} | {
     "name_two_terms",
     "is_contradicted",
 }
@@ -49,7 +49,7 @@ def sources(data: Path) -> dict[str, list[Pair]]:
 
 
 def fit(rows: np.ndarray, truth: np.ndarray) -> Trees:
-    return fit_trees(rows, truth, np.ones(len(rows)), Features._fields, RISING, FALLING, **SIZE)
+    return fit_trees(rows, truth, np.ones(len(rows)), Likeness._fields, RISING, FALLING, **SIZE)
 
 
 def fitted(flags: argparse.Namespace) -> Verifier:
@@ -57,18 +57,21 @@ def fitted(flags: argparse.Namespace) -> Verifier:
     for name, own in sources(flags.data).items():
         pairs += own
         names += [name] * len(own)
-    rows = np.array(Likeness().features([(pair.text, pair.text_pair) for pair in pairs]), np.float32)
+    scorer = MatchScorer()
+    rows = np.array(
+        scorer.features(scorer.phrases([(pair.text, pair.text_pair) for pair in pairs])), np.float32
+    )
     truth = np.array([pair.label for pair in pairs])
     folds = np.unique([pair.concept for pair in pairs], return_inverse=True)[1] % FOLDS
     scores = np.zeros(len(rows))
     for fold in range(FOLDS):
         scores[folds == fold] = fit(rows[folds != fold], truth[folds != fold])(rows[folds == fold])
-    is_contradicted = rows[:, Features._fields.index("is_contradicted")] > 0
+    is_contradicted = rows[:, Likeness._fields.index("is_contradicted")] > 0
     scores[is_contradicted] = scores[is_contradicted].clip(max=MOST_IF_CONTRADICTED)
     is_right = (scores >= THRESHOLD) == truth
     table = [[name, percent(is_right[np.array(names) == name].mean())] for name in dict.fromkeys(names)]
     print_table("Matching, by cross-validation", ["", "accuracy"], table)
     calibration = calibration_of(zip(scores.tolist(), truth.tolist(), strict=True), THRESHOLD)
     return Verifier(
-        {"matching": fit(rows, truth)}, {"matching": list(Features._fields)}, {"matching": calibration}
+        {"matching": fit(rows, truth)}, {"matching": list(Likeness._fields)}, {"matching": calibration}
     )

@@ -11,14 +11,15 @@ import numpy as np
 
 from benchmarks import corpora, teams
 from benchmarks.verifier import judged
-from medmatch.alignment.aligner import Aligner
-from medmatch.alignment.store import open_lexicon
-from medmatch.context import Qualifier
-from medmatch.detection.meaning.clauses import Kind, kinds_of
-from medmatch.detection.mentions import Proposal
+from medmatch.context import qualify
+from medmatch.languages.tokens import tokenize
+from medmatch.lexicon.store import open_lexicon
+from medmatch.proposing.clauses import NEGATION, kinds_of
+from medmatch.proposing.proposal import Proposal
+from medmatch.proposing.words import Aligner
 from medmatch.terminology import TerminologyFile
-from medmatch.text.document import Document, Span
-from medmatch.text.tokens import tokenize
+from medmatch.text.document import Span
+from medmatch.text.reader import Reader
 
 # What each kind's candidates weigh. CMDD and MedDG leave many a true mention unlabelled.
 WEIGHTS = {"biocreative": 1.0, "case_reports": 1.0, "psytar": 0.8, "cadec": 0.3, "cmdd": 0.3, "meddg": 0.3}
@@ -42,7 +43,8 @@ class Sample:
         self.source = TerminologyFile(corpus.terms) if isinstance(corpus.terms, str) else corpus.terms
         self.aligner = Aligner(open_lexicon(self.source))
         self.texts = corpus.texts[:MOST_TEXTS]
-        self.documents = [Document.of(labelled.text) for labelled in self.texts]
+        read = Reader(built_in=self.aligner.lexicon.short_forms, medical=self.aligner.lexicon.medical_words)
+        self.documents = [read(labelled.text) for labelled in self.texts]
         numbers = np.arange(len(self.texts))
         self.folds = (np.full_like(numbers, zlib.crc32(team.encode()[::-1])) if team else numbers) % FOLDS
 
@@ -54,14 +56,14 @@ class Sample:
 
     def truth(self, numbers: Sequence[int], proposals: Sequence[Proposal]) -> np.ndarray:
         """Return whether each proposal is right in the text of that number. NaN if the labels cannot tell."""
-        truth, qualifier = np.full(len(proposals), np.nan), Qualifier()
+        truth = np.full(len(proposals), np.nan)
         # A span hides the cues within it, so those that have a negation are read apart from the others.
         groups = defaultdict(list)
         for place, (number, proposal) in enumerate(zip(numbers, proposals, strict=True)):
             words = tokenize(self.texts[number].text, proposal.span.start, proposal.span.end)
-            groups[number, any(kinds_of(word.form) & Kind.NEGATION for word in words)].append(place)
+            groups[number, any(kinds_of(word.form) & NEGATION for word in words)].append(place)
         for (number, _), places in groups.items():
-            contexts = qualifier(self.documents[number], [proposals[place].span for place in places])
+            contexts = qualify(self.documents[number], [proposals[place].span for place in places])
             for place, context in zip(places, contexts, strict=True):
                 truth[place] = self._is_right(
                     self.texts[number], proposals[place], context.status == "absent"

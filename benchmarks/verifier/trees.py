@@ -1,4 +1,4 @@
-"""Boosted trees, fitted by scikit-learn and laid out for `medmatch.verifier`."""
+"""Boosted trees, fitted by scikit-learn and laid out for `medmatch.scoring.verifier`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from medmatch.calibration import FEWEST_FOR_A_PRECISION, THRESHOLDS, Calibration, counts_above
-from medmatch.verifier import Trees
+from medmatch.scoring.verifier import Trees
 
 
 def fit_trees(

@@ -1,7 +1,7 @@
-"""Says of each mention whether it is really there, whose it is, and when."""
+"""The stage that qualifies: whether each mention is really there, whose it is, and when."""
 
 from medmatch.context.grouping import representative
 from medmatch.context.model import Context
-from medmatch.context.qualifier import Qualifier, is_a_cue
+from medmatch.context.qualifying import qualify
 
-__all__ = ["Context", "Qualifier", "is_a_cue", "representative"]
+__all__ = ["Context", "qualify", "representative"]

@@ -7,76 +7,76 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from medmatch.context.passages import Mention, Passage
+from medmatch.context.marker import Marker
+from medmatch.context.model import Target, Verdict, Verdicts
 from medmatch.context.questions import Question, question_in
-from medmatch.context.reader import Reader
 from medmatch.context.replies import Answer, answers_in, echoes
-from medmatch.context.scope import Verdict, Verdicts
+from medmatch.text.document import Sentence
 
-LONGEST_REPLY = 6  # passages
+LONGEST_REPLY = 6  # sentences. After them, a speaker has gone on to something else
 LONGEST_VALUE = 3  # tokens on the line under a form's label
-TOPIC_MARKS = 40  # at the start of a passage, which are searched for its topic
+TOPIC_MARKS = 40  # at the start of a sentence, which are searched for its topic
 UNANSWERED = Verdict("uncertain", "")
 STATUSES = {"yes": "present", "agree": "present", "no": "absent", "only": "absent", "unsure": "uncertain"}
 
 
 class Exchange(NamedTuple):
-    """One speaker's questions, and the passages that reply to them."""
+    """One speaker's questions, and the sentences that reply to them."""
 
     questions: list[Question]
-    reply: Sequence[Passage]
+    reply: Sequence[Sentence]
 
 
-def settle_questions(reader: Reader, verdicts: dict[int, Verdicts]) -> None:
+def settle_questions(marker: Marker, verdicts: dict[int, Verdicts]) -> None:
     """Change the verdicts of the mentions in questions and in replies."""
     topic: Verdicts = {}
-    for questions, reply in _exchanges(reader):
-        answers = answers_in(reply, reader)
+    for questions, reply in _exchanges(marker):
+        answers = answers_in(reply, marker)
         for number, question in enumerate(questions):
             if question.is_follow_up and "subject" in topic:
-                _pass_on(topic, [question.passage], verdicts)
+                _pass_on(topic, [question.sentence], marker, verdicts)
             else:
-                topic = _topic(question.passage, reader)
-            _settle(question, _answer_to(number, len(questions), answers), reply, reader, verdicts)
-        if reply and reply[0].role != questions[0].passage.role:
-            _pass_on(topic, reply if "subject" in topic else reply[:1], verdicts)
+                topic = _topic(question.sentence, marker)
+            _settle(question, _answer_to(number, len(questions), answers), reply, marker, verdicts)
+        if reply and reply[0].role != questions[0].sentence.role:
+            _pass_on(topic, reply if "subject" in topic else reply[:1], marker, verdicts)
 
 
-def _exchanges(reader: Reader) -> Iterator[Exchange]:
-    turns = [list(passages) for _, passages in groupby(reader.passages, attrgetter("role"))]
+def _exchanges(marker: Marker) -> Iterator[Exchange]:
+    turns = [list(sentences) for _, sentences in groupby(marker.sentences, attrgetter("role"))]
     for number, turn in enumerate(turns):
         waiting = []
-        for place, passage in enumerate(turn):
-            if question := question_in(passage, reader):
+        for place, sentence in enumerate(turn):
+            if question := question_in(sentence, marker):
                 following = turn[place + 1 : place + 2]
-                if following and _answers_itself(question, following[0], reader):
+                if following and _answers_itself(question, following[0], marker):
                     yield Exchange([question], following)
                 elif not question.is_label:
                     waiting.append(question)
         if waiting:
             explanation, reply = _reply(turns[number + 1 : number + 4])
             yield Exchange(waiting, reply)
-            for passage in explanation:  # It puts the question again.
-                if passage.mentions and answers_in(reply, reader):
-                    yield Exchange([Question(passage, passage.mentions)], reply)
+            for sentence in explanation:  # It puts the question again.
+                if marker.mentions[sentence] and answers_in(reply, marker):
+                    yield Exchange([Question(sentence, marker.mentions[sentence])], reply)
 
 
-def _reply(turns: Sequence[Sequence[Passage]]) -> tuple[Sequence[Passage], Sequence[Passage]]:
+def _reply(turns: Sequence[Sequence[Sentence]]) -> tuple[Sequence[Sentence], Sequence[Sentence]]:
     """Return any explanation, and the reply. There is one if the next turn only asks back: "Sorry?"."""
     if len(turns) == 3:
         asks_back = len(turns[0]) == 1 and turns[0][0].tokens[-1].form == "?"
-        if asks_back and not any(passage.tokens[-1].form == "?" for passage in turns[1]):
+        if asks_back and not any(sentence.tokens[-1].form == "?" for sentence in turns[1]):
             return turns[1][:LONGEST_REPLY], turns[2][:LONGEST_REPLY]
     return (), turns[0][:LONGEST_REPLY] if turns else []
 
 
-def _answers_itself(question: Question, following: Passage, reader: Reader) -> bool:
+def _answers_itself(question: Question, following: Sentence, marker: Marker) -> bool:
     """Return whether the answer is in the same voice, as in a questionnaire: "Any fever? No."."""
-    answers = answers_in([following], reader)
+    answers = answers_in([following], marker)
     if not answers:
         return False
-    is_bare = len(following.tokens) <= LONGEST_VALUE and not following.mentions
-    if question.passage.role is not None:
+    is_bare = len(following.tokens) <= LONGEST_VALUE and not marker.mentions[following]
+    if question.sentence.role is not None:
         return is_bare and answers[0].kind in ("yes", "no")
     return is_bare or not question.is_label
 
@@ -95,20 +95,22 @@ def _answer_to(number: int, questions: int, answers: Sequence[Answer]) -> Answer
 def _settle(
     question: Question,
     answer: Answer | None,
-    reply: Sequence[Passage],
-    reader: Reader,
+    reply: Sequence[Sentence],
+    marker: Marker,
     verdicts: dict[int, Verdicts],
 ) -> None:
-    passage, asked = question.passage, question.asked
-    if passage.speaker in ("patient", "parent", "companion") or (passage.role is None and not answer):
+    sentence, asked = question.sentence, question.asked
+    if sentence.speaker in ("patient", "parent", "companion") or (sentence.role is None and not answer):
         # Whoever asks about their own symptom has it, unless they doubt it: "Could it be asthma?"
-        asked = [mention for mention in asked if _is_doubted(mention, passage, verdicts[mention.number])]
+        asked = [mention for mention in asked if _is_doubted(mention, sentence, verdicts[mention.number])]
         for mention in asked:
             verdicts[mention.number].setdefault("status", Verdict("uncertain", "?"))
         if not (answer and answer.kind in ("yes", "no")):
             return
-    repeated = echoes(passage, asked, reply, reader)
-    if answer and not _covers(answer, question, names_some=bool(repeated or answer.passage.mentions)):
+    repeated = echoes(sentence, asked, reply, marker)
+    if answer and not _covers(
+        answer, question, names_some=bool(repeated or marker.mentions[answer.sentence])
+    ):
         answer = None
     for mention in asked:
         found = verdicts[mention.number]
@@ -118,15 +120,15 @@ def _settle(
             found.pop("status", None)
             found |= repeated[mention.number]
         elif answer:
-            _accept(answer, found, reader)
+            _accept(answer, found, marker)
         else:
             found["status"] = UNANSWERED
 
 
-def _is_doubted(mention: Mention, passage: Passage, found: Verdicts) -> bool:
+def _is_doubted(mention: Target, sentence: Sentence, found: Verdicts) -> bool:
     """Return whether a cue doubts a mention, or it stands alone before the question mark: "Dx: asthma?"."""
-    is_first = mention.start == 0 or passage.tokens[mention.start - 1].form in (":", ",")
-    is_last = mention.end == len(passage.tokens) - 1
+    is_first = mention.start == 0 or sentence.tokens[mention.start - 1].form in (":", ",")
+    is_last = mention.end == len(sentence.tokens) - 1
     return _value(found, "status") == "uncertain" or (is_first and is_last)
 
 
@@ -142,30 +144,32 @@ def _covers(answer: Answer, question: Question, names_some: bool) -> bool:
     return True
 
 
-def _accept(answer: Answer, found: Verdicts, reader: Reader) -> None:
+def _accept(answer: Answer, found: Verdicts, marker: Marker) -> None:
     # "No fever?" is confirmed by "Right." or a bare "Yes.": whoever objects says more.
-    agrees = answer.kind == "agree" or (answer.kind == "yes" and len(answer.passage.tokens) <= 2)
+    agrees = answer.kind == "agree" or (answer.kind == "yes" and len(answer.sentence.tokens) <= 2)
     if not (agrees and _value(found, "status") == "absent"):
         found["status"] = Verdict(STATUSES[answer.kind], answer.text)
-    if answer.kind == "yes" and not answer.passage.mentions:  # "Yes, as a child."
-        found |= _topic(answer.passage, reader)
+    if answer.kind == "yes" and not marker.mentions[answer.sentence]:  # "Yes, as a child."
+        found |= _topic(answer.sentence, marker)
 
 
-def _topic(passage: Passage, reader: Reader) -> Verdicts:
-    """Return whose history a passage starts on, and when, if it is not the patient's present."""
+def _topic(sentence: Sentence, marker: Marker) -> Verdicts:
+    """Return whose history a sentence starts on, and when, if it is not the patient's present."""
     topic: Verdicts = {}
-    for start, end, rule in reader.marks(passage)[:TOPIC_MARKS]:
-        if rule.role == "stop" and start > 1 and passage.tokens[-1].form != "?":
+    for start, end, rule in marker.marks(sentence)[:TOPIC_MARKS]:
+        if rule.role == "stop" and start > 1 and sentence.tokens[-1].form != "?":
             break
         for field, value in rule.sets:
             if value in ("family", "other", "past"):
-                topic[field] = Verdict(value, passage.text(start, end))
+                topic[field] = Verdict(value, sentence.text(start, end))
     return topic
 
 
-def _pass_on(topic: Verdicts, passages: Sequence[Passage], verdicts: dict[int, Verdicts]) -> None:
-    for passage in passages if topic else ():
-        for mention in passage.mentions:
+def _pass_on(
+    topic: Verdicts, sentences: Sequence[Sentence], marker: Marker, verdicts: dict[int, Verdicts]
+) -> None:
+    for sentence in sentences if topic else ():
+        for mention in marker.mentions[sentence]:
             verdicts[mention.number] = topic | verdicts[mention.number]
 
 

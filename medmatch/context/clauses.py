@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from medmatch.context.passages import Mark
-from medmatch.context.rules import CUE, JOINTS
+from medmatch.context.model import Mark
+from medmatch.languages.rules import CUE, JOINTS
 
 
 @dataclass(slots=True)

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from medmatch.context.marks import Masked, ends_clause, phrase_at
-from medmatch.context.passages import Mark, Passage
-from medmatch.context.rules import CUE, GRAMMAR, Rule, Rules
+from medmatch.context.model import Mark
+from medmatch.languages.rules import CUE, GRAMMAR, Rule, Rules
+from medmatch.text.document import Sentence
 
 FORM_MARKS = frozenset(":;=|[(+-?.☐☑☒□■✓✔✗✘√×")
 SIGNS = FORM_MARKS - {".", "?", ":"}
@@ -20,7 +21,7 @@ STATUSES = {
 }
 AFTER = {kind: Rule(CUE, (("status", status),), "backward", within=6) for kind, status in STATUSES.items()}
 BEFORE = {kind: Rule(CUE, (("status", status),), "forward") for kind, status in STATUSES.items()}
-LONGEST_LABEL = 4
+LONGEST_LABEL = 4  # tokens, as in "shortness of breath:"
 
 
 class Item(NamedTuple):
@@ -31,11 +32,11 @@ class Item(NamedTuple):
     kind: str
 
 
-def form_marks(passage: Passage, words: Masked, rules: Rules) -> list[Mark]:
+def form_marks(sentence: Sentence, words: Masked, rules: Rules) -> list[Mark]:
     """Return a cue for each value or box, and a stop on the side that it does not govern."""
-    if FORM_MARKS.isdisjoint(words[:-1]) and words[-1] not in SIGNS and not _is_table_row(passage):
+    if FORM_MARKS.isdisjoint(words[:-1]) and words[-1] not in SIGNS and not _is_table_row(sentence):
         return []
-    items = list(_items(passage, words, rules))
+    items = list(_items(sentence, words, rules))
     marks: list[Mark] = []
     boxes = []
     index = 0
@@ -50,59 +51,63 @@ def form_marks(passage: Passage, words: Masked, rules: Rules) -> list[Mark]:
             continue
         if item.kind in ("ticked", "unticked"):
             boxes.append(item)
-        elif item.kind != "separator" and _is_value(passage, words, items, index, rules):
+        elif item.kind != "separator" and _is_value(sentence, words, items, index, rules):
             marks += _after(_separator_start(items, index), item.end, item.kind)
         index += 1
     return marks + _box_marks(words, boxes)
 
 
-def _is_table_row(passage: Passage) -> bool:
+def _is_table_row(sentence: Sentence) -> bool:
     """Return whether a tab or a run of spaces sets the last word apart."""
-    return len(passage.tokens) > 1 and _is_set_apart(passage, len(passage.tokens) - 1)
+    return len(sentence.tokens) > 1 and _is_set_apart(sentence, len(sentence.tokens) - 1)
 
 
-def _is_set_apart(passage: Passage, index: int) -> bool:
-    gap = passage.content[passage.tokens[index - 1].end : passage.tokens[index].start]
+def _is_set_apart(sentence: Sentence, index: int) -> bool:
+    gap = sentence.content[sentence.tokens[index - 1].end : sentence.tokens[index].start]
     return index > 0 and ("\t" in gap or "  " in gap)
 
 
-def _items(passage: Passage, words: Masked, rules: Rules) -> Iterator[Item]:
+def _items(sentence: Sentence, words: Masked, rules: Rules) -> Iterator[Item]:
     table = rules.forms
     has_signs = "+" in words
     reached = 0
     for start in [index for index, word in enumerate(words) if word in table.root or word == "+"]:
         if start < reached:
             continue
-        reached, kinds = phrase_at(table, passage, words, start, rules)
-        if reached <= start + 1 and words[start] in ("+", "-") and _is_sign(passage, words, start, has_signs):
+        reached, kinds = phrase_at(table, sentence, words, start, rules)
+        if (
+            reached <= start + 1
+            and words[start] in ("+", "-")
+            and _is_sign(sentence, words, start, has_signs)
+        ):
             yield Item(start, start + 1, "ticked" if words[start] == "+" else "unticked")
-        elif kinds and not (words[start] == "-" and reached == start + 1 and _is_hyphen(passage, start)):
+        elif kinds and not (words[start] == "-" and reached == start + 1 and _is_hyphen(sentence, start)):
             while words[start] == "." and words[reached : reached + 1] == ["."]:
                 reached += 1
             yield Item(start, reached, min(kinds))
 
 
-def _is_hyphen(passage: Passage, index: int) -> bool:
+def _is_hyphen(sentence: Sentence, index: int) -> bool:
     """Return whether a dash joins two words, as in "x-ray". In "Fever-no" the second word ends the line."""
-    tokens = passage.tokens
+    tokens = sentence.tokens
     return 0 < index < len(tokens) - 2 and tokens[index - 1].end + 1 == tokens[index + 1].start
 
 
-def _is_sign(passage: Passage, words: Masked, index: int, has_signs: bool) -> bool:
+def _is_sign(sentence: Sentence, words: Masked, index: int, has_signs: bool) -> bool:
     """Return whether a bare + or - is a sign, as in "+cough -fever", and no bullet, dash or sum."""
     before = words[index - 1] if index else ","
     after = words[index + 1] if index + 1 < len(words) else ","
     if "<number>" in (before, after) or "/" in (before, after):
         return False
     if before in (",", ";", ":") and index and after is None:
-        return has_signs or passage.tokens[index].end == passage.tokens[index + 1].start
+        return has_signs or sentence.tokens[index].end == sentence.tokens[index + 1].start
     if before == ":" and index == len(words) - 1:
         return True
     if before in (",", ";", ":") or after in (",", ";", "."):
         return has_signs
-    token = passage.tokens[index]
-    touches_left = passage.tokens[index - 1].end == token.start
-    touches_right = passage.tokens[index + 1].start == token.end
+    token = sentence.tokens[index]
+    touches_left = sentence.tokens[index - 1].end == token.start
+    touches_right = sentence.tokens[index + 1].start == token.end
     return has_signs and touches_left != touches_right
 
 
@@ -125,16 +130,16 @@ def _separator_start(items: list[Item], index: int) -> int:
     return before.start if is_adjacent else items[index].start
 
 
-def _is_value(passage: Passage, words: Masked, items: list[Item], index: int, rules: Rules) -> bool:
+def _is_value(sentence: Sentence, words: Masked, items: list[Item], index: int, rules: Rules) -> bool:
     """Return whether a word answers the label before it: "Cough: no" does, "Cough: no sputum" does not."""
     item = items[index]
     start = _separator_start(items, index)
-    if start == 0 or (start == item.start and not _is_set_apart(passage, start)):
+    if start == 0 or (start == item.start and not _is_set_apart(sentence, start)):
         return False
     if (
-        ends_clause(passage, words, item.end, rules)
+        ends_clause(sentence, words, item.end, rules)
         or words[item.end] == "-"
-        or _is_set_apart(passage, item.end)
+        or _is_set_apart(sentence, item.end)
     ):
         return True
     next_label = words[item.end + 1 : item.end + 1 + LONGEST_LABEL]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from medmatch.context.model import FIELDS, Context
+from medmatch.context.model import Context
+from medmatch.languages.rules import FIELDS
 
 
 def representative(contexts: Sequence[Context]) -> int:

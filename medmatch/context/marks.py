@@ -1,21 +1,22 @@
-"""Finds the cues and the words of grammar in a passage."""
+"""Finds the cues and the words of grammar in a sentence."""
 
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
-from medmatch.context.passages import Mark, Mention, Passage
-from medmatch.context.phrases import Phrases
-from medmatch.context.rules import CUE, GRAMMAR, JOINTS, Rules
-from medmatch.languages import HAN_CHARACTER
+from medmatch.context.model import Mark, Target
+from medmatch.languages.phrases import Phrases
+from medmatch.languages.rules import CUE, GRAMMAR, JOINTS, Rules
+from medmatch.languages.tokens import HAN_CHARACTER
+from medmatch.text.document import Sentence
 
 OPENERS = JOINTS | {"stop", "colon", "opening"}
 
-# A passage's words, with None for each that spells a term.
+# A sentence's words, with None for each that spells a term.
 Masked = Sequence[str | None]
 
 
-def masked(words: Sequence[str], mentions: Sequence[Mention]) -> list[str | None]:
+def masked(words: Sequence[str], mentions: Sequence[Target]) -> list[str | None]:
     """Hide the words that spell a term, so that no cue is found in "migraine without aura"."""
     shown: list[str | None] = list(words)
     for mention in mentions:
@@ -24,7 +25,7 @@ def masked(words: Sequence[str], mentions: Sequence[Mention]) -> list[str | None
     return shown
 
 
-def cue_marks(passage: Passage, words: Masked, rules: Rules, voices: Container[str | None]) -> list[Mark]:
+def cue_marks(sentence: Sentence, words: Masked, rules: Rules, voices: Container[str | None]) -> list[Mark]:
     """Return the longest phrase at each place, from left to right. A phrase has a mark for each meaning."""
     marks = []
     first_words, phrases_at = rules.cues.root, rules.cues.at
@@ -36,7 +37,7 @@ def cue_marks(passage: Passage, words: Masked, rules: Rules, voices: Container[s
             for rule, opens, closes in entries:
                 if opens and start != clause_start and not _follows_mark(words, start):
                     continue
-                if (closes and not ends_clause(passage, words, end, rules)) or (
+                if (closes and not ends_clause(sentence, words, end, rules)) or (
                     rule.when and rule.when not in voices
                 ):
                     continue
@@ -49,7 +50,7 @@ def cue_marks(passage: Passage, words: Masked, rules: Rules, voices: Container[s
     return marks
 
 
-def hidden_verbs(words: Sequence[str], mentions: Sequence[Mention], rules: Rules) -> list[Mark]:
+def hidden_verbs(words: Sequence[str], mentions: Sequence[Target], rules: Rules) -> list[Mark]:
     """Mark the mentions that are statements in themselves, as "my head hurts" and "no appetite" are."""
     return [
         Mark(mention.start, mention.start, GRAMMAR["verb"])
@@ -71,23 +72,21 @@ def verbs_in_cues(words: Masked, marks: Sequence[Mark], rules: Rules) -> list[Ma
     return list(found.values())
 
 
-def spaces_as_commas(passage: Passage) -> list[Mark]:
+def spaces_as_commas(sentence: Sentence) -> list[Mark]:
     """Mark the spaces between Chinese characters, which people type for commas."""
-    if passage.content.isascii():
-        return []
-    tokens = passage.tokens
+    tokens = sentence.tokens
     return [
         Mark(index, index, GRAMMAR["comma"])
         for index in range(1, len(tokens))
-        if tokens[index - 1].text >= "\u3400" and _is_pause(passage, index)
+        if tokens[index - 1].end < tokens[index].start and _is_pause(sentence, index)
     ]
 
 
-def dashes_as_colons(passage: Passage, words: Masked) -> list[Mark]:
+def dashes_as_colons(sentence: Sentence, words: Masked) -> list[Mark]:
     """Mark the dashes that stand between spaces, and so are no hyphens."""
     if "-" not in words:
         return []
-    tokens = passage.tokens
+    tokens = sentence.tokens
     return [
         Mark(index, index, GRAMMAR["colon"])
         for index in range(1, len(tokens) - 1)
@@ -95,13 +94,13 @@ def dashes_as_colons(passage: Passage, words: Masked) -> list[Mark]:
     ]
 
 
-def ends_clause(passage: Passage, words: Masked, end: int, rules: Rules) -> bool:
+def ends_clause(sentence: Sentence, words: Masked, end: int, rules: Rules) -> bool:
     """Return whether nothing follows in the clause but words such as "today" and "too"."""
     for index in range(end, min(end + 4, len(words))):
         word = words[index]
         if word is not None and (word in rules.edges or _is_mark(word)) and word not in ":-":
             return True
-        if _is_pause(passage, index):
+        if _is_pause(sentence, index):
             return True
         if word not in rules.words["trailing"]:
             return False
@@ -109,7 +108,7 @@ def ends_clause(passage: Passage, words: Masked, end: int, rules: Rules) -> bool
 
 
 def phrase_at(
-    table: Phrases[str], passage: Passage, words: Masked, start: int, rules: Rules
+    table: Phrases[str], sentence: Sentence, words: Masked, start: int, rules: Rules
 ) -> tuple[int, set[str]]:
     """Return the end and the kinds of a table's longest phrase here. It has no kinds if there is none."""
     for end, entries in table.at(words, start) if start < len(words) else ():
@@ -117,7 +116,7 @@ def phrase_at(
             kind
             for kind, opens, closes in entries
             if (not opens or start == 0 or _follows_mark(words, start) or words[start - 1] in rules.edges)
-            and (not closes or ends_clause(passage, words, end, rules))
+            and (not closes or ends_clause(sentence, words, end, rules))
         }
         if kinds:
             return end, kinds
@@ -133,6 +132,6 @@ def _follows_mark(words: Masked, start: int) -> bool:
     return word is not None and _is_mark(word) and (word != "-" or start == 1)
 
 
-def _is_pause(passage: Passage, index: int) -> bool:
-    before, after = passage.tokens[index - 1], passage.tokens[index]
+def _is_pause(sentence: Sentence, index: int) -> bool:
+    before, after = sentence.tokens[index - 1], sentence.tokens[index]
     return before.end < after.start and all(HAN_CHARACTER.match(token.text) for token in (before, after))

@@ -1,15 +1,40 @@
-"""What is known of a mention besides its term."""
+"""What the context rules work on, and what they conclude of a mention."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-# Each field's values, the default first. Subjects and times are in the order in which they matter.
-FIELDS = {
-    "status": ("present", "absent", "uncertain"),
-    "subject": ("patient", "family", "other"),
-    "time": ("current", "past", "hypothetical"),
-}
+from medmatch.languages.rules import Rule
+
+
+class Mark(NamedTuple):
+    """A phrase of the rules, between two of a sentence's tokens."""
+
+    start: int
+    end: int
+    rule: Rule
+
+
+class Target(NamedTuple):
+    """A mention between two of a sentence's tokens. `number` is its place among the caller's spans."""
+
+    start: int
+    end: int
+    pieces: tuple[tuple[int, int], ...]
+    number: int
+
+
+class Verdict(NamedTuple):
+    """A field's value, the words that gave it, and their distance from the mention in tokens."""
+
+    value: str
+    cue: str
+    retracts: bool = False
+    distance: int = 0
+
+
+Verdicts = dict[str, Verdict]  # by field: status, subject or time
 
 
 @dataclass(frozen=True)
@@ -34,6 +59,22 @@ class Context:
     retracts: bool = False
     passing: bool = False
     has_ended: bool = False
+
+    @property
+    def reported(self) -> dict[str, Any]:
+        """The fields that every result has: a mention, a finding, a link and each of its parts."""
+        return {
+            "status": self.status,
+            "subject": self.subject,
+            "time": self.time,
+            "ended": self.has_ended or None,
+        }
+
+    def with_status(self, status: str | None) -> Context:
+        if status is None or status == self.status:
+            return self
+        time = "current" if self.time == "hypothetical" else self.time
+        return replace(self, status=status, time=time, cue=None, has_ended=False)
 
     @property
     def history(self) -> str:

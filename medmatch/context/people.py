@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from medmatch.context.passages import Mark
-from medmatch.context.rules import CUE, Rule, Rules
+from medmatch.context.model import Mark
+from medmatch.languages.rules import CUE, Rule, Rules
 
 GENDERS = ("male", "female", "plural")
 REFERENCES = {value: Rule(CUE, (("subject", value),), reach="sentence") for value in ("family", "other")}

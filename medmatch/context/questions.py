@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from medmatch.context.marker import Marker
 from medmatch.context.marks import Masked, masked, phrase_at
-from medmatch.context.passages import Mention, Passage
-from medmatch.context.reader import Reader
+from medmatch.context.model import Target
+from medmatch.text.document import Sentence
 
 LONGEST_TAG = 3  # tokens of ", right?"
 LONGEST_LIST = 12  # tokens from a list's comma to its "or"
@@ -25,51 +26,51 @@ class Question(NamedTuple):
         is_label: Whether it is a form's label, whose value may be on the next line.
     """
 
-    passage: Passage
-    asked: list[Mention]
+    sentence: Sentence
+    asked: list[Target]
     is_list: bool = False
     is_follow_up: bool = False
     is_label: bool = False
 
 
-def question_in(passage: Passage, reader: Reader) -> Question | None:
-    """Return the question that a passage puts, if it puts one. Only a clinician's needs no question mark."""
-    ending = [token.form for token in passage.tokens[-2:]]
-    if ending[-1] == ":" and passage.mentions:
-        return Question(passage, passage.mentions, is_label=True)
+def question_in(sentence: Sentence, marker: Marker) -> Question | None:
+    """Return the question that a sentence puts, if it puts one. Only a clinician's needs no question mark."""
+    ending = [token.form for token in sentence.tokens[-2:]]
+    if ending[-1] == ":" and marker.mentions[sentence]:
+        return Question(sentence, marker.mentions[sentence], is_label=True)
     has_mark = "?" in ending
-    if not has_mark and passage.speaker != "clinician":
+    if not has_mark and sentence.speaker != "clinician":
         return None
-    words = masked(reader.words(passage), passage.mentions)
-    starts, ends = _phrases(passage, words, reader)
+    words = masked(marker.words(sentence), marker.mentions[sentence])
+    starts, ends = _phrases(sentence, words, marker)
     kinds = set().union(*starts.values())
     if not has_mark and kinds.isdisjoint(QUESTION_WORDS):
         return None
     inquired = _inquired(words, starts, has_mark)
     asked = []
     known_end = None
-    for mention in passage.mentions:
+    for mention in marker.mentions[sentence]:
         is_joined = known_end == mention.start - 1 and words[known_end] in ("and", "or")  # "for the X or Y"
         if is_joined or _is_known(mention, words, starts, ends):
             known_end = mention.end
         elif inquired[mention.start]:
             asked.append(mention)
-    is_list = len(asked) > 1 or any(mark.rule.role in ("or", "series") for mark in reader.marks(passage))
-    return Question(passage, asked, is_list, is_follow_up="follow_up" in kinds and "you" not in words)
+    is_list = len(asked) > 1 or any(mark.rule.role in ("or", "series") for mark in marker.marks(sentence))
+    return Question(sentence, asked, is_list, is_follow_up="follow_up" in kinds and "you" not in words)
 
 
-def _phrases(passage: Passage, words: Masked, reader: Reader) -> tuple[Kinds, Kinds]:
+def _phrases(sentence: Sentence, words: Masked, marker: Marker) -> tuple[Kinds, Kinds]:
     """Return the question words, by the token at which each starts and by that at which it ends."""
-    table = reader.rules.questions
+    table = marker.rules.questions
     starts: Kinds = {}
     ends: Kinds = {}
     end = 0
     for start, word in enumerate(words):
         if start >= end and word in table.root:
-            end, kinds = phrase_at(table, passage, words, start, reader.rules)
+            end, kinds = phrase_at(table, sentence, words, start, marker.rules)
             if kinds:
                 starts[start] = ends[end] = kinds
-    forms = [token.form for token in passage.tokens]
+    forms = [token.form for token in sentence.tokens]
     for place in range(1, len(forms) - 1):  # Chinese asks by putting a word twice: 咳不咳, 发没发烧.
         if forms[place] in ("不", "没") and forms[place - 1] == forms[place + 1] and place - 1 not in starts:
             starts[place] = {"asking", "ending"}
@@ -113,7 +114,7 @@ def _is_within_question(words: Masked, comma: int) -> bool:
     return parts_mentions or comma + LONGEST_TAG >= len(words) or "or" in words[comma : comma + LONGEST_LIST]
 
 
-def _is_known(mention: Mention, words: Masked, starts: Kinds, ends: Kinds) -> bool:
+def _is_known(mention: Target, words: Masked, starts: Kinds, ends: Kinds) -> bool:
     """Return whether a mention is taken for granted: "the cough", "your nasty cough", "咳嗽厉害吗"."""
     if "known_after" in starts.get(mention.end, ()) or "known_before" in ends.get(mention.start, ()):
         return True

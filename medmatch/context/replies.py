@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from medmatch.context.marker import Marker
 from medmatch.context.marks import phrase_at
-from medmatch.context.passages import Mention, Passage
-from medmatch.context.reader import Reader
-from medmatch.context.scope import Verdicts
+from medmatch.context.model import Target, Verdicts
+from medmatch.languages.tokens import HAN_CHARACTER
+from medmatch.text.document import Sentence
 
-LONGEST_ECHO = 120  # tokens in a passage that is searched for the question's words
+LONGEST_ECHO = (
+    120  # tokens in a sentence that is searched for the question's words, so that time stays linear
+)
 
 
 class Answer(NamedTuple):
@@ -24,78 +27,78 @@ class Answer(NamedTuple):
     kind: str
     text: str
     is_clause: bool
-    passage: Passage
+    sentence: Sentence
     is_correction: bool = False
 
 
-def answers_in(reply: Sequence[Passage], reader: Reader) -> list[Answer]:
-    """Return the yes or no of each of a reply's passages, up to the first statement that has none."""
+def answers_in(reply: Sequence[Sentence], marker: Marker) -> list[Answer]:
+    """Return the yes or no of each of a reply's sentences, up to the first statement that has none."""
     answers: list[Answer] = []
-    for passage in reply:
-        words = reader.words(passage)
-        start = _after_hesitation(passage, reader)
-        answer = _answer_at(passage, start, reader)
+    for sentence in reply:
+        words = marker.words(sentence)
+        start = _after_hesitation(sentence, marker)
+        answer = _answer_at(sentence, start, marker)
         if answer:
             answers.append(answer)
         elif start < len(words) and words[-1] != "?":
-            return answers or _closing_answer(passage, reader)
+            return answers or _closing_answer(sentence, marker)
     return answers
 
 
-def _after_hesitation(passage: Passage, reader: Reader) -> int:
+def _after_hesitation(sentence: Sentence, marker: Marker) -> int:
     start = 0
     while True:
-        end, kinds = phrase_at(reader.rules.answers, passage, reader.words(passage), start, reader.rules)
+        end, kinds = phrase_at(marker.rules.answers, sentence, marker.words(sentence), start, marker.rules)
         if "hesitation" not in kinds:
             return start
         start = end
 
 
-def _answer_at(passage: Passage, start: int, reader: Reader) -> Answer | None:
-    words = reader.words(passage)
-    end, kinds = phrase_at(reader.rules.answers, passage, words, start, reader.rules)
+def _answer_at(sentence: Sentence, start: int, marker: Marker) -> Answer | None:
+    words = marker.words(sentence)
+    end, kinds = phrase_at(marker.rules.answers, sentence, words, start, marker.rules)
     if not kinds or "hesitation" in kinds:
         return None
-    first_mention = passage.mentions[0].start if passage.mentions else None
-    is_clause = first_mention is None or not reader.rules.edges.isdisjoint(words[end:first_mention])
-    is_correction = not reader.rules.words["correcting"].isdisjoint(words[:start])
-    return Answer(min(kinds), passage.text(start, end), is_clause, passage, is_correction)
+    first_mention = marker.mentions[sentence][0].start if marker.mentions[sentence] else None
+    is_clause = first_mention is None or not marker.rules.edges.isdisjoint(words[end:first_mention])
+    is_correction = not marker.rules.words["correcting"].isdisjoint(words[:start])
+    return Answer(min(kinds), sentence.text(start, end), is_clause, sentence, is_correction)
 
 
-def _closing_answer(passage: Passage, reader: Reader) -> list[Answer]:
-    """Return the answer that an English sentence ends in: "My skin has been fine."."""
-    words = reader.words(passage)
+def _closing_answer(sentence: Sentence, marker: Marker) -> list[Answer]:
+    """Return the answer that a sentence ends in, unless it is Chinese: "My skin has been fine."."""
+    words = marker.words(sentence)
     last = len(words) - 1 if words[-1].isalnum() else len(words) - 2
-    if passage.mentions or last < 0 or not words[last].isascii():
+    if marker.mentions[sentence] or last < 0 or HAN_CHARACTER.match(words[last]):
         return []
-    answer = _answer_at(passage, last, reader)
+    answer = _answer_at(sentence, last, marker)
     return [answer] if answer else []
 
 
 def echoes(
-    question: Passage, asked: Sequence[Mention], reply: Sequence[Passage], reader: Reader
+    question: Sentence, asked: Sequence[Target], reply: Sequence[Sentence], marker: Marker
 ) -> dict[int, Verdicts]:
     """Return what the reply first says of each asked mention whose words it repeats."""
-    words = reader.words(question)
+    words = marker.words(question)
     numbers = {_stems(words[mention.start : mention.end]): mention.number for mention in asked}
     found: dict[int, Verdicts] = {}
-    for passage in reply if asked else ():
-        if len(passage.tokens) > LONGEST_ECHO or passage.tokens[-1].form == "?":
+    for sentence in reply if asked else ():
+        if len(sentence.tokens) > LONGEST_ECHO or sentence.tokens[-1].form == "?":
             continue
-        if repeats := _repeats(_stems(reader.words(passage)), numbers):
-            verdicts = reader.verdicts(passage, repeats)
+        if repeats := _repeats(_stems(marker.words(sentence)), numbers):
+            verdicts = marker.verdicts(sentence, repeats)
             for mention in repeats:
                 found.setdefault(mention.number, verdicts[mention.number])
     return found
 
 
-def _repeats(stems: tuple[str, ...], numbers: dict[tuple[str, ...], int]) -> list[Mention]:
+def _repeats(stems: tuple[str, ...], numbers: dict[tuple[str, ...], int]) -> list[Target]:
     repeats = []
     for length in sorted(set(map(len, numbers))):
         for start in range(len(stems) - length + 1):
             end = start + length
             if stems[start:end] in numbers:
-                repeats.append(Mention(start, end, ((start, end),), numbers[stems[start:end]]))
+                repeats.append(Target(start, end, ((start, end),), numbers[stems[start:end]]))
     return repeats
 
 

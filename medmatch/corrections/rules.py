@@ -6,26 +6,25 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from medmatch.corrections.sheet import Correction
 from medmatch.corrections.wordings import Words, is_spelt_by, lies_within, telling_tokens, words_of
 from medmatch.errors import InputError
+from medmatch.languages import ENGLISH
 from medmatch.terminology import Term, Terminology
 from medmatch.text.surroundings import REACH, Surroundings
-from medmatch.text.words import lemma
 
 logger = logging.getLogger(__name__)
 
 Pieces = tuple[tuple[int, int], ...]
 NAME, BLOCK, CONFIRM = "name", "block", "confirm"
 MOST_ROWS_NAMED = 6
-LONG_SENTENCE = 15  # words
+LONG_SENTENCE = 15  # words, from which a sheet may have shown only a part of one
 CIRCUMSTANCES = frozenset({"history", "subsequent", "sequela"})  # in a code's title
 
 
 @dataclass(frozen=True)
-class Rule:
+class Ruling:
     """
     Args:
         effect: `name`, `block`, `confirm` or a status.
@@ -38,13 +37,6 @@ class Rule:
     sentence: Words = ()
 
 
-class Application(NamedTuple):
-    """A rule, and the characters of each word of its wording."""
-
-    rule: Rule
-    pieces: Pieces
-
-
 class Corrections:
     """A right or added wording becomes a name, and a wrong one is blocked for that term.
 
@@ -55,33 +47,34 @@ class Corrections:
 
     def __init__(self, rows: Sequence[Correction], terminology: Terminology) -> None:
         self.rows = rows
-        self._rules: dict[str, list[Rule]] = defaultdict(list)  # by their wording's first word
+        self._rules: dict[str, list[Ruling]] = defaultdict(list)  # by their wording's first word
         for rule in dict.fromkeys(_rules_of(rows, terminology)):
             self._rules[
-                lemma(rule.wording[0].lower()) if rule.wording[0].isupper() else rule.wording[0]
+                ENGLISH.forms.lemma(rule.wording[0].lower()) if rule.wording[0].isupper() else rule.wording[0]
             ].append(rule)
 
     def __bool__(self) -> bool:
         return bool(self.rows)
 
-    def within(self, surroundings: Surroundings, turn: int) -> Iterator[Application]:
+    def within(self, surroundings: Surroundings, turn: int) -> Iterator[tuple[Ruling, Pieces]]:
+        """Yield each ruling that holds in a turn, with the characters of each word of its wording."""
         tokens = telling_tokens(surroundings.contents[turn])
         for start, token in enumerate(tokens):
-            for rule in self._rules.get(lemma(token.form), ()):
+            for rule in self._rules.get(ENGLISH.forms.lemma(token.form), ()):
                 own = tokens[start : start + len(rule.wording)]
                 if is_spelt_by(rule.wording, own) and _holds_at(
                     rule, surroundings, (turn, token.start, own[-1].end)
                 ):
-                    yield Application(rule, tuple(one[:2] for one in own))
+                    yield rule, tuple(one[:2] for one in own)
 
-    def of_phrase(self, phrase: str) -> list[Rule]:
+    def of_phrase(self, phrase: str) -> list[Ruling]:
         """Return the rules whose wording is this whole phrase."""
         tokens = telling_tokens(phrase) if self._rules else []
-        rules = self._rules.get(lemma(tokens[0].form), ()) if tokens else ()
+        rules = self._rules.get(ENGLISH.forms.lemma(tokens[0].form), ()) if tokens else ()
         return [rule for rule in rules if is_spelt_by(rule.wording, tokens)]
 
 
-def _holds_at(rule: Rule, surroundings: Surroundings, place: tuple[int, int, int]) -> bool:
+def _holds_at(rule: Ruling, surroundings: Surroundings, place: tuple[int, int, int]) -> bool:
     """Return whether the sentence here is the rule's, if it has one. A long one may be cut elsewhere."""
     if not rule.sentence:
         return True
@@ -93,7 +86,7 @@ def _holds_at(rule: Rule, surroundings: Surroundings, place: tuple[int, int, int
     )
 
 
-def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[Rule]:
+def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[Ruling]:
     verdicts: dict[tuple[Words, int], dict[str, list[Correction]]] = defaultdict(lambda: defaultdict(list))
     statuses: dict[tuple[Words, int, Words], Correction] = {}
     chosen: dict[Words, list[tuple[int, Correction]]] = defaultdict(list)
@@ -105,14 +98,14 @@ def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[
         if right is not None and (row.correct_id or row.verdict != "wrong"):  # else only its status changes
             verdicts[wording, right][NAME].append(row)
         if right is not None and _sentence(row):
-            yield Rule(wording, right, CONFIRM, _sentence(row))
+            yield Ruling(wording, right, CONFIRM, _sentence(row))
         if right is not None and row.correct_id:
             chosen[wording].append((right, row))
         if right is not None and _sets_a_status(row):
             earlier = statuses.setdefault((wording, right, _sentence(row)), row)
             if earlier.correct_status != row.correct_status:
                 raise InputError(f"{_places([earlier, row])} give the same words two statuses. Change one.")
-            yield Rule(wording, right, row.correct_status, _sentence(row))
+            yield Ruling(wording, right, row.correct_status, _sentence(row))
     for choices in chosen.values():
         if len({term for term, _ in choices}) > 1:
             message = "%s give the same words different terms. Each is applied."
@@ -126,7 +119,7 @@ def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[
             ),
         )
         for effect, judged in by_effect.items():
-            yield from (Rule(wording, term, effect, _sentence(row) if is_local else ()) for row in judged)
+            yield from (Ruling(wording, term, effect, _sentence(row) if is_local else ()) for row in judged)
 
 
 def _sets_a_status(row: Correction) -> bool:

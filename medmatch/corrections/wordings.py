@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from medmatch.text.tokens import Token, tokenize
-from medmatch.text.words import commonness, lemma
+from medmatch.languages import ENGLISH
+from medmatch.languages.tokens import Token, tokenize
 
 Words = tuple[str, ...]
 SIGNS = frozenset("<>≤≥+↑↓")
@@ -21,7 +21,7 @@ def telling_tokens(text: str) -> list[Token]:
         if token.form == "-":
             return before.isalnum() and not after.isalnum()
         if token.form == "?":
-            return after.isascii() and after.isalpha() and not before.isalnum()
+            return bool(ENGLISH.script.match(after.lower())) and not before.isalnum()
         return token.form[0].isalnum() or token.form in SIGNS
 
     return list(filter(is_telling, tokenize(text)))
@@ -33,19 +33,24 @@ def words_of(text: str) -> Words:
     >>> words_of("Knees, aching"), words_of("ALL"), words_of("HIV-") == words_of("HIV+")
     (('knee', 'ache'), ('ALL',), False)
     """
-    return tuple(token.text if _spells_a_word(token) else lemma(token.form) for token in telling_tokens(text))
+    return tuple(
+        token.text if _spells_a_word(token) else ENGLISH.forms.lemma(token.form)
+        for token in telling_tokens(text)
+    )
 
 
 def _spells_a_word(token: Token) -> bool:
     return (
-        token.text.isupper() and 1 < len(token.text) <= LONGEST_ACRONYM and commonness(token.form) >= ORDINARY
+        token.text.isupper()
+        and 1 < len(token.text) <= LONGEST_ACRONYM
+        and ENGLISH.forms.commonness(token.form) >= ORDINARY
     )
 
 
 def is_spelt_by(wording: Words, tokens: Sequence[Token]) -> bool:
     pairs = zip(wording, tokens, strict=False)
     return len(wording) == len(tokens) and all(
-        word in (token.text, lemma(token.form)) for word, token in pairs
+        word in (token.text, ENGLISH.forms.lemma(token.form)) for word, token in pairs
     )
 
 

@@ -1,37 +1,35 @@
-"""Detection as stages over a document: segment, find, verify, resolve overlaps, qualify, group by term."""
+"""`Detector`: runs a text through every stage, from reading it to grouping its mentions."""
 
 from __future__ import annotations
 
 import copy
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from medmatch.context import Qualifier
-from medmatch.corrections import Correction, Corrections, read_corrections
-from medmatch.detection.finders.billable import BillableFinder
-from medmatch.detection.finders.choosing import Request, choose_finder
-from medmatch.detection.finders.corrected import CorrectedFinder
-from medmatch.detection.finders.histories import HistoryFinder
+from medmatch.coding.mentions import MentionCoder
+from medmatch.context.mentions import in_context
+from medmatch.corrections import Corrections, read_corrections
+from medmatch.corrections.mentions import corrected
+from medmatch.detection.choosing import Scoring
 from medmatch.detection.findings import Grouper
-from medmatch.detection.language_check import LanguageCheck
-from medmatch.detection.mentions import Finder
 from medmatch.errors import InputError
 from medmatch.garbage import collection_paused
+from medmatch.lexicon.classifications import is_classification
+from medmatch.lexicon.coverage import LanguageCheck
 from medmatch.models.reopening import Reopenable, from_anywhere
+from medmatch.proposing.proposal import Proposal
 from medmatch.results import Finding, Thresholds
 from medmatch.terminology import RollUp, stored, warn_if_ended
 from medmatch.terminology.model import as_tuple
 from medmatch.text.blocks import blocks, characters_in
 from medmatch.text.document import Document
 from medmatch.text.inputs import checked_texts, is_one_text
+from medmatch.text.reader import Reader, rule_files
 from modeling_tspmn.texts_tspmn import Text
 
-logger = logging.getLogger(__name__)
-
-CHARACTERS_PER_BLOCK = 10_000
+CHARACTERS_PER_BLOCK = 10_000  # for which a caller holds the lock
 
 
 class Detector(Reopenable):
@@ -79,23 +77,17 @@ class Detector(Reopenable):
         super().__init__()
         if shortlist is not None and shortlist < 0:
             raise InputError(f"Expected --shortlist of 0 or more, got {shortlist}.")
-        qualifier = Qualifier(context_rules)
-        reviewed = read_corrections(corrections)
-        choice = choose_finder(
-            Request(model, terms, shortlist, retriever, device, abbreviations, synonyms, under)
-        )
-        self.terminology = choice.terminology
+        rules, reviewed = rule_files(context_rules), read_corrections(corrections)
+        self.scoring = Scoring(model, terms, shortlist, retriever, device, synonyms=synonyms, under=under)
+        self.terminology, aligner = self.scoring.terminology, self.scoring.default.aligner
         warn_if_ended(self.terminology)
-        usual = choice.calibration.threshold
-        if isinstance(choice.finder, BillableFinder):
-            choice = replace(choice, finder=HistoryFinder(choice.finder, self.terminology, qualifier, usual))
-        self._choice = choice
-        self._reviewed = reviewed
-        self.finder = self._corrected(reviewed)
-        self.thresholds = Thresholds.of(choice.calibration, threshold, min_precision)
+        self.reader = Reader(rules, abbreviations, aligner.lexicon.short_forms, aligner.lexicon.medical_words)
+        self._check_languages = LanguageCheck(aligner.lexicon)
+        self.coder = MentionCoder(aligner, self._mentions_of) if is_classification(self.terminology) else None
+        self.corrections = Corrections(reviewed, self.terminology)
+        self.thresholds = Thresholds.of(self.scoring.calibration, threshold, min_precision)
         ancestors = RollUp(self.terminology, roll_up) if roll_up else None
-        self.grouper = Grouper(self.terminology, qualifier, usual, ancestors)
-        self._languages = LanguageCheck(choice.lexicon)
+        self.grouper = Grouper(self.terminology, self.scoring.calibration.threshold, ancestors)
         self._given = {
             "model": from_anywhere(model),
             "retriever": from_anywhere(retriever),
@@ -103,17 +95,17 @@ class Detector(Reopenable):
             "shortlist": shortlist,
             "device": device,
             "abbreviations": dict(abbreviations or {}),
-            "context_rules": qualifier.files,
+            "context_rules": rules,
             "roll_up": as_tuple(roll_up),
         }
 
     @property
     def arguments(self) -> dict[str, Any]:
-        terms = stored.snapshot(self.terminology, self._choice.digest)
+        terms = stored.snapshot(self.terminology, self.scoring.source.digest)
         return self._given | {
             "terms": terms,
             "threshold": self.thresholds.answer,
-            "corrections": self._reviewed,
+            "corrections": self.corrections.rows,
         }
 
     def __call__(self, text: Any) -> Any:
@@ -133,23 +125,28 @@ class Detector(Reopenable):
     def with_corrections(self, corrections: Any) -> Detector:
         """Return a detector that shares this one's models and obeys these corrections in place of its own."""
         other = copy.copy(self)
-        other._reviewed = read_corrections(corrections)
-        other.finder = self._corrected(other._reviewed)
+        other.corrections = Corrections(read_corrections(corrections), self.terminology)
         return other
 
-    def _corrected(self, rows: Sequence[Correction]) -> Finder:
-        finder = self._choice.finder
-        return CorrectedFinder(finder, Corrections(rows, self.terminology)) if rows else finder
-
     def detect(self, texts: Sequence[Text]) -> list[list[Finding]]:
-        results = []
+        results: list[list[Finding]] = []
         for block in blocks(checked_texts(texts), characters_in, CHARACTERS_PER_BLOCK):
             with self._lock, collection_paused():
-                results += self._findings(list(map(Document.of, block)))
+                documents = list(map(self.reader, block))
+                self._check_languages(document.language for document in documents if document.sentences)
+                results += map(self._findings, documents, self.scoring(documents, self.thresholds.answer))
         return results
 
-    def _findings(self, documents: Sequence[Document]) -> list[list[Finding]]:
-        for warning in self._languages.warnings(documents):
-            logger.warning(warning)
-        found = zip(documents, self.finder(documents, self.thresholds.answer), strict=True)
-        return [self.grouper(document, proposals, self.thresholds) for document, proposals in found]
+    def _findings(self, document: Document, proposals: list[Proposal]) -> list[Finding]:
+        """Corrections follow coding, since a reviewer's verdict is on the code that they were shown."""
+        if self.coder:
+            proposals = self.coder(document, proposals)
+        if self.corrections:
+            proposals = corrected(document, proposals, self.corrections)
+        return self.grouper(document, in_context(document, proposals), self.thresholds)
+
+    def _mentions_of(self, phrase: str) -> tuple[Document, list[Proposal]]:
+        document = self.reader(phrase)
+        return document, self.scoring.default(
+            [document], self.scoring.default.verifier.calibrations["detection"].threshold
+        )[0]

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from medmatch.models.pipelines import pair_inputs
 from medmatch.models.tracing import EXAMPLES, trace
-from modeling_dabimpm.matching_dabimpm import Phrases
+from modeling_dabimpm.matching_dabimpm import PhraseStates
 from modeling_tspmn.processing_tspmn import TermSequence
 
 
@@ -38,7 +38,7 @@ def trace_dabimpm(pipeline: Any, folder: Path, int8: bool) -> None:
 
     def compare(**inputs: Tensor) -> Tensor:
         values = list(inputs.values())
-        return model.compare(Phrases(*values[:3]), Phrases(*values[3:]))
+        return model.compare(PhraseStates(*values[:3]), PhraseStates(*values[3:]))
 
     trace(folder / "encode.onnx", model.encoder, encode, inputs, int8)
     with torch.no_grad():

@@ -1,4 +1,4 @@
-"""Links a phrase to a code: ranks its terms, reads its cues, splits a list, and abstains."""
+"""`Linker`: takes a phrase, or each item of its list, as the span, and answers with one code or none."""
 
 from __future__ import annotations
 
@@ -6,46 +6,40 @@ import copy
 import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from medmatch.alignment.aligner import Aligner
-from medmatch.alignment.store import open_lexicon
 from medmatch.calibration import Calibration
-from medmatch.context import Qualifier
 from medmatch.corrections import Corrections, read_corrections
-from medmatch.corrections.rules import CONFIRM
+from medmatch.corrections.phrases import REVIEWED, corrected_terms, is_confirmed, status_of
 from medmatch.errors import InputError
 from medmatch.garbage import collection_paused
-from medmatch.linking.checker import Checker
-from medmatch.linking.phrases import with_signs
-from medmatch.linking.rankers import (
-    REVIEWED,
-    CheckedRanker,
-    CorrectedRanker,
-    Ranker,
-    Reranker,
-    TrainedRanker,
-    corrected,
-)
-from medmatch.linking.rankings import PhraseReader, Ranking
+from medmatch.languages import UNKNOWN
+from medmatch.lexicon.coverage import LanguageCheck
+from medmatch.lexicon.store import open_lexicon
+from medmatch.linking.splitting import Ranking, Splitter
 from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
-from medmatch.models.kinds import EMBEDDERS
-from medmatch.models.linker_folder import RERANKER, LinkerFiles, LinkerSettings
+from medmatch.models.kinds import EMBEDDERS, RERANKER
+from medmatch.models.linker_folder import LinkerFiles, LinkerSettings
 from medmatch.models.reopening import Reopenable, from_anywhere
 from medmatch.models.trained_matcher import TrainedMatcher
-from medmatch.results import STATUSES, Candidate, Link, Part, Thresholds
+from medmatch.proposing.phrases import PhraseReader
+from medmatch.proposing.words import Aligner
+from medmatch.results import Alternative, Link, Part, Thresholds
 from medmatch.retrieval.retriever import Retriever, open_retriever
+from medmatch.scoring.phrases import PhraseScorer, Scored
+from medmatch.scoring.trained_linker import Reranker, TrainedScorer
+from medmatch.scoring.verifier import shipped_verifier
 from medmatch.terminology import RollUp, Terminology, stored, terminology_source, warn_if_ended
 from medmatch.terminology.model import as_tuple
 from medmatch.text.inputs import check_phrase, checked_strings, is_missing
-from medmatch.text.short_forms import expand
-from medmatch.verifier import shipped_verifier
+from medmatch.text.reader import Reader, rule_files
+from medmatch.text.short_forms import defined_in, spelt_out
 
 UNCALIBRATED = Calibration(threshold=0.5)
-PHRASES_PER_BLOCK = 512
+PHRASES_PER_BLOCK = 512  # for which a caller holds the lock
 
 
 class Linker(Reopenable):
@@ -85,15 +79,13 @@ class Linker(Reopenable):
         corrections: Any = (),
     ) -> None:
         super().__init__()
-        self.qualifier = Qualifier(context_rules)
-        reviewed = read_corrections(corrections)
-        self.abbreviations = {short.lower(): long for short, long in (abbreviations or {}).items()}
+        rules, reviewed = rule_files(context_rules), read_corrections(corrections)
         self._given: dict[str, Any] | None = {
             "model": from_anywhere(model),
-            "abbreviations": self.abbreviations,
+            "abbreviations": dict(abbreviations or {}),
             "min_precision": min_precision,
             "device": device,
-            "context_rules": self.qualifier.files,
+            "context_rules": rules,
             "roll_up": as_tuple(roll_up),
         }
         bundle = Bundle.of(model)
@@ -105,19 +97,20 @@ class Linker(Reopenable):
         source = None if terms is None else terminology_source(terms, synonyms, under)
         self.retriever, files = open_retriever(source, model, device)
         warn_if_ended(self.terminology)
-        self.settings = files.settings
+        lexicon = open_lexicon(source or self.terminology)
+        self.reader = Reader(rules, abbreviations, medical=lexicon.medical_words)
+        self._check_languages = LanguageCheck(lexicon)
+        self.settings, phrases = files.settings, PhraseReader(Aligner(lexicon))
         self.reranker: Reranker | None = None
-        self.ranker: Ranker
+        self.scorer: PhraseScorer | TrainedScorer
         if checkpoint and checkpoint.kind == "linker":
             if (checkpoint.folder / RERANKER).is_dir():
                 self.reranker = TrainedMatcher(checkpoint.folder / RERANKER, device=device)
-            self.ranker = TrainedRanker(self.retriever, self.settings, self.reranker)
+            self.scorer = TrainedScorer(phrases, self.retriever, self.settings, self.reranker)
             calibration = self.settings.calibration or UNCALIBRATED
         else:
-            verifier = shipped_verifier()
-            checker = Checker(Aligner(open_lexicon(source or self.retriever.terminology)), self.retriever)
-            self.ranker = CheckedRanker(checker, verifier.trees["linking"])
-            calibration = verifier.calibrations["linking"]
+            self.scorer = PhraseScorer(phrases, self.retriever)
+            calibration = shipped_verifier().calibrations["linking"]
         self.thresholds = Thresholds.of(calibration, threshold, min_precision)
         self.roll_up = RollUp(self.retriever.terminology, roll_up) if roll_up else None
         self.corrections = Corrections(reviewed, self.terminology)
@@ -145,30 +138,22 @@ class Linker(Reopenable):
         other.corrections = Corrections(read_corrections(corrections), self.terminology)
         return other
 
-    @property
-    def _ranker(self) -> Ranker:
-        return CorrectedRanker(self.ranker, self.corrections) if self.corrections else self.ranker
-
     def with_retriever(self, retriever: Retriever) -> Linker:
         """Return a linker like this one that answers with the terms of another index of its terminology."""
         other = copy.copy(self)
-        other._given = None
-        other.retriever = retriever
-        if isinstance(self.ranker, CheckedRanker):
-            checker = Checker(self.ranker.checker.aligner, retriever, set(retriever.index.owners.tolist()))
-            other.ranker = replace(self.ranker, checker=checker)
+        other._given, other.retriever = None, retriever
+        if isinstance(self.scorer, TrainedScorer):
+            other.scorer = replace(self.scorer, retriever=retriever)
         else:
-            other.ranker = TrainedRanker(retriever, self.settings, self.reranker)
+            other.scorer = PhraseScorer(self.scorer.reader, retriever, set(retriever.index.owners.tolist()))
         return other
 
     def with_settings(self, settings: LinkerSettings, reranker: Reranker | None = None) -> Linker:
-        """Return a linker that ranks as a trained one does, with these settings and any other reranker."""
+        """Return a linker that scores as a trained one does, with these settings and any other reranker."""
         other = copy.copy(self)
-        other._given = None
-        other.settings = settings
+        other._given, other.settings, other.reranker = None, settings, reranker or self.reranker
         other.thresholds = Thresholds((settings.calibration or UNCALIBRATED).threshold)
-        other.reranker = reranker or self.reranker
-        other.ranker = TrainedRanker(self.retriever, settings, other.reranker)
+        other.scorer = TrainedScorer(self.scorer.reader, self.retriever, settings, other.reranker)
         return other
 
     def __call__(self, text: str | Sequence[str], context: str | Sequence[str] = "", top_k: int = 5) -> Any:
@@ -201,83 +186,55 @@ class Linker(Reopenable):
 
     def _rankings(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int) -> list[Ranking]:
         """A reviewed phrase is read as its reviewer saw it read, and then the verdicts are laid over that."""
-        spelt_out = [
-            with_signs(expand(*pair, self.abbreviations)) for pair in zip(phrases, contexts, strict=True)
-        ]
-        rankings = PhraseReader(self._ranker, self.qualifier, top_k)(spelt_out)
-        reviewed = [number for number, phrase in enumerate(phrases) if self.corrections.of_phrase(phrase)]
-        as_seen = (
-            PhraseReader(self.ranker, self.qualifier, top_k)([spelt_out[n] for n in reviewed])
-            if reviewed
-            else []
-        )
-        for number, ranking in zip(reviewed, as_seen, strict=True):
-            hits = corrected(phrases[number], ranking.hits, self.corrections)
-            rankings[number] = replace(ranking, hits=hits, phrase=phrases[number])
-            if hits and hits[0].similarity == REVIEWED:
-                rankings[number] = replace(rankings[number], parts=(), is_history=True)
-        return rankings
+        tables = ([defined_in(context), self.reader.abbreviations] for context in contexts)
+        texts = list(map(spelt_out, phrases, tables))
+        self._check_languages({self.reader.language_of(text) for text in texts} & {UNKNOWN})
+        score = partial(self.scorer, top_k=top_k)
+        as_seen = Splitter(self.reader, score, self.scorer.certain, self.scorer.splits_at_commas)
 
-    def _candidates(self, ranking: Ranking) -> list[Candidate]:
-        terms = [self.retriever.terminology[hit.term] for hit in ranking.hits]
-        scores = self._ranker.scores(ranking.hits)
-        return [
-            Candidate(t.id, t.term, round(score, 4), t.billable)
-            for t, score in zip(terms, scores, strict=True)
-        ]
+        def corrected(parts: Sequence[str]) -> list[list[Scored]]:
+            return [
+                corrected_terms(*pair, self.corrections) for pair in zip(parts, score(parts), strict=True)
+            ]
+
+        rankings = replace(as_seen, score=corrected)(texts)
+        reviewed = [number for number, phrase in enumerate(phrases) if self.corrections.of_phrase(phrase)]
+        for number, ranking in zip(reviewed, as_seen([texts[n] for n in reviewed]), strict=True):
+            hits = corrected_terms(phrases[number], ranking.hits, self.corrections)
+            rankings[number] = ranking = replace(ranking, hits=hits, phrase=phrases[number])
+            if ranking.best == REVIEWED:
+                rankings[number] = replace(ranking, parts=(), is_history=True)
+        return rankings
 
     def _part(self, ranking: Ranking) -> Part:
         """A billable code asserts its condition, so what is denied, doubted or another person's gets none."""
-        best, context = next(iter(self._candidates(ranking)), None), ranking.context
-        rules = self.corrections.of_phrase(ranking.phrase)
-        for rule in rules:
-            if rule.effect in STATUSES and rule.effect != context.status:
-                context = replace(context, status=rule.effect, has_ended=False)
-        is_reviewed = any(
-            (rule.effect, rule.term, rule.sentence) == (CONFIRM, ranking.term, rule.wording) for rule in rules
-        )
+        context = ranking.context.with_status(status_of(ranking.phrase, self.corrections))
+        score = round(ranking.hits[0].score, 4) if ranking.hits else 0.0
+        term = self.terminology[ranking.hits[0].term] if score and score >= self.thresholds.answer else None
         is_asserted = context.status == "present" and (context.subject == "patient" or ranking.is_history)
-        score = best.score if best else 0.0
-        is_answer = (
-            best and score > 0 and score >= self.thresholds.answer and (is_asserted or best.billable is None)
-        )
-        answer = best if is_answer else None
+        term = term if term and (is_asserted or term.billable is None) else None
         return Part(
             text=ranking.text,
-            id=answer.id if answer else None,
-            term=answer.term if answer else None,
+            id=term.id if term else None,
+            term=term.term if term else None,
             score=score,
-            status=context.status,
-            subject=context.subject,
-            time=context.time,
-            billable=answer.billable if answer else None,
-            roll_up=self.roll_up(answer.id if answer else None) if self.roll_up else None,
-            ended=context.has_ended or None,
-            reviewed=is_reviewed or None,
-            source_codes=(answer and self.terminology[ranking.hits[0].term].source_codes) or None,
+            billable=term.billable if term else None,
+            roll_up=self.roll_up(term.id if term else None) if self.roll_up else None,
+            reviewed=is_confirmed(ranking.phrase, ranking.term, self.corrections) or None,
+            source_codes=(term and term.source_codes) or None,
+            **context.reported,
         )
 
     def _answer(self, ranking: Ranking, top_k: int) -> Link:
         """Among the candidates, each part's best term comes first, in the order of the phrase."""
-        candidates: dict[str, Candidate] = {}
-        firsts = (self._candidates(part)[:1] for part in ranking.parts)
-        for candidate in [*chain.from_iterable(firsts), *self._candidates(ranking)]:
-            candidates.setdefault(candidate.id, candidate)
+        scores: dict[int, float] = {}
+        for hit in [*(hit for part in ranking.parts for hit in part.hits[:1]), *ranking.hits]:
+            scores.setdefault(hit.term, round(hit.score, 4))
+        terms = ((self.terminology[position], score) for position, score in list(scores.items())[:top_k])
+        candidates = tuple(Alternative(term.id, term.term, score, term.billable) for term, score in terms)
         parts = tuple(map(self._part, ranking.parts))
         first = parts[0] if parts else self._part(ranking)
+        fields = {name: value for name, value in vars(first).items() if name != "text"}
         return Link(
-            id=first.id,
-            term=first.term,
-            score=first.score,
-            candidates=tuple(candidates.values())[:top_k],
-            parts=parts or None,
-            review=self.thresholds.review(first.score),
-            status=first.status,
-            subject=first.subject,
-            time=first.time,
-            billable=first.billable,
-            roll_up=first.roll_up,
-            ended=first.ended,
-            reviewed=first.reviewed,
-            source_codes=first.source_codes,
+            candidates=candidates, parts=parts or None, review=self.thresholds.review(first.score), **fields
         )

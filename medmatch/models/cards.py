@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+from medmatch.languages import Language
 from medmatch.models.kept_text import kept_text
 
 # `pipeline_tag` takes only the Hub's own tasks. A model that runs none of them has its task as a plain tag.
@@ -36,9 +37,6 @@ class DataSource:
         return cls(dataset_name, info.homepage, info.license)
 
 
-Provenance = DataSource  # as medmatch.training still imports it
-
-
 @dataclass(frozen=True)
 class Card:
     """`kind` names a template in `model_cards`. `base_model` is a Hub name, or empty."""
@@ -46,7 +44,7 @@ class Card:
     kind: str
     base_model: str | None
     data: DataSource
-    chinese: bool
+    language: Language
 
     def write(self, folder: Path, results: Mapping[str, float], repository: str | None = None) -> None:
         import jinja2
@@ -54,7 +52,7 @@ class Card:
 
         metadata = ModelCardData(
             base_model=self.base_model or None,
-            language="zh" if self.chinese else "en",
+            language=self.language.code,
             library_name="transformers",
             pipeline_tag=PIPELINE_TAGS.get(self.kind),
             tags=["medmatch", "medical", self.kind, *CUSTOM_TASKS.get(self.kind, ())],

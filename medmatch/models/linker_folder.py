@@ -9,10 +9,8 @@ from typing import Any
 
 from medmatch.calibration import Calibration
 from medmatch.errors import InputError, check_format
-from medmatch.models.kinds import MENTIONS_FILE, RERANKER, SETTINGS_FILE, TERMS_FILE
+from medmatch.models.kinds import MENTIONS_FILE, SETTINGS_FILE, TERMS_FILE
 from medmatch.terminology import Term, Terminology
-
-__all__ = ["RERANKER", "LinkerFiles", "LinkerSettings"]
 
 FORMAT_VERSION = 2
 

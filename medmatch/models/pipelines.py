@@ -14,7 +14,7 @@ from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import GRAPHS, TRAINED_BY
 from medmatch.models.runtime import Graph
 from modeling_dabimpm import DABiMPMForPhraseMatching, PhraseMatchingPipeline
-from modeling_dabimpm.matching_dabimpm import Phrases
+from modeling_dabimpm.matching_dabimpm import PhraseStates
 from modeling_tspmn import SlotFillingPipeline, TSPMNForTermMatching
 from modeling_tspmn.modeling_tspmn import TermMatchingOutput
 
@@ -49,7 +49,7 @@ def phrase_matching(name_or_path: str | Path, device: str | None = None) -> Phra
     )
 
 
-def pair_inputs(p: Phrases, q: Phrases) -> dict[str, Tensor]:
+def pair_inputs(p: PhraseStates, q: PhraseStates) -> dict[str, Tensor]:
     """Name the tensors of both sides, as the `compare` graph does."""
     sides = {"p": vars(p), "q": vars(q)}
     return {f"{side}_{name}": tensor for side in sides for name, tensor in sides[side].items()}
@@ -74,9 +74,9 @@ def _match_terms(graph: Graph, **inputs: Tensor) -> TermMatchingOutput:
     return TermMatchingOutput(logits=logits, support=support, status_logits=status[0] if status else None)
 
 
-def _encode_phrases(graph: Graph, **inputs: Tensor) -> Phrases:
-    return Phrases(*map(torch.from_numpy, graph(**inputs)))
+def _encode_phrases(graph: Graph, **inputs: Tensor) -> PhraseStates:
+    return PhraseStates(*map(torch.from_numpy, graph(**inputs)))
 
 
-def _compare_phrases(graph: Graph, p: Phrases, q: Phrases) -> Tensor:
+def _compare_phrases(graph: Graph, p: PhraseStates, q: PhraseStates) -> Tensor:
     return torch.from_numpy(graph(**pair_inputs(p, q))[0])

@@ -28,8 +28,8 @@ class Reopenable(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = self.arguments
         stamps = [Bundle.of(arguments.get(name)).stamp for name in ("model", "retriever")]
-        fitted = resources.digest((".safetensors",))
-        return _reopened, (type(self), arguments, [*stamps, __version__, resources.digest(), fitted])
+        rest = resources.digest(("*.safetensors", "*.toml"))
+        return _reopened, (type(self), arguments, [*stamps, __version__, resources.digest(), rest])
 
     def __copy__(self) -> Self:
         """A copy shares the models, and their lock."""

@@ -21,10 +21,10 @@ class TrainedMatcher:
 
     def match(self, pairs: Sequence[tuple[str, str]]) -> list[Match]:
         for number, pair in enumerate(pairs):
-            self._check_length(pair, f"pairs[{number}]")
+            self.check_length(pair, f"pairs[{number}]")
         return [Match(answer["match"], answer["score"]) for answer in self.pipeline(list(map(list, pairs)))]
 
-    def _check_length(self, pair: tuple[str, str], where: str) -> None:
+    def check_length(self, pair: tuple[str, str], where: str) -> None:
         from modeling_dabimpm.tokenization_dabimpm import PhraseTooLongError
 
         if long := [phrase for phrase in pair if len(phrase) > NEVER_TOO_LONG]:

@@ -1,36 +1,35 @@
-"""What medmatch knows of English and Chinese, as data. Each file's first line names its source."""
+"""What medmatch knows of each language, and its fitted files. Each list's first line names its source."""
 
 from __future__ import annotations
 
 import hashlib
+import os
 from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-LANGUAGES = ("en", "zh")
 
 
-def lines(name: str) -> list[str]:
-    """Return the lines of a list such as `synonyms.txt`, in every language, without comments."""
-    paths = (FOLDER / language / name for language in LANGUAGES)
-    return [line for path in paths if path.is_file() for line in lines_of(path)]
+@cache
+def language_folders() -> dict[str, Path]:
+    """Return each language's folder by its code: the built-in ones, then those in `MEDMATCH_LANGUAGES`."""
+    roots = [FOLDER, *map(Path, filter(None, [os.environ.get("MEDMATCH_LANGUAGES")]))]
+    return {path.parent.name: path.parent for root in roots for path in sorted(root.glob("*/context"))}
 
 
 def lines_of(path: Path) -> list[str]:
-    stripped = map(str.strip, path.read_text(encoding="utf-8").splitlines())
+    """Return a list's lines without its comments. A list that does not exist is empty."""
+    stripped = map(str.strip, path.read_text(encoding="utf-8").splitlines() if path.is_file() else ())
     return [line for line in stripped if line and not line.startswith("#")]
 
 
 @cache
-def words(name: str) -> frozenset[str]:
-    """Return the words of a list, in every language."""
-    return frozenset(" ".join(lines(name)).split())
-
-
-@cache
-def digest(suffixes: tuple[str, ...] = (".txt", ".toml")) -> str:
-    """Return a hash that changes whenever a resource of these kinds does. By default, the word lists."""
+def digest(patterns: tuple[str, ...] = ("*.txt", "wordings/*.toml", "language.toml")) -> str:
+    """Return a hash that changes whenever such a resource does. By default, those that names are read by."""
+    folders = {FOLDER, *language_folders().values()}
     content = hashlib.sha256()
-    for path in sorted(path for suffix in suffixes for path in FOLDER.rglob(f"*{suffix}")):
+    for path in sorted(
+        {path for folder in folders for pattern in patterns for path in folder.rglob(pattern)}
+    ):
         content.update(path.read_bytes())
     return content.hexdigest()

@@ -1,1 +1,1 @@
-"""Texts as callers pass them, and as documents of turns, sentences and words."""
+"""The stage that reads: texts as callers pass them, and as documents of turns, sections and sentences."""

@@ -1,28 +1,47 @@
-"""A text or dialogue as sentences of tokens, which every stage of detection shares."""
+"""A text or dialogue as every stage reads it: sentences of tokens, each with its speaker and section."""
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from dataclasses import dataclass
 
-from medmatch.text.sentences import sentence_spans
-from medmatch.text.tokens import Token, tokenize
+from medmatch.languages import Language
+from medmatch.languages.rules import Rules
+from medmatch.languages.tokens import Token
+from medmatch.text.sections import Section
+from medmatch.text.turns import speaker_kind
 from modeling_tspmn.texts_tspmn import Text
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Sentence:
-    """At least one token, with offsets into `Document.contents[turn]`."""
+    """At least one token. It also ends wherever the speaker or the section changes.
+
+    Args:
+        content: The whole turn, which the tokens' offsets index.
+        words: The tokens with each short form replaced by those of its long form, which take its offsets.
+        role: The speaker's role or label. Text that is no dialogue has none.
+        lead_in: The sentence that introduces the list which this is an item of, such as "Denies:".
+    """
 
     turn: int
+    content: str
     tokens: list[Token]
+    words: list[Token]
+    role: str | None = None
+    section: Section | None = None
+    lead_in: Sentence | None = None
 
     @property
-    def start(self) -> int:
-        return self.tokens[0].start
+    def speaker(self) -> str | None:
+        return None if self.role is None else speaker_kind(self.role)
 
-    @property
-    def end(self) -> int:
-        return self.tokens[-1].end
+    def text(self, start: int, end: int) -> str:
+        """Return the user's own words between two tokens."""
+        return Quote.of(self.content, self.turn, self.tokens[start].start, self.tokens[end - 1].end)
+
+    def gap_before(self, following: Sentence) -> str:
+        return self.content[self.tokens[-1].end : following.tokens[0].start]
 
 
 @dataclass(frozen=True)
@@ -31,21 +50,24 @@ class Document:
     Args:
         text: What the caller passed.
         contents: The content of each turn of a dialogue. A string is one turn.
+        rules: The language's context rules, with the user's.
     """
 
     text: Text
     contents: list[str]
+    language: Language
+    rules: Rules
     sentences: list[Sentence]
 
-    @classmethod
-    def of(cls, text: Text) -> Document:
-        contents = [text] if isinstance(text, str) else [turn["content"] for turn in text]
-        sentences = []
-        for turn, content in enumerate(contents):
-            for start, end in sentence_spans(content):
-                if tokens := tokenize(content, start, end):
-                    sentences.append(Sentence(turn, tokens))
-        return cls(text, contents, sentences)
+    def sentence_at(self, span: Span) -> Sentence | None:
+        """Return the sentence in which a span starts, or else the next one of its turn."""
+        place = bisect_right(
+            self.sentences, (span.turn, span.start), key=lambda one: (one.turn, one.tokens[-1].end)
+        )
+        return next((one for one in self.sentences[place : place + 1] if one.turn == span.turn), None)
+
+    def words_at(self, span: Span) -> str:
+        return self.contents[span.turn][span.start : span.end]
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from medmatch.text.tokens import Token, tokenize
+from medmatch.languages.tokens import HAN_CHARACTER, Token, tokens_between
 
-LONGEST_HEADING = 60
+LONGEST_HEADING = 60  # characters, which the longest built-in heading stays within
 LINE = re.compile(r"(?<![^\r\n])[^\S\r\n]*\S[^\r\n]*")
 REST_OF_LINE = re.compile(r"[^\r\n]*")
 COLON = re.compile(r"[:：】]|(?<=\s)[-–—](?=\s)")
 BULLET = re.compile(r"\s*(?:[-*•·–—●○▪◦‣>]|\(?(?:\d{1,2}|[a-z])[.)、](?!\d)|（\d{1,2}）|[①-⑳])")
-DECORATION = re.compile(r"[\s#*_=\[\]【】.。:：-]{0,80}")
+ORNAMENTS = "#*_=[]【】.。:：-"
+DECORATION = re.compile(rf"[\s{re.escape(ORNAMENTS)}]{{0,80}}")
 BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r\r")
 
 Headings = Mapping[tuple[str, ...], str]
@@ -37,16 +38,17 @@ class Heading(NamedTuple):
     stands_alone: bool
 
 
-def sections(content: str, headings: Headings) -> list[Section]:
+def sections(content: str, tokens: list[Token], headings: Headings) -> list[Section]:
     r"""Return the sections that have a known heading, in order.
 
     Args:
         headings: The name of the section for each heading, as its tokens' forms.
 
-    >>> sections("FH: gout\nFever today", {("fh",): "family_history"})
+    >>> from medmatch.languages.tokens import tokenize
+    >>> sections(note := "FH: gout\nFever today", tokenize(note), {("fh",): "family_history"})
     [Section(name='family_history', heading='FH', start=0, end=8)]
     """
-    found = [heading for line in LINE.finditer(content) for heading in _headings(content, line, headings)]
+    found = [one for line in LINE.finditer(content) for one in _headings(content, tokens, line, headings)]
     limits = [heading.start for heading in found[1:]] + [len(content)]
     return [
         Section(head.name, content[head.start : head.end], head.start, _end(content, head, limit))
@@ -55,10 +57,12 @@ def sections(content: str, headings: Headings) -> list[Section]:
     ]
 
 
-def _headings(content: str, line: re.Match[str], headings: Headings) -> Iterator[Heading]:
+def _headings(
+    content: str, tokens: list[Token], line: re.Match[str], headings: Headings
+) -> Iterator[Heading]:
     colons = list(COLON.finditer(content, line.start(), line.end()))
     if not colons and len(line[0].strip()) <= LONGEST_HEADING:
-        words = [token for token in tokenize(content, *line.span()) if not DECORATION.fullmatch(token.text)]
+        words = [token for token in tokens_between(tokens, *line.span()) if token.text not in ORNAMENTS]
         words = words[1:] if words and words[0].form.isdigit() else words
         if name := headings.get(tuple(token.form for token in words)):
             yield Heading(name, words[0].start, words[-1].end, stands_alone=True)
@@ -66,7 +70,7 @@ def _headings(content: str, line: re.Match[str], headings: Headings) -> Iterator
             yield Heading(None, *line.span(), stands_alone=True)
     start = line.start()
     for colon in colons:
-        label = tokenize(content, max(start, colon.start() - LONGEST_HEADING), colon.start())
+        label = tokens_between(tokens, max(start, colon.start() - LONGEST_HEADING), colon.start())
         label = [token for token in label if token.text not in "*_"]
         stands_alone = bool(DECORATION.fullmatch(content, colon.end(), line.end()))
         if known := _known_ending(label, headings, opens_line=start == line.start()):
@@ -92,7 +96,7 @@ def _is_set_off(label: list[Token], index: int) -> bool:
     """Return whether words within a line are a heading, unlike the last of "denies these symptoms:"."""
     first, length = label[index], len(label) - index
     follows_mark = index == 0 or not label[index - 1].form.isalpha()
-    if not first.text.isascii():
+    if HAN_CHARACTER.match(first.text):
         return follows_mark or length > 2 or label[index - 1].end < first.start
     return length > 1 or (len(first.text) > 1 and (follows_mark or first.text[0].isupper()))
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from medmatch import resources
-from medmatch.languages import HAN_CHARACTER
+from medmatch.languages import ENGLISH, Language
+from medmatch.languages.tokens import HAN_CHARACTER
 
-SHORTEST_WRAPPED_LINE = 40
-LOOK_BACK = 200
+SHORTEST_WRAPPED_LINE = 40  # columns. Editors and mail programs wrap at 60 or more
+LOOK_BACK = 200  # characters in which a line's start is sought, so that time stays linear
 POSSIBLE_END = re.compile(r"""[.!?]+["'’”)\]]*|[。！？]+[”）]*|[\r\n\u2028\u2029]\s*""")
 LINE_BREAK = re.compile(r"\r\n|[\r\n\u2028\u2029]")
 LAST_WORD = re.compile(r"[A-Za-z.]*\Z")
@@ -21,7 +21,7 @@ NEXT = re.compile(r"\s*(\S?)")
 NEW_ITEM = re.compile(r"[-*•·+\[(☐☑☒✓✗]|\d+[.)、]\s|\w+(?:[ /]\w+){0,2} ?[:：]")
 
 
-def sentence_spans(content: str) -> Iterator[tuple[int, int]]:
+def sentence_spans(content: str, language: Language = ENGLISH) -> Iterator[tuple[int, int]]:
     r"""Yield spans that cover the string, one for each sentence.
 
     >>> text = "Seen by Dr. Lee.No fever\nCough of\n3 days"
@@ -30,8 +30,11 @@ def sentence_spans(content: str) -> Iterator[tuple[int, int]]:
     """
     start = 0
     for mark in POSSIBLE_END.finditer(content):
-        is_end = not _is_wrapping(content, mark) if mark[0].isspace() else _is_full_stop(content, mark)
-        if is_end:
+        if (
+            not _is_wrapping(content, mark, language)
+            if mark[0].isspace()
+            else _is_stop(content, mark, language)
+        ):
             yield start, mark.end()
             start = mark.end()
     if start < len(content):
@@ -43,7 +46,7 @@ def _last_word(content: str, end: int) -> str:
     return found[0] if found else ""
 
 
-def _is_full_stop(content: str, mark: re.Match[str]) -> bool:
+def _is_stop(content: str, mark: re.Match[str], language: Language) -> bool:
     if mark[0] == "?":
         return not QUERY.match(content, mark.start())
     if mark[0] != ".":
@@ -52,20 +55,20 @@ def _is_full_stop(content: str, mark: re.Match[str]) -> bool:
     assert following
     letter, is_spaced = following[1], len(following[0]) > 1
     word = _last_word(content, mark.start())
-    if word.lower() in resources.words("abbreviated.txt"):
+    if word.lower() in language.words("abbreviated"):
         return False
     if not is_spaced:  # 38.5, p.o. and file.txt go on; "dysphagia.Denies" does not
         return (letter.isupper() and len(word) != 1) or bool(HAN_CHARACTER.match(letter))
     return not (letter.islower() and (len(word) == 1 or "." in word))  # E. coli, b.i.d. for
 
 
-def _is_wrapping(content: str, gap: re.Match[str]) -> bool:
+def _is_wrapping(content: str, gap: re.Match[str], language: Language) -> bool:
     if len(LINE_BREAK.findall(gap[0])) > 1 or NEW_ITEM.match(content, gap.end()):
         return False
     line = LINE_BREAK.split(content[max(0, gap.start() - LOOK_BACK) : gap.start()])[-1].rstrip()
     if VALUE_AT_END.search(line[-20:]) and content[gap.end() : gap.end() + 1].isupper():  # "Fever: denied"
         return False
-    if line.endswith((",", "，", "、")) or _last_word(line, len(line)) in resources.words("unfinished.txt"):
+    if line.endswith((",", "，", "、")) or _last_word(line, len(line)) in language.words("unfinished"):
         return True
     if HAN_CHARACTER.match(line[-1:]) and HAN_CHARACTER.match(content, gap.end()):
         return 2 * len(line) >= SHORTEST_WRAPPED_LINE  # a Chinese character is two columns wide

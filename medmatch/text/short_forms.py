@@ -1,11 +1,16 @@
-"""Short forms: those that a text defines, as in "Wilson disease (WD)", and those that a user lists."""
+"""Spells short forms out: listed ones, and those that a text defines, as in "Wilson disease (WD)"."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 
+from medmatch.languages import ENGLISH, Language
+from medmatch.languages.tokens import Token, tokenize
+
+NUMBER = re.compile(r"\d\w?")
 BRACKETED = re.compile(r"[(（]\s*([^()（）;,]{2,80}?)\s*[;,)）]")
 
 
@@ -35,8 +40,8 @@ def _is_short(form: str) -> bool:
 
 
 @lru_cache(2)
-def defined_in(context: str) -> Mapping[str, str]:
-    """Definitions in either order: "long form (LF)" and "LF (long form)"."""
+def defined_in(context: str) -> ShortForms:
+    """Return a text's definitions, in either order: "long form (LF)" and "LF (long form)"."""
     forms: dict[str, str] = {}
     for bracket in BRACKETED.finditer(context):
         before = re.split(r"[.;:!?()]\s", context[max(0, bracket.start() - 200) : bracket.start()])[-1]
@@ -45,25 +50,74 @@ def defined_in(context: str) -> Mapping[str, str]:
             if _is_short(short) and (long := long_form(short, text)):
                 forms.setdefault(short, long)
                 break
-    return forms
+    return ShortForms({f"{short}s": long for short, long in forms.items()} | forms)
 
 
-def expand(phrase: str, context: str, listed: Mapping[str, str]) -> str:
-    """The phrase with its short forms spelt out. The context wins over the list, which ignores case."""
-    defined = defined_in(context) if context else {}
-    if not (defined or listed):
-        return phrase
-    shorts = [short for short in defined if short in phrase]
-    shorts += [short for short in listed if short in phrase.lower()]
-    if not shorts:
-        return phrase
+class ShortForms:
+    """Long forms by short form, which may be several tokens, as "A-T" is.
 
-    def spelt_out(found: re.Match[str]) -> str:
-        long = defined.get(found[2]) or listed.get(found[2].lower())
-        if long is None:
-            return found[0]
-        return "" if long.lower() in phrase.lower() else f"{found[1]}{long}{found[3]}"
+    Args:
+        any_case: Whether a text may have a short form in another case.
+    """
 
-    alternatives = "|".join(map(re.escape, sorted(shorts, key=len, reverse=True)))
-    pattern = rf"(\(?)(?<![a-z0-9])({alternatives})(?![a-z0-9])(\)?)"
-    return " ".join(re.sub(pattern, spelt_out, phrase, flags=re.IGNORECASE).split())
+    def __init__(self, long_forms: Mapping[str, str], any_case: bool = False) -> None:
+        self._key = str.lower if any_case else str
+        self._long_forms = {self._key(short): long for short, long in long_forms.items()}
+        self.lengths: dict[str, set[int]] = defaultdict(set)  # in tokens, by the first one's form
+        for short in long_forms:
+            if tokens := tokenize(short):
+                self.lengths[tokens[0].form].add(len(tokens))
+
+    def at(self, content: str, tokens: list[Token], place: int) -> tuple[int, str] | None:
+        """Return the end and the long form of the longest short form that starts at this token."""
+        for length in sorted(self.lengths.get(tokens[place].form, ()), reverse=True):
+            end = min(place + length, len(tokens))
+            short = content[tokens[place].start : tokens[end - 1].end]
+            is_part = (
+                len(short) == 1 and "-" in content[max(0, tokens[place].start - 1) : tokens[place].end + 1]
+            )
+            if not is_part and (long := self._long_forms.get(self._key(short))):  # the L of L-dopa is no side
+                return end, long
+        return None
+
+
+@cache
+def _implied(language: Language) -> dict[str, str]:
+    return {short: word for word, shorts in language.meanings("implied") for short in shorts.split()}
+
+
+def long_forms_in(
+    content: str, tokens: list[Token], tables: Sequence[ShortForms], language: Language
+) -> Iterator[tuple[int, int, str]]:
+    """Yield the tokens of each short form, and its long form in the first table that has it.
+
+    A number after a short form gets the word that it implies: "CKD 2" is a stage.
+    """
+    implied, forms = _implied(language), [token.form for token in tokens]
+    openings = (implied.keys() & forms).union(*(table.lengths.keys() & forms for table in tables))
+    end = 0
+    for place in [place for place, form in enumerate(forms) if form in openings] if openings else ():
+        if place >= end:
+            found = next(filter(None, (table.at(content, tokens, place) for table in tables)), None)
+            end, long = found or (place + 1, tokens[place].text)
+            if forms[place] in implied and NUMBER.fullmatch("".join(forms[end : end + 1])):
+                yield place, end, f"{long} {implied[forms[place]]}"
+            elif found:
+                yield place, end, long
+
+
+def spelt_out(phrase: str, tables: Sequence[ShortForms], language: Language = ENGLISH) -> str:
+    """Return a phrase with its short forms in full. One that repeats its own long form is dropped.
+
+    >>> spelt_out("Wilson disease (WD), CKD 2", [ShortForms({"WD": "Wilson disease"})])
+    'Wilson disease , CKD stage 2'
+    """
+    tokens, spelt = tokenize(phrase), phrase
+    for first, end, long in reversed(list(long_forms_in(phrase, tokens, tables, language))):
+        before, after = spelt[: tokens[first].start], spelt[tokens[end - 1].end :]
+        if before.endswith("(") and after.startswith(")") and long.lower() in before.lower():
+            before, long, after = before[:-1], "", after[1:]
+        spelt = " ".join(
+            f"{before}{' ' * before[-1:].isalnum()}{long}{' ' * after[:1].isalnum()}{after}".split()
+        )
+    return spelt

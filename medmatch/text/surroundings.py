@@ -6,8 +6,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 
+from medmatch.languages.tokens import tokenize
 from medmatch.text.sentences import sentence_spans
-from medmatch.text.tokens import tokenize
 
 REACH = 120  # characters of a long sentence on either side of a mention
 

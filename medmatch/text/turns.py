@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections import Counter
+from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from medmatch import resources
-from medmatch.languages import HAN
-from medmatch.text.tokens import folded
+from medmatch.languages import ENGLISH, Language, installed
+from medmatch.languages.tokens import HAN, HAN_CHARACTER, folded
 
 LONGEST_ROLE = 4  # in Chinese characters
 TIME = r"[\[(]?\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?:[ ]?[AaPp][Mm])?[\])]?"
@@ -31,9 +30,6 @@ LABEL = re.compile(
 LABEL_MARKS = (":", "：", "[", "【", "<", " - ", " – ", " — ")
 FIRST_LINE = re.compile(r"\s*[^\r\n]*")
 ROLE_WORD = re.compile(f"[a-z]+|[{HAN}]+")
-QUESTION = re.compile(
-    r"[?？吗嗎呢]|有[没沒]有|是否|\b(?:any|do you|have you|are you|how|what|tell me)\b", re.IGNORECASE
-)
 
 
 class Utterance(NamedTuple):
@@ -44,14 +40,13 @@ class Utterance(NamedTuple):
     start: int
 
 
+Asks = Callable[[Utterance, Utterance], bool]  # whether the first, which the second follows, is a question
+
+
 @cache
 def _kinds() -> dict[str, str]:
-    kinds: dict[str, str] = {}
-    for language in resources.LANGUAGES:
-        content = (resources.FOLDER / language / "speakers.toml").read_text(encoding="utf-8")
-        for kind, roles in tomllib.loads(content).items():
-            kinds |= dict.fromkeys(roles.split(), kind)
-    return kinds
+    """A label is known in any language, since a dialogue's roles need not be in that of its turns."""
+    return {label: kind for language in reversed(installed()) for label, kind in language.speakers.items()}
 
 
 @lru_cache(1024)
@@ -64,7 +59,7 @@ def speaker_kind(role: str) -> str | None:
     words = ROLE_WORD.findall("".join(map(folded, role)))
     kinds = set()
     for word in words:
-        if not word.isascii():  # Chinese puts the role last, after a name or a qualifier.
+        if HAN_CHARACTER.match(word):  # Chinese puts the role last, after a name or a qualifier.
             endings = (word[-length:] for length in range(LONGEST_ROLE, 1, -1))
             kinds.add(next((_kinds()[end] for end in (word, *endings) if end in _kinds()), None))
         elif len(word) > 1 or len(words) == 1:
@@ -82,7 +77,7 @@ def is_clinician(role: str) -> bool:
     return speaker_kind(role) == "clinician"
 
 
-def utterances(content: str) -> list[Utterance]:
+def utterances(content: str, language: Language = ENGLISH) -> list[Utterance]:
     """Return the utterances of a transcript, or nothing if the string is not one.
 
     A letterhead's "Doctor:" and a family history's "Mother:" make no transcript: someone has to ask a
@@ -98,27 +93,29 @@ def utterances(content: str) -> list[Utterance]:
         role = label["line"] or label["bracket"] or label["tag"] or label["inner"]
         if speaker_kind(role) or (label["line"] and not label["dash"]):
             labels.append(Utterance(role, label.start(), label.end()))
-    spoken = _speakers_among(labels, content)
-    return spoken if _is_conversation(spoken, content) else []
+
+    def asks(utterance: Utterance, following: Utterance) -> bool:
+        line = FIRST_LINE.match(content, utterance.start, following.label_start)
+        return bool(
+            line and ("?" in line[0] or "？" in line[0] or language.pattern("question").search(line[0]))
+        )
+
+    spoken = _speakers_among(labels, asks)
+    return spoken if _is_conversation(spoken, asks) else []
 
 
-def _asks(utterance: Utterance, following: Utterance, content: str) -> bool:
-    first_line = FIRST_LINE.match(content, utterance.start, following.label_start)
-    return bool(first_line and QUESTION.search(first_line[0]))
-
-
-def _speakers_among(labels: list[Utterance], content: str) -> list[Utterance]:
+def _speakers_among(labels: list[Utterance], asks: Asks) -> list[Utterance]:
     """Keep the usual labels, and the names of those who ask more than once or who are asked."""
-    questions = [(first, second) for first, second in pairwise(labels) if _asks(first, second, content)]
+    questions = [(first, second) for first, second in pairwise(labels) if asks(first, second)]
     counts = Counter(first.role for first, _ in questions)
     names = {role for role, count in counts.items() if count > 1 or is_clinician(role)}
     names |= {second.role for first, second in questions if first.role in names}
     return [label for label in labels if speaker_kind(label.role) or label.role in names]
 
 
-def _is_conversation(spoken: list[Utterance], content: str) -> bool:
+def _is_conversation(spoken: list[Utterance], asks: Asks) -> bool:
     if all(speaker_kind(utterance.role) in ("patient", "parent", "companion") for utterance in spoken):
         return False
     changes = [(first, second) for first, second in pairwise(spoken) if first.role != second.role]
-    is_answered = any(_asks(first, second, content) for first, second in changes)
+    is_answered = any(asks(first, second) for first, second in changes)
     return is_answered or any(before[0].role == after[1].role for before, after in pairwise(changes))

@@ -12,7 +12,7 @@ from medmatch.data.splits import MOST_HELD_OUT, VALIDATION_SHARE, hold_out
 from medmatch.errors import InputError
 from medmatch.files.layout import Layout
 from medmatch.terminology import load_terminology, normalise
-from medmatch.text.short_forms import expand
+from medmatch.text.short_forms import defined_in, spelt_out
 from medmatch.training.options import LinkerOptions, check_source
 
 
@@ -47,4 +47,4 @@ def load_link_data(options: LinkerOptions, seed: int) -> LinkData:
 def as_synonyms(mentions: Iterable[LabelledPhrase]) -> dict[tuple[str, str], int]:
     """How often each phrase, with its short forms spelt out, was labelled with one id alone."""
     simple = (mention for mention in mentions if len(mention.ids) == 1)
-    return dict(Counter((expand(m.text, m.context, {}), m.ids[0]) for m in simple))
+    return dict(Counter((spelt_out(m.text, [defined_in(m.context)]), m.ids[0]) for m in simple))

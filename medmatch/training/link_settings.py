@@ -10,9 +10,9 @@ import numpy as np
 
 from medmatch.calibration import Calibration
 from medmatch.data.labelled import LabelledPhrase
-from medmatch.linking.confidence import RIVALS, confidences
 from medmatch.linking.linker import Linker
 from medmatch.metrics.linking import link_figures
+from medmatch.scoring.trained_linker import RIVALS, confidences
 
 # The values that validation chooses among. The first wins a tie.
 NGRAM_WEIGHTS, RERANKER_WEIGHTS = (0.3, 0.15, 0.0, 0.5, 0.7), (0.0, 0.1, 0.3)
@@ -54,7 +54,10 @@ def _calibration(linker: Linker, mentions: Sequence[LabelledPhrase]) -> Calibrat
     for ranking, mention in zip(rankings, mentions, strict=True):
         hits = ranking.parts[0].hits if ranking.parts else ranking.hits
         others = [hit for hit in hits if terms[hit.term].id not in mention.ids]
-        best, best_other = (max(confidences(own, MOST_LEAD), default=0.0) for own in (hits, others))
+        best, best_other = (
+            max(confidences([hit.similarity for hit in own], MOST_LEAD), default=0.0)
+            for own in (hits, others)
+        )
         rows.append((best, best_other, hits[:1] != others[:1]))
     answers, if_missing, right = map(np.array, zip(*rows, strict=True))
     if min(right.sum(), (~right).sum()) < FEWEST_TO_FIT:

@@ -12,9 +12,9 @@ from transformers import set_seed
 
 from medmatch.data.links import LinkData
 from medmatch.errors import InputError
-from medmatch.languages import default_retriever, is_chinese
+from medmatch.languages import prevailing
 from medmatch.linking.linker import Linker
-from medmatch.models.cards import Card, Provenance
+from medmatch.models.cards import Card, DataSource
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import RERANKER
 from medmatch.models.linker_folder import LinkerFiles
@@ -45,7 +45,9 @@ def train_linker(options: LinkerOptions, **arguments: Any) -> dict[str, float]:
     )
     data = load_link_data(options, args.seed)
     reranker = options.reranker and Checkpoint.open(options.reranker, "dabimpm")
-    base = options.model_name_or_path or default_retriever("".join(term.names) for term in data.terminology)
+    base = (
+        options.model_name_or_path or prevailing("".join(term.names) for term in data.terminology).retriever
+    )
     retriever = Retriever(data.terminology, base)
     encoder = retriever.encoder
     if not isinstance(encoder, SentenceEncoder):
@@ -70,8 +72,8 @@ def train_linker(options: LinkerOptions, **arguments: Any) -> dict[str, float]:
             reranker.copy_to(folder / RERANKER)
         results.update(_make_linker(folder, data, options.keep_mentions))
 
-    chinese = is_chinese(term.term for term in data.terminology)
-    card = Card("linker", encoder.checkpoint.hub_name, Provenance.of(options.dataset_name), chinese)
+    language = prevailing(term.term for term in data.terminology)
+    card = Card("linker", encoder.checkpoint.hub_name, DataSource.of(options.dataset_name), language)
     return running.finish(trainer, arguments, results, card, calibrate)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from medmatch.languages import is_chinese
+from medmatch.languages import prevailing
 from modeling_tspmn.texts_tspmn import Text
 
 CHOICE = re.compile(r"\(((?:[^()]|\([-+]\))*\|(?:[^()]|\([-+]\))*)\)")  # a choice may hold "(-)" or "(+)"
@@ -27,7 +27,7 @@ def made_up_texts(names: Sequence[str], count: int, rng: random.Random) -> list[
     """Return texts of one or two frames, so that a cue is also seen to end with its sentence."""
     by_language: dict[str, list[str]] = {}
     for name in names:
-        by_language.setdefault("zh" if is_chinese([name]) else "en", []).append(name)
+        by_language.setdefault(prevailing([name]).code, []).append(name)
     texts: list[Text] = []
     for language in rng.choices(list(by_language), list(map(len, by_language.values())), k=count):
         frames, lists = frames_of(language)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
 from medmatch.errors import InputError
-from medmatch.languages import CHINESE_RETRIEVER, ENGLISH_ENCODER
+from medmatch.languages import CHINESE, ENGLISH
 
 
 def option(default: Any, help: str, choices: tuple[str, ...] | None = None) -> Any:
@@ -197,5 +197,5 @@ class VectorOptions:
     corpus_share: float = option(1.0, "how much of the corpus to use")
     hold_out_teams: bool = option(False, "leave out the corpus's validation teams, to measure on them")
     size: int = option(192, "the length of a vector")
-    english_encoder: str = option(ENGLISH_ENCODER, "the sentence encoder that the English rows start from")
-    chinese_encoder: str = option(CHINESE_RETRIEVER, "the multilingual one that the Chinese rows start from")
+    english_encoder: str = option(ENGLISH.encoder, "the sentence encoder that the English rows start from")
+    chinese_encoder: str = option(CHINESE.retriever, "the multilingual one that the Chinese rows start from")

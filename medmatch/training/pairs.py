@@ -14,9 +14,9 @@ from transformers import TrainingArguments, set_seed
 from medmatch.calibration import Calibration
 from medmatch.data.pairs import Domain
 from medmatch.errors import InputError
-from medmatch.languages import default_cross_encoder, default_encoder, is_chinese
+from medmatch.languages import prevailing
 from medmatch.metrics.pairs import pair_figures
-from medmatch.models.cards import Card, Provenance
+from medmatch.models.cards import Card, DataSource
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.training import running
 from medmatch.training.feeds import adaptation_of, feeds_of, uses_target_labels
@@ -47,8 +47,8 @@ def train_pairs(options: PairOptions, target: Domain | None = None, **arguments:
     results = running.restore_calibration(trainer)
     if target.test:
         results |= running.prefixed("test", figures_of(trainer, target.test))
-    chinese = is_chinese(pair.text for pair in target.train)
-    card = Card("dabimpm", trainer.model.config.base_model, Provenance.of(options.dataset_name), chinese)
+    language = prevailing(pair.text for pair in target.train)
+    card = Card("dabimpm", trainer.model.config.base_model, DataSource.of(options.dataset_name), language)
     return running.finish(trainer, arguments, results, card)
 
 
@@ -135,8 +135,10 @@ def starting_model(options: PairOptions, pairs: Sequence[Pair]) -> building.Buil
         words, vectors = read_word_vectors(options.word_vectors)
         return building.from_word_vectors(words, torch.from_numpy(vectors), **settings)
     cross = options.encoder == "cross"
-    default = default_cross_encoder if cross else default_encoder
-    checkpoint = Checkpoint.open(options.model_name_or_path or default(pair.text for pair in pairs))
+    language = prevailing(pair.text for pair in pairs)
+    checkpoint = Checkpoint.open(
+        options.model_name_or_path or (language.cross_encoder if cross else language.encoder)
+    )
     if checkpoint.kind == "dabimpm":
         model = checkpoint.load(DABiMPMForPhraseMatching, ignore_mismatched_sizes=True, **settings)
         return model, checkpoint.tokenizer()

@@ -15,8 +15,8 @@ from transformers import set_seed
 from medmatch.data.splits import load_public
 from medmatch.errors import InputError
 from medmatch.files.layout import Layout
-from medmatch.languages import is_chinese
-from medmatch.models.cards import Card, Provenance
+from medmatch.languages import prevailing
+from medmatch.models.cards import Card, DataSource
 from medmatch.training import running
 from medmatch.training.corpus import CorpusCounts, load_dictionary, read_texts
 from medmatch.training.options import PretrainOptions, check_source
@@ -102,7 +102,7 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
     logs = {name: value for entry in trainer.state.log_history for name, value in entry.items()}
     results = {name: value for name, value in logs.items() if name.endswith(("_loss", "_runtime"))}
     base = model.config.encoder_config.name_or_path
-    card = Card("pretrained", base, Provenance.of(options.dataset_name), is_chinese(sample))
+    card = Card("pretrained", base, DataSource.of(options.dataset_name), prevailing(sample))
 
     def teach_statuses(folder: Path) -> None:
         names = [dictionary.names[name] for name, _ in counts.frequencies.most_common(NAMES_SAMPLED)]

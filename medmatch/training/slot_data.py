@@ -11,7 +11,7 @@ from medmatch.data.slots import index_labels, public_texts, sample_shots
 from medmatch.data.splits import hold_out
 from medmatch.errors import InputError
 from medmatch.files.layout import Layout
-from medmatch.models.cards import Provenance
+from medmatch.models.cards import DataSource
 from medmatch.terminology import Term, Terminology, load_terminology, normalise
 from medmatch.training.options import SlotOptions, check_source
 from modeling_tspmn.collators import SlotExample
@@ -23,7 +23,7 @@ class SlotData:
     train: list[SlotExample]
     validation: list[SlotExample]
     test: list[SlotExample]
-    provenance: Provenance = field(default_factory=Provenance)
+    provenance: DataSource = field(default_factory=DataSource)
 
 
 def _labels_as_terms(texts: Iterable[LabelledText]) -> Terminology:
@@ -54,5 +54,5 @@ def load_slot_data(options: SlotOptions, seed: int) -> SlotData:
         train, validation = hold_out(train, lambda example: repr(example.text), seed, source)
     if options.shots is not None:
         train = sample_shots(train, options.shots, seed)
-    provenance = Provenance.of(options.dataset_name)
+    provenance = DataSource.of(options.dataset_name)
     return SlotData(terminology, train, validation, examples.get("test", []), provenance)

@@ -12,7 +12,7 @@ from transformers import set_seed
 
 from medmatch.calibration import Calibration
 from medmatch.errors import InputError
-from medmatch.languages import is_chinese
+from medmatch.languages import prevailing
 from medmatch.metrics.slots import margins_of, score_figures, truth_of
 from medmatch.models.cards import Card
 from medmatch.training import running
@@ -55,7 +55,7 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
     if data.test:
         calibration = Calibration.from_dict(config.calibration)
         results |= running.prefixed("test", score_figures(data.test, trainer.score(data.test), calibration))
-    card = Card("tspmn", config.encoder_config.name_or_path, data.provenance, is_chinese(data.terminology))
+    card = Card("tspmn", config.encoder_config.name_or_path, data.provenance, prevailing(data.terminology))
 
     def settle_statuses(folder: Path) -> None:
         results.update(judge_status_head(folder, data.validation))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from medmatch.errors import InputError
-from medmatch.languages import default_encoder
+from medmatch.languages import prevailing
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import TEACHER
 from medmatch.terminology import Term
@@ -26,7 +26,7 @@ def starting_model(
     model_class: type[Model], options: EncoderOptions, texts: Sequence[Text], **settings: Any
 ) -> tuple[Model, TSPMNProcessor]:
     """The model and its processor. `texts` decide the default encoder and the window."""
-    checkpoint = Checkpoint.open(options.model_name_or_path or default_encoder(texts))
+    checkpoint = Checkpoint.open(options.model_name_or_path or prevailing(texts).encoder)
     if options.layout not in (None, *LAYOUTS):
         raise InputError(f"Expected --layout {' or '.join(LAYOUTS)}, got {options.layout!r}.")
     settings["has_context_head"] = False  # it is taught last, on the embeddings that training leaves

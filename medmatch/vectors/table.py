@@ -20,13 +20,14 @@ from tokenizers import Tokenizer
 from medmatch import resources
 from medmatch.errors import InputError
 from medmatch.files.checksums import checksum
+from medmatch.languages.tokens import simplified
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import CONCEPTS_FILE, CONFIG_FILE, VECTORS_TYPE
-from medmatch.text.tokens import simplified
 from medmatch.vectors.known import KnownConcepts
 
 FORMAT_VERSION = 1
 FOLDER = resources.FOLDER / "vectors"
+START = "▁"  # marks a token that begins a word
 ROWS_FILE, TOKENIZER_FILE = "model.safetensors", "tokenizer.json"
 
 
@@ -102,6 +103,11 @@ class TermVectors:
 
     def tokenize(self, phrases: Sequence[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self.tokenizer.encode_batch_fast(list(map(simplified, phrases)))]
+
+    def rows_of(self, word: str) -> list[int]:
+        """Return a folded word's tokens. Most are one, and looking that up is far quicker."""
+        row = self.tokenizer.token_to_id(START + word) if word.isalpha() else None
+        return self.tokenize([word])[0] if row is None else [row]
 
     def sums(self, tokens: Sequence[Sequence[int]]) -> np.ndarray:
         """Return `[lists, size]`: the sum of each list's rows. The longer it is, the more its words tell."""

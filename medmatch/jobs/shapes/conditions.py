@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from medmatch.languages import ENGLISH
+from medmatch.languages.tokens import tokenize
 from medmatch.terminology import Term, Terminology
 from medmatch.terminology.readers import athena, snomed, umls
-from medmatch.text.tokens import tokenize
-from medmatch.text.words import lemma
 
 # In these systems every term has a kind, and only these kinds are conditions.
 CONDITIONS = {
@@ -44,5 +44,5 @@ def is_condition(term: Term, terminology: Terminology) -> bool:
     slot = term.slot.casefold()
     if terminology.system in CONDITIONS:
         return slot in CONDITIONS[terminology.system]
-    head = [lemma(token.form) for token in tokenize(slot)][-1:]  # a "drug reaction" is no drug
+    head = [ENGLISH.forms.lemma(token.form) for token in tokenize(slot)][-1:]  # a "drug reaction" is no drug
     return OTHERS.isdisjoint((slot, *head))

@@ -8,12 +8,12 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from medmatch.alignment.reading import name_words
 from medmatch.corrections import Correction
 from medmatch.detection.detector import Detector
 from medmatch.jobs.kinds import DetectJob
 from medmatch.jobs.processes import ProcessGroup
 from medmatch.jobs.runner import Runner
+from medmatch.lexicon.names import name_words
 from medmatch.results import STATUSES, Finding
 from medmatch.terminology import Terminology
 from medmatch.text.blocks import blocks

@@ -11,7 +11,7 @@ from medmatch.data.slots import index_labels, public_texts, sample_shots
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.files.layout import Layout
-from medmatch.models.cards import Provenance
+from medmatch.models.cards import DataSource
 from medmatch.terminology import TerminologyFile
 from medmatch.training.corpus import read_texts, wording
 from medmatch.training.options import TeachOptions
@@ -35,7 +35,7 @@ class Materials:
     validation: list[SlotExample] = field(default_factory=list)
     test: list[SlotExample] = field(default_factory=list)
     reviewed: list[Correction] = field(default_factory=list)
-    provenance: Provenance = field(default_factory=Provenance)
+    provenance: DataSource = field(default_factory=DataSource)
     may_be_taught: Callable[[Text], bool] = bool
 
     @classmethod
@@ -59,7 +59,7 @@ class Materials:
         )
         if options.shots is not None:
             train = sample_shots(train, options.shots, seed)
-        return cls(teacher, texts, train, validation, test, reviewed, Provenance.of(options.dataset_name))
+        return cls(teacher, texts, train, validation, test, reviewed, DataSource.of(options.dataset_name))
 
     @property
     def held_out(self) -> set[str]:

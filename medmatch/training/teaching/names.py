@@ -7,12 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from medmatch.alignment.reading import name_words
-from medmatch.alignment.store import open_lexicon
-from medmatch.alignment.wordings import Origin
 from medmatch.corrections.wordings import words_of
 from medmatch.detection.detector import Detector
-from medmatch.languages import is_chinese
+from medmatch.languages import prevailing
+from medmatch.lexicon.names import Origin, name_words
+from medmatch.lexicon.store import open_lexicon
 from medmatch.terminology import Term
 from modeling_tspmn.collators import SlotExample
 from modeling_tspmn.texts_tspmn import Text, turns_of
@@ -29,9 +28,9 @@ class TeacherNames:
         self._lessons = [lesson for lesson in lessons if lesson.evidence]
         self._names: dict[int, list[str]] = defaultdict(list)
         lexicon = open_lexicon(teacher.arguments["terms"])
-        language = is_chinese(lesson.text for lesson in lessons)
+        language = prevailing(lesson.text for lesson in lessons)
         for name, term, origin in zip(lexicon.texts, lexicon.terms.tolist(), lexicon.origins, strict=True):
-            if origin < Origin.UNLISTED and is_chinese([name]) == language:
+            if origin < Origin.UNLISTED and prevailing([name]) is language:
                 self._names[term].append(name)
 
     def vocabulary(self) -> list[Term]:

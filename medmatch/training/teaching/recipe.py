@@ -14,7 +14,7 @@ from transformers import set_seed
 from medmatch.calibration import Calibration
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
-from medmatch.languages import default_encoder, is_chinese
+from medmatch.languages import prevailing
 from medmatch.metrics.slot_filling import slot_figures
 from medmatch.metrics.slots import decision_figures
 from medmatch.models.cards import Card
@@ -99,7 +99,7 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
             )
 
     base = student.model.config.encoder_config.name_or_path
-    card = Card("tspmn", base, materials.provenance, is_chinese(lesson.text for lesson in student.lessons))
+    card = Card("tspmn", base, materials.provenance, prevailing(lesson.text for lesson in student.lessons))
     return running.finish(trainer, arguments, results, card, compare)
 
 
@@ -128,7 +128,7 @@ def _student(
     """Return the student with its lessons, and some lessons that it will not see."""
     terminology = materials.teacher.terminology
     encoder = Checkpoint.open(
-        options.model_name_or_path or default_encoder(term.term for term in terminology)
+        options.model_name_or_path or prevailing(term.term for term in terminology).encoder
     )
     size = Size.of(encoder)
     arguments = {"per_device_train_batch_size": size.batch, "save_steps": 0.25, **given}

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import Trainer
 
-from medmatch.languages import HAN_CHARACTER
-from medmatch.text.words import lemma, root, stem
-from medmatch.training.vectors.vocabulary import START
+from medmatch.languages import ENGLISH
+from medmatch.languages.tokens import HAN_CHARACTER
+from medmatch.vectors.table import START
 
 SHARPNESS = 14.0
 COSINE_OF_NOTHING = 0.35  # a text must be nearer than this to its term, and farther from all if it has none
@@ -30,10 +30,11 @@ def parts_of(token: str) -> list[str]:
     """
     if HAN_CHARACTER.match(token):
         return list(dict.fromkeys([token, *token]))[:MOST_PARTS]
-    return [token, f"{root(stem(lemma(token[1:])))}-"] if token.startswith(START) and token[1:] else [token]
+    forms, is_word = ENGLISH.forms, token.startswith(START) and token != START
+    return [token, f"{forms.root(forms.stem(forms.lemma(token[1:])))}-"] if is_word else [token]
 
 
-class Table(nn.Module):
+class TableOfTokens(nn.Module):
     """A token's row is a projection of what an encoder makes of it, plus a learnt row for each of its parts.
 
     The projection carries what is learnt over to the words that no training text has.

@@ -13,8 +13,9 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from medmatch.text.tokens import simplified
-from medmatch.training.vectors.sources import Concept, Sources
+from medmatch.languages import CHINESE, ENGLISH, prevailing
+from medmatch.languages.tokens import simplified
+from medmatch.training.vectors.sources import Sources, Synonymy
 
 CONCEPTS_PER_QUIZ = 256
 SIBLINGS = 4
@@ -47,12 +48,12 @@ class Quizzes(Sequence[Quiz]):
             "named": [one for one in concepts if len(one.names + one.definitions) > 1],
         }
         self.weights = {kind: list(accumulate(map(_weight, pool))) for kind, pool in self.pools.items()}
-        self.children: dict[str, list[Concept]] = defaultdict(list)
+        self.children: dict[str, list[Synonymy]] = defaultdict(list)
         for concept in concepts:
             for parent in concept.parents:
                 self.children[parent].append(concept)
         self.padding = {
-            kind: [text for text in sources.nothing if text.isascii() == kind] for kind in (False, True)
+            one: [text for text in sources.nothing if prevailing([text]) is one] for one in (ENGLISH, CHINESE)
         }
         self.kinds = [
             kind for kind, count in KINDS.items() if self.pools.get(kind, sources.teams) for _ in range(count)
@@ -72,7 +73,7 @@ class Quizzes(Sequence[Quiz]):
 
     def _padded(self, text: str, rng: random.Random) -> str:
         """Often add a clause that says nothing, so that its words learn to weigh little."""
-        padding = self.padding[text.isascii()]
+        padding = self.padding[prevailing([text])]
         return f"{text} {rng.choice(padding)}" if padding and rng.random() < SHARE_PADDED else text
 
     def _of_concepts(self, kind: str, rng: random.Random) -> Quiz:
@@ -92,7 +93,7 @@ class Quizzes(Sequence[Quiz]):
             nothing += rng.choices(others, k=round(share * len(texts))) if others and kind != "named" else []
         return Quiz([_misspelt(text, rng) for text in texts + nothing], names, answers + [[]] * len(nothing))
 
-    def _with_siblings(self, concept: Concept, rng: random.Random) -> list[Concept]:
+    def _with_siblings(self, concept: Synonymy, rng: random.Random) -> list[Synonymy]:
         siblings = self.children[rng.choice(concept.parents)] if concept.parents else []
         return [concept, *rng.sample(siblings, min(len(siblings), SIBLINGS - 1))]
 
@@ -104,16 +105,16 @@ class Quizzes(Sequence[Quiz]):
         return Quiz(list(texts), [" ".join(category[parts]) for category in team.categories], list(answers))
 
 
-def _weight(concept: Concept) -> float:
+def _weight(concept: Synonymy) -> float:
     """A concept that more was written about is drawn more often, but not in proportion."""
     return (len(concept.descriptions) + min(len(concept.names), 4)) ** 0.5
 
 
-def _name(concept: Concept, rng: random.Random) -> str:
+def _name(concept: Synonymy, rng: random.Random) -> str:
     return concept.names[0] if rng.random() < 0.5 else rng.choice(concept.names)
 
 
-def _text(concept: Concept, name: str, kind: str, rng: random.Random) -> str:
+def _text(concept: Synonymy, name: str, kind: str, rng: random.Random) -> str:
     """Return a description; or of two other names, the one that shares fewer words with this one."""
     if concept.descriptions and kind != "named":
         return rng.choice(concept.descriptions)
@@ -128,7 +129,7 @@ def _text(concept: Concept, name: str, kind: str, rng: random.Random) -> str:
 
 def _misspelt(text: str, rng: random.Random) -> str:
     """Now and then drop a letter, so that the pieces of unknown words are learnt too."""
-    if rng.random() > SHARE_MISSPELT or not text.isascii():
+    if rng.random() > SHARE_MISSPELT or prevailing([text]) is CHINESE:
         return text
     place = rng.randrange(len(text))
     return text[:place] + text[place + 1 :]

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from medmatch.languages import HAN_CHARACTER
+from medmatch.languages import ENGLISH
+from medmatch.languages.tokens import HAN_CHARACTER
 from medmatch.retrieval.encoder import SentenceEncoder
-from medmatch.text.words import commonness
-from medmatch.training.vectors.vocabulary import START, UNKNOWN
-from medmatch.vectors.table import unit
+from medmatch.training.vectors.vocabulary import UNKNOWN
+from medmatch.vectors.table import START, unit
 
 WORDS_IN_BOTH = 5000  # English words that both encoders read, to map the one's vectors onto the other's
 HALF_WEIGHT = 5.8  # the Zipf frequency of a word that starts at half the length of a rare one
@@ -41,5 +41,5 @@ def _centred(encoder: SentenceEncoder, texts: Sequence[str] | np.ndarray) -> np.
 
 def _weight(token: str) -> float:
     if token.startswith(START):
-        return 1 / (1 + 10 ** (commonness(token[1:]) - HALF_WEIGHT))
+        return 1 / (1 + 10 ** (ENGLISH.forms.commonness(token[1:]) - HALF_WEIGHT))
     return 1.0 if HAN_CHARACTER.match(token) and len(token) > 1 else WEIGHT_OF_A_PIECE

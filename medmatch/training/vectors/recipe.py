@@ -13,12 +13,12 @@ from transformers import set_seed
 
 from medmatch.errors import InputError
 from medmatch.files.atomic import atomic_folder
-from medmatch.languages import HAN_CHARACTER
+from medmatch.languages import CHINESE, ENGLISH
 from medmatch.models.kinds import files_of
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.training import running
 from medmatch.training.options import VectorOptions
-from medmatch.training.vectors.model import Table, VectorTrainer
+from medmatch.training.vectors.model import TableOfTokens, VectorTrainer
 from medmatch.training.vectors.quizzes import KINDS, QuizCollator, Quizzes
 from medmatch.training.vectors.readings import readings_of
 from medmatch.training.vectors.sources import Sources, gather
@@ -54,7 +54,7 @@ def train_vectors(options: VectorOptions, **arguments: Any) -> dict[str, float]:
     tokens = tokens_of(tokenizer)
     set_seed(args.seed)
     torch.set_flush_denormal(True)  # the moments of rare rows decay into numbers that are slow to multiply
-    table = Table(tokens, readings_of(tokens, english, chinese), options.size)
+    table = TableOfTokens(tokens, readings_of(tokens, english, chinese), options.size)
     count = args.max_steps * args.train_batch_size * args.gradient_accumulation_steps * args.world_size
     trainer = VectorTrainer(table, args, QuizCollator(tokenizer), Quizzes(sources, count, args.seed))
     running.train(trainer, options, arguments, sources)
@@ -78,7 +78,7 @@ def train_vectors(options: VectorOptions, **arguments: Any) -> dict[str, float]:
 
 
 def _is_a_word(token: str) -> bool:
-    return token.isalpha() and ((token.isascii() and token.islower()) or bool(HAN_CHARACTER.match(token)))
+    return token.isalpha() and any(all(map(one.script.match, token)) for one in (ENGLISH, CHINESE))
 
 
 def known_concepts(vectors: TermVectors, sources: Sources) -> KnownConcepts:

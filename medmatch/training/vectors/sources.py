@@ -15,15 +15,13 @@ import datasets
 import dataset_scripts
 from dataset_scripts.medmatch_corpus import NOTHING
 from dataset_scripts.terminologies import packaged
-from medmatch.alignment import wordings
-from medmatch.alignment.classifications import as_said, clinical_names
-from medmatch.alignment.knowledge import NEGATIONS
-from medmatch.alignment.knowledge import units as knowledge_units
-from medmatch.alignment.reading import shared_form
 from medmatch.errors import InputError
+from medmatch.languages import ENGLISH
+from medmatch.languages.tokens import tokenize
+from medmatch.lexicon.classifications import as_said, clinical_names
+from medmatch.lexicon.concepts import concepts as built_in_concepts
+from medmatch.lexicon.names import shared_form
 from medmatch.terminology import load_terminology
-from medmatch.text.tokens import tokenize
-from medmatch.text.words import commonness, lemma
 
 Row = dict[str, Any]
 
@@ -38,7 +36,7 @@ OBO_DEFINITION = re.compile(r'^id: (\S+)\n(?:.+\n)*?def: "(.*)" \[', re.MULTILIN
 
 
 @dataclass(eq=False)
-class Concept:
+class Synonymy:
     """
     Args:
         descriptions: Ways to put it that are no names.
@@ -69,7 +67,7 @@ class Team:
 class Sources:
     """`nothing` has clauses that state no problem."""
 
-    concepts: list[Concept]
+    concepts: list[Synonymy]
     teams: list[Team]
     nothing: list[str]
     medicines: list[str]
@@ -89,13 +87,13 @@ class Concepts:
     """Concepts from several sources. One whose name an earlier source has joins that one's concept."""
 
     def __init__(self) -> None:
-        self.all: list[Concept] = []
-        self._named: dict[str, Concept] = {}
+        self.all: list[Synonymy] = []
+        self._named: dict[str, Synonymy] = {}
 
-    def find(self, name: str) -> Concept | None:
+    def find(self, name: str) -> Synonymy | None:
         return self._named.get(shared_form(name))
 
-    def add(self, concepts: Iterable[Concept]) -> None:
+    def add(self, concepts: Iterable[Synonymy]) -> None:
         """Add one source's concepts, of which none joins another."""
         for concept, known in [(concept, self.find(concept.names[0])) for concept in concepts]:
             if known:
@@ -144,7 +142,7 @@ def gather(
             for row in _rows(knowledge, "mesh")
             if any(tree.startswith(MESH_TREES) for tree in row["trees"])
         )
-        concepts.add(Concept([as_said(title), *names]) for title, names in clinical_names().items())
+        concepts.add(Synonymy([as_said(title), *names]) for title, names in clinical_names().items())
         drugs = list(_medicines(_rows(knowledge, "medicines")))
         concepts.add(drugs)
         medicines = [name for drug in drugs for name in drug.names]
@@ -162,15 +160,15 @@ def gather(
     return Sources(concepts.all, list(_teams(terms, messages)), nothing, medicines)
 
 
-def _built_in() -> Iterator[Concept]:
-    for concept in wordings.concepts().values():
+def _built_in() -> Iterator[Synonymy]:
+    for concept in built_in_concepts().values():
         parents = [concept.broader] if concept.broader else []
-        yield Concept(
+        yield Synonymy(
             concept.names + concept.short_forms, list(concept.wordings), [], parents, is_everyday=True
         )
 
 
-def _hpo() -> Iterator[Concept]:
+def _hpo() -> Iterator[Synonymy]:
     definitions = dict(OBO_DEFINITION.findall(packaged("hpo").read_text(encoding="utf-8")))
     for term in load_terminology("hpo"):
         yield _published(term.to_dict() | {"parent": term.parents, "description": definitions.get(term.id)})
@@ -183,29 +181,29 @@ def _rows(folder: str | Path, name: str) -> list[Row]:
     return datasets.Dataset.from_json(str(path)).to_list()
 
 
-def _published(row: Row) -> Concept:
+def _published(row: Row) -> Synonymy:
     """A definition is cut to its first sentence."""
     definition = SENTENCE_END.split(row.get("description") or "")[0]
     definitions = [definition] if 0 < len(definition.split()) <= LONGEST_DEFINITION else []
-    return Concept([row["term"], *row["synonyms"]], [], definitions, list(row["parent"] or ()))
+    return Synonymy([row["term"], *row["synonyms"]], [], definitions, list(row["parent"] or ()))
 
 
-def _medicines(rows: Iterable[Row]) -> Iterator[Concept]:
+def _medicines(rows: Iterable[Row]) -> Iterator[Synonymy]:
     """Yield the medicines that MedlinePlus has a page for, with those brands that people write of."""
     for row in rows:
         if any(id.startswith("medlineplus") for id in row["xrefs"] or ()):
             brands = [
                 name
                 for name in row["synonyms"]
-                if name.istitle() and 0 < commonness(name.lower()) < COMMONEST_BRAND
+                if name.istitle() and 0 < ENGLISH.forms.commonness(name.lower()) < COMMONEST_BRAND
             ]
-            yield Concept([row["term"], *brands])
+            yield Synonymy([row["term"], *brands])
 
 
-def _described(rows: Iterable[Row]) -> Iterable[Concept]:
-    concepts: dict[str, Concept] = {}
+def _described(rows: Iterable[Row]) -> Iterable[Synonymy]:
+    concepts: dict[str, Synonymy] = {}
     for row in rows:
-        concept = concepts.setdefault(shared_form(row["concept"]), Concept([row["concept"]]))
+        concept = concepts.setdefault(shared_form(row["concept"]), Synonymy([row["concept"]]))
         concept.descriptions.append(row["text"])
         concept.is_everyday |= row["source"] in EVERYDAY
     return concepts.values()
@@ -224,8 +222,8 @@ def _unmarked(message: Row) -> list[str]:
 
 def _says_all_is_well(evidence: str) -> bool:
     """Return whether a denial's evidence holds the denial too, as "eating well" and "no rash" do."""
-    units = {lemma(token.form) for token in tokenize(evidence)}
-    return not units.isdisjoint(NEGATIONS | knowledge_units("normal.txt"))
+    units = {ENGLISH.forms.lemma(token.form) for token in tokenize(evidence)}
+    return not units.isdisjoint(ENGLISH.units("negations", "normal"))
 
 
 def _teams(terms: Iterable[Row], messages: Iterable[Row]) -> Iterator[Team]:

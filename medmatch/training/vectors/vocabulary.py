@@ -7,14 +7,13 @@ import string
 from collections import Counter
 from collections.abc import Iterable
 
+import rjieba
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
-from medmatch.languages import HAN, HAN_CHARACTER
-from medmatch.text.chinese import words_in
-from medmatch.text.tokens import simplified
-from medmatch.text.words import commonness
+from medmatch.languages import ENGLISH
+from medmatch.languages.tokens import HAN, HAN_CHARACTER, simplified
+from medmatch.vectors.table import START
 
-START = "▁"  # marks a token that begins a word
 UNKNOWN = "[UNK]"
 WORD = rf"[{HAN}]+|[a-z]+(?:'[a-z]+)?|[0-9]+"
 MOST_ENGLISH_WORDS, MOST_CHINESE_WORDS, PIECES = 34_000, 16_000, 2500
@@ -78,7 +77,7 @@ def _uses(texts: Iterable[tuple[str, bool]]) -> tuple[Counter[str], Counter[str]
         runs = empty.pre_tokenizer.pre_tokenize_str(empty.normalizer.normalize_str(simplified(text)))
         for run in dict.fromkeys(run.removeprefix(START) for run, _ in runs):
             if HAN_CHARACTER.match(run):
-                chinese.update(dict.fromkeys(words_in(run), weight))
+                chinese.update(dict.fromkeys(rjieba.cut(run, False), weight))
             else:
                 english[run] += weight
     return english, chinese
@@ -86,7 +85,7 @@ def _uses(texts: Iterable[tuple[str, bool]]) -> tuple[Counter[str], Counter[str]
 
 def _commonest(uses: Counter[str], most: int) -> dict[str, int]:
     """A word counts as it is used in the sources, and in general English."""
-    ranked = sorted(uses, key=lambda word: -uses[word] - commonness(word))
+    ranked = sorted(uses, key=lambda word: -uses[word] - ENGLISH.forms.commonness(word))
     return {word: uses[word] for word in ranked[:most] if uses[word] >= FEWEST_USES}
 
 

@@ -5,8 +5,8 @@ import pickle
 import pytest
 
 from medmatch import Detector, load_terminology
-from medmatch.alignment.categories import alternatives
-from medmatch.alignment.wordings import concept_forms
+from medmatch.lexicon.categories import alternatives
+from medmatch.lexicon.concepts import concept_forms
 
 CATEGORIES = """\
 id,name,description

@@ -24,7 +24,7 @@ def test_an_exported_tspmn_serves_the_same_command(cli, slot_model, slot_file, t
         "export", "--model", slot_model, "--output", tmp_path, "--input", slot_file, *flags
     ).records
     exported = Detector(tmp_path)
-    exported.finder.pipeline.model.forward = None  # only the graph is left to answer
+    exported.scoring.scorer.pipeline.model.forward = None  # only the graph is left to answer
     found, expected = scores(exported), scores(Detector(slot_model))
     assert result["agreement"] > 0.95 and len(found) >= len(expected) - (3 if flags else 0)
     assert found == pytest.approx({key: expected.get(key, 0) for key in found}, abs=tolerance)

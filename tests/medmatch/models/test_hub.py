@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from medmatch.languages import ENGLISH
 from medmatch.models.cards import Card, DataSource
 from medmatch.models.hub import check_publishable
 from tests import fake_hub
@@ -239,7 +240,7 @@ def test_a_card_names_only_a_pipeline_that_the_model_runs(kind, folder, tmp_path
     from huggingface_hub import ModelCard
 
     model = shutil.copytree(STORED / folder, tmp_path / "model")
-    Card(kind, None, DataSource(), chinese=False).write(model, {})
+    Card(kind, None, DataSource(), ENGLISH).write(model, {})
     metadata = ModelCard.load(model / "README.md").data
     (task,) = json.loads((model / "config.json").read_text())["custom_pipelines"]
     assert metadata.pipeline_tag is None and task in metadata.tags

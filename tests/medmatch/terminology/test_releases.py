@@ -5,8 +5,8 @@ import json
 import pytest
 
 from medmatch import Linker
-from medmatch.alignment.classifications import is_classification
 from medmatch.errors import InputError
+from medmatch.lexicon.classifications import is_classification
 from medmatch.terminology import Term, TerminologyFile, load_terminology
 from tests.medmatch.terminology.test_formats import ATHENA, CONCEPTS, SNOMED, coded, tabs, write
 

@@ -3,8 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from medmatch import Detector
-from medmatch.detection.finders.tspmn import TSPMNFinder
-from medmatch.text.document import Document
+from medmatch.scoring.tspmn import TSPMNScorer
 from medmatch.training.teaching.lessons import lessons_of, passages_of
 from medmatch.training.teaching.names import TeacherNames
 from tests import tiny
@@ -15,7 +14,7 @@ TERMS = [{"term": term, "synonyms": wordings[:1]} for term, wordings in tiny.WOR
 
 @pytest.fixture
 def teach(cli, encoder, slot_file, tmp_path, monkeypatch):
-    monkeypatch.setattr("medmatch.languages.ENGLISH_ENCODER", encoder)
+    monkeypatch.setattr("medmatch.languages.ENGLISH.encoder", encoder)
     terms = tiny.write_lines(tmp_path / "terms.jsonl", TERMS)
     given = ("--input", slot_file, "--terms", terms, "--output_dir", tmp_path / "out", "--frozen_layers", 0)
     return lambda *flags: cli("teach", *given, "--learning_rate", 3e-3, *flags)
@@ -125,6 +124,13 @@ def test_an_unchecked_model_does_not_find_a_second_term_in_the_words_of_another(
         return [[entry for entry in entries if entry["score"] >= threshold]]
 
     pipeline.model = SimpleNamespace(config=SimpleNamespace(uses_status_head=False))
-    finder = TSPMNFinder(pipeline, teacher.terminology, teacher.finder, 0.5, defers_from=defers_from)
-    (found,) = finder([Document.of(text)], threshold)
+    finder = TSPMNScorer(
+        pipeline,
+        teacher.terminology,
+        teacher.scoring.default.aligner,
+        teacher.scoring,
+        0.5,
+        defers_from=defers_from,
+    )
+    (found,) = finder([teacher.reader(text)], threshold)
     assert [teacher.terminology[proposal.term].term for proposal in found] == expected

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from model2vec import StaticModel
 
 from medmatch import Linker, Matcher
-from medmatch.alignment.wordings import concepts
 from medmatch.errors import InputError
-from medmatch.languages import HAN_CHARACTER
+from medmatch.languages.tokens import HAN_CHARACTER
+from medmatch.lexicon.concepts import concepts
 from medmatch.vectors.table import FOLDER, TermVectors, shipped_vectors
 from tests.conftest import run
 

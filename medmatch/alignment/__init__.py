@@ -1,1 +1,0 @@
-"""Aligns the words of a terminology's names with the words of a text."""

@@ -1,0 +1,152 @@
+"""Puts together the scorer that a detector's arguments ask for."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from medmatch.calibration import Calibration
+from medmatch.errors import InputError
+from medmatch.languages import prevailing
+from medmatch.lexicon.lexicon import Lexicon
+from medmatch.lexicon.names import Origin
+from medmatch.lexicon.store import open_lexicon
+from medmatch.models.bundle import Bundle
+from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.kinds import EMBEDDERS, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
+from medmatch.models.linker_folder import LinkerFiles
+from medmatch.proposing.proposal import Proposal, Scorer
+from medmatch.proposing.words import Aligner
+from medmatch.resolving import without_overlaps
+from medmatch.retrieval.retriever import Retriever
+from medmatch.scoring.encoder import EncoderScorer
+from medmatch.scoring.texts import TextScorer
+from medmatch.scoring.verifier import shipped_verifier
+from medmatch.terminology import Term, Terminology, TerminologyFile, terminology_source
+from medmatch.text.document import Document
+from medmatch.vectors.table import TermVectors, shipped_vectors
+
+logger = logging.getLogger(__name__)
+
+LARGEST_READ_WHOLE = 500  # terms, by a TSPMN, whose time grows with their number
+LARGEST_SHORT_LIST = 1000  # terms: a larger terminology has enough names for an encoder
+SHORTLIST = 32
+
+Model = str | Path | None
+
+
+class Scoring:
+    """The stages from proposing to resolving, for some of `Detector`'s arguments.
+
+    Attributes:
+        source: The terminology as it was given. Its digest is the one that its indexes are cached under.
+        default: The scorer that needs no labels.
+        scorer: That, with any encoder or TSPMN.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        terms: Any,
+        shortlist: int | None,
+        retriever: Model,
+        device: str | None,
+        **adapted: Any,
+    ) -> None:
+        bundle = Bundle.of(model)
+        model, retriever = bundle.model_for("tspmn", *EMBEDDERS), retriever or bundle.retriever
+        terms = bundle.terminology if terms is None else terms
+        self.calibration = shipped_verifier().calibrations["detection"]
+        self.tspmn = _tspmn(model)
+        if self.tspmn and terms is None:
+            if not self.tspmn.config.get("terms"):
+                raise InputError(f"{self.tspmn.name} has no vocabulary of its own. Pass --terms.")
+            terms = Terminology.of_distinct(map(Term.from_dict, self.tspmn.config["terms"]))
+        encoder = self._open_default(retriever if self.tspmn else model or retriever, terms, adapted)
+        if self.tspmn and self.tspmn.config.get(TEACHER) == TEACHER_DECIDES:
+            logger.warning(
+                "%s did worse than its teacher, so the teacher answers in its place. If it was taught with "
+                "--corrections, pass them here too.",
+                self.tspmn.name,
+            )
+            self.tspmn = None
+        is_short = shortlist == 0 or len(self.terminology) <= (shortlist or LARGEST_READ_WHOLE)
+        self.scorer: Scorer = self.default
+        if encoder and not (self.tspmn and is_short):
+            found = retriever_of(self.source, self.default.lexicon, encoder, device)
+            self.scorer = EncoderScorer(self.default, found.with_mentions(self._mentions))
+        if self.tspmn:
+            self._open_tspmn(self.tspmn, 0 if is_short else shortlist or SHORTLIST, device)
+
+    def __call__(self, documents: Sequence[Document], threshold: float) -> list[list[Proposal]]:
+        """Return each document's mentions. Which of two that overlap stays is the same at any threshold."""
+        if self.tspmn:
+            return self.scorer(documents, threshold)
+        usual = self.calibration.threshold
+        kept = (
+            without_overlaps(proposals, usual) for proposals in self.scorer(documents, min(threshold, usual))
+        )
+        return [[proposal for proposal in proposals if proposal.score >= threshold] for proposals in kept]
+
+    def _open_default(self, model: Model, terms: Any, adapted: dict[str, Any]) -> Model:
+        """Return the model if it is a sentence encoder or a trained linker, which reads beside the default.
+
+        A trained linker's mentions count as further names. They are patients' words, so none is cached.
+        """
+        checkpoint = None if model is None else Checkpoint.open(model)
+        files = LinkerFiles.read(checkpoint.folder) if checkpoint else LinkerFiles()
+        self.source = terminology_source((files.terminology or "hpo") if terms is None else terms, **adapted)
+        lexicon = open_lexicon(self.source)
+        self.terminology = terminology = lexicon.terminology
+        self._mentions = files.mentions_of(terminology) if files.mentions else {}
+        if self._mentions:
+            names = (Term(terminology[term].id, phrase) for phrase, term in self._mentions)
+            lexicon = Lexicon.build(Terminology([*terminology, *names], terminology.system))
+        is_table = checkpoint is not None and checkpoint.kind == "vectors"
+        vectors = TermVectors.read(model) if model and is_table else shipped_vectors()
+        digest = None if self._mentions else self.source.digest
+        self.default = TextScorer(Aligner(lexicon), vectors, shipped_verifier(), digest)
+        return None if is_table else model
+
+    def _open_tspmn(self, checkpoint: Checkpoint, shortlist: int, device: str | None) -> None:
+        from medmatch.models.pipelines import slot_filling  # the other scorers need no PyTorch
+        from medmatch.scoring.tspmn import TSPMNScorer
+
+        pipeline, usual = (
+            slot_filling(checkpoint.name, device, has_context_head=False),
+            self.calibration.threshold,
+        )
+        self.calibration = Calibration.from_dict(pipeline.model.config.calibration)
+        defers_from = None if self.calibration.precisions else self.calibration.threshold
+        keeps_sure = checkpoint.config.get(TEACHER) == TEACHER_KEEPS_SURE
+        self.scorer = TSPMNScorer(
+            pipeline,
+            self.terminology,
+            self.default.aligner,
+            self.scorer,
+            usual,
+            shortlist,
+            defers_from,
+            keeps_sure,
+        )
+
+
+def _tspmn(model: Model) -> Checkpoint | None:
+    """A DA-BiMPM is refused by name here."""
+    is_trained = model is not None and Checkpoint.open(model).kind in ("tspmn", "dabimpm")
+    return Checkpoint.open(model, "tspmn") if model and is_trained else None
+
+
+def retriever_of(
+    source: Terminology | TerminologyFile, lexicon: Lexicon, encoder: Model, device: str | None = None
+) -> Retriever:
+    """Return a retriever, which for a short list also knows the built-in wordings in the list's language."""
+    wordings = {}
+    if len(lexicon.terminology) <= LARGEST_SHORT_LIST:
+        language = prevailing(lexicon.terminology)
+        for text, term, origin in zip(lexicon.texts, lexicon.terms.tolist(), lexicon.origins, strict=True):
+            if Origin.SYNONYM < origin < Origin.UNLISTED and prevailing([text]) is language:
+                wordings[text, term] = 1
+    return Retriever(source, encoder, wordings, device)

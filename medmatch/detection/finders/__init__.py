@@ -1,1 +1,0 @@
-"""The three ways to find mentions: alignment, span embeddings and a TSPMN."""

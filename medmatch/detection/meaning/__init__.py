@@ -1,1 +1,0 @@
-"""Finds what a text describes without naming it, and judges any mention by what its words mean."""
