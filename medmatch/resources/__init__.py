@@ -24,12 +24,12 @@ def lines_of(path: Path) -> list[str]:
 
 
 @cache
-def digest(patterns: tuple[str, ...] = ("*.txt", "wordings/*.toml", "language.toml")) -> str:
+def digest(names: tuple[str, ...] = ("*.txt", "wordings/*.toml", "language.toml")) -> str:
     """Return a hash that changes whenever such a resource does. By default, those that names are read by."""
     folders = {FOLDER, *language_folders().values()}
     content = hashlib.sha256()
     for path in sorted(
-        {path for folder in folders for pattern in patterns for path in folder.rglob(pattern)}
+        {path for folder in folders for name in names for path in folder.rglob(name)}
     ):
         content.update(path.read_bytes())
     return content.hexdigest()
