@@ -29,7 +29,8 @@ def rows_of(flags: argparse.Namespace, name: str, split: str) -> list[Row]:
 
 def by_rules(text: Any, mentions: Sequence[Row]) -> list[Context]:
     spans = [Span(mention["turn"], ((mention["start"], mention["end"]),)) for mention in mentions]
-    return qualify(Reader()(text), spans)
+    document = Reader()(text)
+    return qualify(document, list(map(document.located, spans)))
 
 
 def stand_alone(model: str) -> Any:

@@ -37,7 +37,7 @@ def highlighted(text: Text, findings: Sequence[Finding]) -> str:
     marks: set[Marked] = set()
     for finding in findings:
         for mention in finding.mentions:
-            marks.update(_marks(mention, finding.term, contents[mention.turn or 0]))
+            marks.update(_marks(mention, finding.term))
     waiting = sorted(marks, reverse=True)
     lines = []
     for role, turn, done, end in _turns(text):
@@ -68,17 +68,11 @@ def _turns(text: Text) -> Iterator[tuple[str, int, int, int]]:
         yield utterance.role, 0, utterance.start, end
 
 
-def _marks(mention: Mention, term: str, content: str) -> Iterator[Marked]:
+def _marks(mention: Mention, term: str) -> Iterator[Marked]:
     turn, cue = mention.turn or 0, mention.cue
     unusual = ", ".join(remarks({"subject": mention.subject, "time": mention.time}))
     shown = f' data-remarks="{unusual}"' if unusual else ""
     opening = f'<mark class="{mention.status}" title="{escape(term)}: {mention.status}"{shown}>'
     yield Marked(turn, mention.start, mention.end, opening, "</mark>")
-    if cue:  # a heading or a question mark, which is no `Quote`, is the nearest one before the mention
-        turn, start = (
-            (cue.turn, cue.start)
-            if isinstance(cue, Quote)
-            else (turn, content.rfind(cue, 0, mention.end + 1))
-        )
-        if start >= 0:
-            yield Marked(turn, start, start + len(cue), '<u class="cue">', "</u>")
+    if isinstance(cue, Quote):
+        yield Marked(cue.turn, cue.start, cue.start + len(cue), '<u class="cue">', "</u>")

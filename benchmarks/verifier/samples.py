@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from medmatch.proposing.clauses import NEGATION, kinds_of
 from medmatch.proposing.proposal import Proposal
 from medmatch.proposing.words import Aligner
 from medmatch.terminology import TerminologyFile
-from medmatch.text.document import Span
+from medmatch.text.document import Document, Span
 from medmatch.text.reader import Reader
 
 # What each kind's candidates weigh. CMDD and MedDG leave many a true mention unlabelled.
@@ -45,6 +46,7 @@ class Sample:
         self.texts = corpus.texts[:MOST_TEXTS]
         read = Reader(built_in=self.aligner.lexicon.short_forms, medical=self.aligner.lexicon.medical_words)
         self.documents = [read(labelled.text) for labelled in self.texts]
+        self.texts = list(map(_as_read, self.texts, self.documents))
         numbers = np.arange(len(self.texts))
         self.folds = (np.full_like(numbers, zlib.crc32(team.encode()[::-1])) if team else numbers) % FOLDS
 
@@ -60,7 +62,7 @@ class Sample:
         # A span hides the cues within it, so those that have a negation are read apart from the others.
         groups = defaultdict(list)
         for place, (number, proposal) in enumerate(zip(numbers, proposals, strict=True)):
-            words = tokenize(self.texts[number].text, proposal.span.start, proposal.span.end)
+            words = tokenize(self.documents[number].contents[0], proposal.span.start, proposal.span.end)
             groups[number, any(kinds_of(word.form) & NEGATION for word in words)].append(place)
         for (number, _), places in groups.items():
             contexts = qualify(self.documents[number], [proposals[place].span for place in places])
@@ -91,6 +93,18 @@ class Sample:
             proposal.span, labelled.spans.get(corpora.UNKNOWN, ())
         )
         return self.judges(id) and not is_unknown and id not in labelled.ignored
+
+
+def _as_read(labelled: corpora.Labelled, document: Document) -> corpora.Labelled:
+    """Move the labels' offsets into the cleaned text, which the proposals' index."""
+
+    def moved(start: int, end: int) -> tuple[int, int]:
+        span = document.located(Span(0, ((start, end),)))
+        return span.start, span.end
+
+    spans = {id: [moved(*place) for place in places] for id, places in labelled.spans.items()}
+    verdicts = [(id, *moved(start, end), is_right) for id, start, end, is_right in labelled.verdicts]
+    return replace(labelled, spans=spans, verdicts=verdicts)
 
 
 def _overlaps(span: Span, places: Iterable[tuple[int, int]]) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from medmatch.corrections.rules import BLOCK, CONFIRM, NAME, Corrections, Ruling
 from medmatch.proposing.proposal import Proposal
+from medmatch.text.cleaning import Cleaned
 from medmatch.text.document import Document, Span
 from medmatch.text.surroundings import Surroundings
 
@@ -15,14 +16,21 @@ Placed = tuple[Ruling, Span]
 
 def corrected(document: Document, proposals: Sequence[Proposal], corrections: Corrections) -> list[Proposal]:
     """Lay each ruling over the mentions of its own turn: first the names, and then the verdicts."""
-    surroundings, turns = Surroundings(document.contents), range(len(document.contents))
-    placed = [(one, Span(n, pieces)) for n in turns for one, pieces in corrections.within(surroundings, n)]
+    placed = _placed(document.contents, corrections)
+    if any(isinstance(content, Cleaned) for content in document.contents):  # a sheet quotes the user's string
+        written = _placed(list(map(document.written, range(len(document.contents)))), corrections)
+        placed = list(dict.fromkeys(placed + [(ruling, document.located(span)) for ruling, span in written]))
     kept = []
     for rulings, mentions in _neighbourhoods(placed, proposals):
         for ruling, span in sorted(rulings, key=lambda pair: pair[0].effect != NAME):
             mentions = (_with_name if ruling.effect == NAME else _with_verdict)(mentions, ruling, span)
         kept += mentions
     return kept
+
+
+def _placed(contents: list[str], corrections: Corrections) -> list[Placed]:
+    surroundings, turns = Surroundings(contents), range(len(contents))
+    return [(one, Span(n, pieces)) for n in turns for one, pieces in corrections.within(surroundings, n)]
 
 
 def _neighbourhoods(

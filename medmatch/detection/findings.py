@@ -10,7 +10,7 @@ from medmatch.context import Context, representative
 from medmatch.proposing.proposal import Proposal
 from medmatch.results import Evidence, Finding, Mention, Thresholds
 from medmatch.terminology import RollUp, Terminology
-from medmatch.text.document import Document
+from medmatch.text.document import Document, Quote
 
 Qualified = tuple[Proposal, Context]
 
@@ -59,15 +59,20 @@ class Grouper:
 
 
 def _mention(document: Document, proposal: Proposal, context: Context) -> Mention:
-    span = proposal.span
+    span, cue = proposal.span, context.cue
+    words = document.quote(span.turn, span.start, span.end)
+    if isinstance(cue, Quote):
+        cue = document.quote(cue.turn, cue.start, cue.start + len(cue))
+    elif cue and (start := document.contents[span.turn].rfind(cue, 0, span.end + 1)) >= 0:
+        cue = document.quote(span.turn, start, start + len(cue))  # the nearest such heading or question mark
     return Mention(
-        start=span.start,
-        end=span.end,
-        text=document.words_at(span),
+        start=words.start,
+        end=words.start + len(words),
+        text=str(words),
         turn=None if isinstance(document.text, str) else span.turn,
         score=proposal.score,
         section=context.section,
-        cue=context.cue,
+        cue=cue,
         reviewed=proposal.is_reviewed or None,
         **context.reported,
     )

@@ -115,8 +115,8 @@ class Splitter:
 
 def _context(document: Document, start: int, length: int) -> Context:
     """Cues count within the words only if those are the whole text."""
-    span = Span(0, ((start, start + length),))
-    return qualify(document, [span], {span} if length == len(document.contents[0]) else ())[0]
+    span = document.located(Span(0, ((start, start + length),)))
+    return qualify(document, [span], {span} if length == len(document.written(0)) else ())[0]
 
 
 def _likeliest(whole: Ranking, plain: Ranking | None = None, history: Ranking | None = None) -> Ranking:

@@ -56,7 +56,7 @@ class TSPMNScorer:
             terms = list(map(self._shortlist, documents, proposed))
         else:
             terms = [term.to_dict() for term in self.terminology]
-        texts = [with_two_roles(document.text) for document in documents]
+        texts = [with_two_roles(document.cleaned_text) for document in documents]
         try:
             results = self.pipeline(texts, terms=terms, threshold=min(threshold, self.defers_from or 1.0))
         except TermTooLongError as error:

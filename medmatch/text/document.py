@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 
 from medmatch.languages import Language
 from medmatch.languages.rules import Rules
-from medmatch.languages.tokens import Token
+from medmatch.languages.tokens import Token, tokenize
+from medmatch.text.cleaning import Cleaned, user_offsets
 from medmatch.text.sections import Section
 from medmatch.text.turns import speaker_kind
 from modeling_tspmn.texts_tspmn import Text
@@ -37,7 +38,7 @@ class Sentence:
         return None if self.role is None else speaker_kind(self.role)
 
     def text(self, start: int, end: int) -> str:
-        """Return the user's own words between two tokens."""
+        """Return the words between two tokens."""
         return Quote.of(self.content, self.turn, self.tokens[start].start, self.tokens[end - 1].end)
 
     def gap_before(self, following: Sentence) -> str:
@@ -49,7 +50,7 @@ class Document:
     """
     Args:
         text: What the caller passed.
-        contents: The content of each turn of a dialogue. A string is one turn.
+        contents: Each turn of a dialogue, cleaned. A string is one turn. Tokens and spans index these.
         rules: The language's context rules, with the user's.
     """
 
@@ -58,6 +59,13 @@ class Document:
     language: Language
     rules: Rules
     sentences: list[Sentence]
+
+    @property
+    def cleaned_text(self) -> Text:
+        """`contents` in the shape of `text`, for a model to read."""
+        if isinstance(self.text, str):
+            return str(self.contents[0])
+        return [{**turn, "content": str(one)} for turn, one in zip(self.text, self.contents, strict=True)]
 
     def sentence_at(self, span: Span) -> Sentence | None:
         """Return the sentence in which a span starts, or else the next one of its turn."""
@@ -68,6 +76,20 @@ class Document:
 
     def words_at(self, span: Span) -> str:
         return self.contents[span.turn][span.start : span.end]
+
+    def written(self, turn: int) -> str:
+        return self.text if isinstance(self.text, str) else self.text[turn]["content"]
+
+    def quote(self, turn: int, start: int, end: int) -> Quote:
+        """Return the user's own words for some characters of `contents`."""
+        return Quote.of(self.written(turn), turn, *user_offsets(self.contents[turn], start, end))
+
+    def located(self, span: Span) -> Span:
+        """Return where a span of the user's own string lies in `contents`."""
+        if not isinstance(content := self.contents[span.turn], Cleaned):
+            return span
+        start, end = bisect_right(content.ends, span.start), bisect_left(content.starts, span.end)
+        return Span(span.turn, tuple(one[:2] for one in tokenize(content, start, end)) or ((start, end),))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from medmatch.files.source import Source
 from medmatch.languages import ENGLISH, Language, identify
 from medmatch.languages.rules import RuleFile, Rules, rules_of
 from medmatch.languages.tokens import Token, tokenize
+from medmatch.text.cleaning import cleaned, respaced
 from medmatch.text.document import Document, Sentence
 from medmatch.text.lists import join_lists
 from medmatch.text.sections import Section, sections
@@ -30,7 +31,7 @@ class Reader:
         rules: Rule files in TOML, which are laid over the language's own.
         abbreviations: Long forms by short form, in any case. A text's own definitions win over them.
         built_in: The short forms of each language that the terminology leaves free.
-        medical: The terminology's English words, which make no text foreign.
+        medical: The terminology's English words, which make no text foreign and are never cut in two.
     """
 
     def __init__(
@@ -46,9 +47,12 @@ class Reader:
 
     def __call__(self, text: Text) -> Document:
         turns = [(None, text)] if isinstance(text, str) else [(one["role"], one["content"]) for one in text]
-        contents = [content for _, content in turns]
+        contents = [cleaned(content) for _, content in turns]
         tokens = list(map(tokenize, contents))
         language = identify(chain.from_iterable(tokens), self.medical)
+        for turn, content in enumerate(contents):
+            if (mended := respaced(content, tokens[turn], language, self.medical)) is not content:
+                contents[turn], tokens[turn] = mended, tokenize(mended)
         rules = rules_of(language, self.rule_files)
         tables = [
             defined_in("\n".join(contents)),
@@ -56,7 +60,7 @@ class Reader:
             *filter(None, [self.built_in.get(language)]),
         ]
         sentences = []
-        for turn, (role, content) in enumerate(turns):
+        for turn, ((role, _), content) in enumerate(zip(turns, contents, strict=True)):
             found = [
                 Sentence(turn, content, run, _spelt_out(content, run, tables, language), speaker, section)
                 for run, speaker, section in _runs(content, tokens[turn], role, language, rules)

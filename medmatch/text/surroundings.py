@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from medmatch.languages.tokens import tokenize
+from medmatch.text.cleaning import cleaned, user_offsets
 from medmatch.text.sentences import sentence_spans
 
 REACH = 120  # characters of a long sentence on either side of a mention
@@ -23,7 +24,7 @@ class Surroundings:
 
     @cached_property
     def _ends(self) -> list[list[int]]:
-        return [[0, *(end for _, end in sentence_spans(content))] for content in self.contents]
+        return list(map(_sentence_ends, self.contents))
 
     def __call__(self, turn: int, start: int, end: int, reach: int = REACH) -> tuple[str, str, str]:
         """Return the sentence before these characters, they themselves, and the rest, with any answer.
@@ -53,3 +54,9 @@ class Surroundings:
         if turn + 1 < len(self.contents) and self.contents[turn + 1]:
             return f"\n{self.contents[turn + 1][: self._ends[turn + 1][1]]}"
         return ""
+
+
+def _sentence_ends(content: str) -> list[int]:
+    """Sentences are found in the cleaned text, and quoted as they were written."""
+    clean = cleaned(str(content))
+    return [0, *[user_offsets(clean, *span)[1] for span in sentence_spans(clean)][:-1], len(content)]
