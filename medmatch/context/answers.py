@@ -10,7 +10,7 @@ from typing import NamedTuple
 from medmatch.context.marker import Marker
 from medmatch.context.model import Target, Verdict, Verdicts
 from medmatch.context.questions import Question, question_in
-from medmatch.context.replies import Answer, answers_in, echoes
+from medmatch.context.replies import Answer, answers_in, asked_back, echoes
 from medmatch.text.document import Sentence
 
 LONGEST_REPLY = 6  # sentences. After them, a speaker has gone on to something else
@@ -21,16 +21,18 @@ STATUSES = {"yes": "present", "agree": "present", "no": "absent", "only": "absen
 
 
 class Exchange(NamedTuple):
-    """One speaker's questions, and the sentences that reply to them."""
+    """One speaker's questions, the sentences that reply to them, and the start of the next turn."""
 
     questions: list[Question]
     reply: Sequence[Sentence]
+    following: Sequence[Sentence] = ()
 
 
 def settle_questions(marker: Marker, verdicts: dict[int, Verdicts]) -> None:
     """Change the verdicts of the mentions in questions and in replies."""
     topic: Verdicts = {}
-    for questions, reply in _exchanges(marker):
+    repeated: list[int] = []
+    for questions, reply, following in _exchanges(marker):
         answers = answers_in(reply, marker)
         for number, question in enumerate(questions):
             if question.is_follow_up and "subject" in topic:
@@ -38,8 +40,12 @@ def settle_questions(marker: Marker, verdicts: dict[int, Verdicts]) -> None:
             else:
                 topic = _topic(question.sentence, marker)
             _settle(question, _answer_to(number, len(questions), answers), reply, marker, verdicts)
+            if question.asked and answers:
+                repeated += asked_back(question.sentence, following, marker)
         if reply and reply[0].role != questions[0].sentence.role:
             _pass_on(topic, reply if "subject" in topic else reply[:1], marker, verdicts)
+    for number in repeated:
+        verdicts[number]["status"] = UNANSWERED
 
 
 def _exchanges(marker: Marker) -> Iterator[Exchange]:
@@ -54,17 +60,23 @@ def _exchanges(marker: Marker) -> Iterator[Exchange]:
                 elif not question.is_label:
                     waiting.append(question)
         if waiting:
-            explanation, reply = _reply(turns[number + 1 : number + 4])
-            yield Exchange(waiting, reply)
+            explanation, reply = _reply(turns[number + 1 : number + 4], marker)
+            yield Exchange(waiting, reply, turns[number + 1][:2] if reply else ())
             for sentence in explanation:  # It puts the question again.
                 if marker.mentions[sentence] and answers_in(reply, marker):
                     yield Exchange([Question(sentence, marker.mentions[sentence])], reply)
 
 
-def _reply(turns: Sequence[Sequence[Sentence]]) -> tuple[Sequence[Sentence], Sequence[Sentence]]:
+def _reply(
+    turns: Sequence[Sequence[Sentence]], marker: Marker
+) -> tuple[Sequence[Sentence], Sequence[Sentence]]:
     """Return any explanation, and the reply. There is one if the next turn only asks back: "Sorry?"."""
     if len(turns) == 3:
-        asks_back = len(turns[0]) == 1 and turns[0][0].tokens[-1].form == "?"
+        asks_back = (
+            len(turns[0]) <= 2
+            and turns[0][-1].tokens[-1].form == "?"
+            and not answers_in(turns[0][:-1], marker)
+        )
         if asks_back and not any(sentence.tokens[-1].form == "?" for sentence in turns[1]):
             return turns[1][:LONGEST_REPLY], turns[2][:LONGEST_REPLY]
     return (), turns[0][:LONGEST_REPLY] if turns else []

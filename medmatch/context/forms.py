@@ -10,7 +10,7 @@ from medmatch.context.model import Mark
 from medmatch.languages.rules import CUE, GRAMMAR, Rule, Rules
 from medmatch.text.document import Sentence
 
-FORM_MARKS = frozenset(":;=|[(+-?.☐☑☒□■✓✔✗✘√×")
+FORM_MARKS = frozenset(":;=|[(+-?.☐☑☒□■✓✔✗✘√×✅❌❎✖🚫⛔⬜◻🔲")
 SIGNS = FORM_MARKS - {".", "?", ":"}
 STATUSES = {
     "yes": "present",

@@ -11,8 +11,9 @@ from medmatch.languages.rules import FIELDS
 def representative(contexts: Sequence[Context]) -> int:
     """Return the index of the mention that matters most, among one term's mentions in text order.
 
-    The patient's comes before another's, and current before past before hypothetical. Among equals the
-    first present one wins, unless a later one takes it back. With none present, the last one wins.
+    A statement comes before a passing or hypothetical mention, the patient's before another's, and current
+    before past. Among equals the first present one wins, unless a later one takes it back. With none
+    present, the last one wins.
 
     >>> representative([Context("absent"), Context(), Context(subject="family")])
     1
@@ -29,5 +30,6 @@ def representative(contexts: Sequence[Context]) -> int:
     return chosen
 
 
-def _rank(context: Context) -> tuple[int, bool, int]:
-    return FIELDS["subject"].index(context.subject), context.passing, FIELDS["time"].index(context.time)
+def _rank(context: Context) -> tuple[bool, int, int]:
+    is_passing = context.passing or context.time == "hypothetical"
+    return is_passing, FIELDS["subject"].index(context.subject), FIELDS["time"].index(context.time)

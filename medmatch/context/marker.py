@@ -43,7 +43,8 @@ class Marker:
 
     def words(self, sentence: Sentence) -> list[str]:
         if sentence not in self._words:
-            self._words[sentence] = self.rules.words_of(sentence.tokens)
+            words = self.rules.words_of(sentence.tokens)
+            self._words[sentence] = marking.without_stumbles(words, self.rules) if sentence.role else words
         return self._words[sentence]
 
     def marks(self, sentence: Sentence) -> list[Mark]:
@@ -92,7 +93,8 @@ class Marker:
                 and self._is_new_label(sentence, mention)
             ):
                 marks.append(Mark(mention.start, mention.start, GRAMMAR["stop"]))
-        voices = (sentence.speaker, "accompanied" if self.is_accompanied else None)
+        is_impersonal = self.rules.words["personal"].isdisjoint(words)
+        voices = (sentence.speaker, "accompanied" * self.is_accompanied, "impersonal" * is_impersonal)
         if HAN_CHARACTER.search(sentence.content, sentence.tokens[0].start, sentence.tokens[-1].end):
             marks += marking.spaces_as_commas(sentence)
         marks += marking.dashes_as_colons(sentence, shown)

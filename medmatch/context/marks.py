@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
+from itertools import takewhile
 
 from medmatch.context.model import Mark, Target
 from medmatch.languages.phrases import Phrases
@@ -11,6 +12,8 @@ from medmatch.languages.tokens import HAN_CHARACTER
 from medmatch.text.document import Sentence
 
 OPENERS = JOINTS | {"stop", "colon", "opening"}
+LONGEST_CLAUSE = 30  # tokens that are searched for a cue's `before`, so that time stays linear
+STUMBLE = "¦"  # stands for a hesitation. Rules skip it as they skip a filler
 
 # A sentence's words, with None for each that spells a term.
 Masked = Sequence[str | None]
@@ -41,6 +44,10 @@ def cue_marks(sentence: Sentence, words: Masked, rules: Rules, voices: Container
                     rule.when and rule.when not in voices
                 ):
                     continue
+                if rule.before:
+                    forms = (token.form for token in sentence.tokens[end : end + LONGEST_CLAUSE])
+                    if rule.before.isdisjoint(takewhile(lambda form: form not in (",", ";"), forms)):
+                        continue
                 marks.append(Mark(start, end, rule))
                 reached = end
                 if rule.role in OPENERS:
@@ -48,6 +55,15 @@ def cue_marks(sentence: Sentence, words: Masked, rules: Rules, voices: Container
             if reached > start:
                 break
     return marks
+
+
+def without_stumbles(words: list[str], rules: Rules) -> list[str]:
+    """Turn the commas and hesitations within a phrase into a filler: "don't have, uh, any fever"."""
+    for index in range(1, len(words)):
+        is_unfinished = words[index - 1] == STUMBLE or words[index - 1] in rules.words["unfinished"]
+        if is_unfinished and words[index] in rules.words["hesitating"]:
+            words[index] = STUMBLE
+    return words
 
 
 def hidden_verbs(words: Sequence[str], mentions: Sequence[Target], rules: Rules) -> list[Mark]:
@@ -61,10 +77,10 @@ def hidden_verbs(words: Sequence[str], mentions: Sequence[Target], rules: Rules)
 
 
 def verbs_in_cues(words: Masked, marks: Sequence[Mark], rules: Rules) -> list[Mark]:
-    """Mark the cues that start a statement, as "presents with" and "I've" do."""
+    """Mark the cues that start a statement, as "presents with" does. One word has its own mark."""
     found = {}
     for start, end, rule in marks:
-        if rule.role == CUE and rule.direction == "forward":
+        if rule.role == CUE and rule.direction == "forward" and end > start + 1:
             if words[start] in rules.pronouns:
                 found[start] = Mark(start, start, GRAMMAR["pronoun"])
             elif not rules.verbs.isdisjoint(words[start:end]):

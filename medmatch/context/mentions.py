@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from medmatch.context.model import Context
 from medmatch.context.qualifying import qualify
@@ -19,4 +20,14 @@ def in_context(document: Document, proposals: Sequence[Proposal]) -> list[tuple[
     loose = (one for one in proposals if one.is_paraphrase and not one.is_exact)
     rough = {one.span for one in loose if negations.isdisjoint(word.unit for word in name_words(one.name))}
     contexts = qualify(document, [proposal.span for proposal in proposals], rough)
-    return [(one, context.with_status(one.status)) for one, context in zip(proposals, contexts, strict=True)]
+    pairs = zip(proposals, contexts, strict=True)
+    return [(one, _lasting(one.name, context, document).with_status(one.status)) for one, context in pairs]
+
+
+def _lasting(name: str, context: Context, document: Document) -> Context:
+    """Under "Allergies:" a reaction is past, but a term that names the allergy itself is current."""
+    if context.section == "allergies" and context.time == "past":
+        headings = ("".join(words) for words, kind in document.rules.headings.items() if kind == "allergies")
+        if any(heading in name.lower() for heading in headings):
+            return replace(context, time="current", cue=None if context.status == "present" else context.cue)
+    return context

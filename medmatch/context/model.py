@@ -48,7 +48,8 @@ class Context:
         cue: The text's own words that decided, if any did.
         retracts: Whether it takes earlier mentions back, as "ruled out" and "has resolved" do.
         has_ended: Whether it was there and is over, as in "the fever has gone".
-        passing: Whether it names the term without stating anything, as an unanswered question does.
+        passing: Whether it names the term without stating anything, as an unanswered question does,
+            and a clinician who only refers to it.
     """
 
     status: str = "present"

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
+from functools import cache
+from itertools import takewhile
 
 from medmatch.context.answers import UNANSWERED, settle_questions
 from medmatch.context.marker import Marker
-from medmatch.context.model import Context, Verdict, Verdicts
+from medmatch.context.model import Context, Target, Verdict, Verdicts
+from medmatch.context.tables import Tables
 from medmatch.languages.rules import DEFAULTS, Rules
 from medmatch.text.document import Document, Sentence, Span
 
 PLAIN = Context()
+PASSING = Context(passing=True)
+SURNAME = Context("uncertain", "other", "hypothetical")
 
 
 def qualify(document: Document, spans: Sequence[Span], rough: Container[Span] = ()) -> list[Context]:
@@ -36,11 +41,26 @@ def qualify(document: Document, spans: Sequence[Span], rough: Container[Span] = 
     for sentence in mentioning:
         verdicts |= marker.verdicts(sentence)
     settle_questions(marker, verdicts)
+    tables = cache(lambda content: Tables(content, document.rules))
     for sentence in mentioning:
         for mention in marker.mentions[sentence]:
-            if verdicts.get(mention.number) or sentence.section:
-                contexts[mention.number] = _context(verdicts[mention.number], sentence, document.rules)
+            found = verdicts[mention.number]
+            if status := tables(sentence.content).status_at(sentence.tokens[mention.start].start):
+                found["status"] = status
+            if _is_a_surname(mention, sentence, document.rules):
+                contexts[mention.number] = SURNAME
+            elif found or sentence.section:
+                contexts[mention.number] = _context(found, sentence, document.rules)
+            elif sentence.speaker == "clinician":
+                contexts[mention.number] = PASSING
     return contexts
+
+
+def _is_a_surname(mention: Target, sentence: Sentence, rules: Rules) -> bool:
+    """Return whether one capitalised word follows a title, and perhaps a first name: "Dr. Ann Crohn"."""
+    words = [one for one in sentence.tokens[max(0, mention.start - 3) : mention.end] if one.text != "."]
+    name = list(takewhile(lambda word: word.text[:2].istitle(), reversed(words)))
+    return mention.end == mention.start + 1 and any(one.form in rules.words["titles"] for one in name[1:3])
 
 
 def _context(verdicts: Verdicts, sentence: Sentence, rules: Rules) -> Context:
@@ -59,6 +79,7 @@ def _context(verdicts: Verdicts, sentence: Sentence, rules: Rules) -> Context:
         status = Verdict("present", "")
     elif status.value == "ended":
         status = Verdict("absent", status.cue, retracts=True)
+    is_asked = sentence.speaker == "clinician" and sentence.tokens[-1].form == "?"
     unusual = [
         verdict.cue for verdict in (status, subject, time) if verdict.value not in DEFAULTS and verdict.cue
     ]
@@ -69,6 +90,6 @@ def _context(verdicts: Verdicts, sentence: Sentence, rules: Rules) -> Context:
         section=section.name if section else None,
         cue=unusual[0] if unusual else status.cue or None,
         retracts=status.retracts and status.value == "absent",
-        passing=status is UNANSWERED,
+        passing=status is UNANSWERED or (is_asked and status.value == "uncertain"),
         has_ended=has_ended,
     )

@@ -120,6 +120,7 @@ def goes_back(cue: OpenCue, role: str, clause: Clause | None) -> bool:
         return True
     if role not in JOINTS or clause is None:
         cue.is_fresh &= role != "verb"
+        cue.gap += cue.rule.within == 0 and role in ("aside", "definite")  # "fainted during the test"
         return role not in ("stop", "colon") or (role == "colon" and cue.is_fresh)
     is_appended = cue.is_fresh and not cue.is_used and not cue.joints  # "Pneumonia, resolved"
     is_in_list = role != "comma" or bool(cue.joints - {"comma"})

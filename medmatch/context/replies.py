@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from medmatch.context.marker import Marker
@@ -88,8 +88,19 @@ def echoes(
         if repeats := _repeats(_stems(marker.words(sentence)), numbers):
             verdicts = marker.verdicts(sentence, repeats)
             for mention in repeats:
-                found.setdefault(mention.number, verdicts[mention.number])
+                subject = verdicts[mention.number].get("subject")
+                if not subject or subject.value == "patient":  # "My wife has a cough" answers nothing.
+                    found.setdefault(mention.number, verdicts[mention.number])
     return found
+
+
+def asked_back(question: Sentence, reply: Sequence[Sentence], marker: Marker) -> Iterator[int]:
+    """Yield the mentions with which a reply only repeats the question: "A cough? No."."""
+    stems = _stems(marker.words(question))
+    for sentence in reply:
+        if sentence.tokens[-1].form == "?" and sentence.role != question.role:
+            own = _stems(marker.words(sentence))
+            yield from (one.number for one in marker.mentions[sentence] if own[one.end - 1] in stems)
 
 
 def _repeats(stems: tuple[str, ...], numbers: dict[tuple[str, ...], int]) -> list[Target]:

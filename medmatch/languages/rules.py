@@ -5,7 +5,7 @@ from __future__ import annotations
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,7 +34,11 @@ TABLES = {
     "answers": ("yes", "no", "agree", "unsure", "only", "hesitation"),
     "questions": ("asking", "open", "ending", "follow_up", "known_before", "known_after", "ignore"),
     "forms": ("separator", "yes", "no", "unsure", "ticked", "unticked"),
-    "words": ("skipped", "trailing", "male", "female", "plural", "speaking", "lacking", "correcting"),
+    "cells": ("yes", "no", "cross", "unrelated"),
+    "words": (
+        *("skipped", "trailing", "male", "female", "plural", "speaking", "lacking", "correcting"),
+        *("personal", "titles", "unfinished", "hesitating"),
+    ),
 }
 OPTIONS = {
     **FIELDS,
@@ -42,7 +46,7 @@ OPTIONS = {
     "direction": ("forward", "backward", "both"),
     "reach": ("phrase", "list", "statement", "sentence"),
     "retracts": (True, False),
-    "when": ("clinician", "parent", "companion", "accompanied"),
+    "when": ("clinician", "parent", "companion", "accompanied", "impersonal"),
 }
 
 
@@ -67,6 +71,7 @@ class Rule:
     within: int | None = None
     retracts: bool = False
     when: str | None = None
+    before: frozenset[str] = frozenset()
 
 
 GRAMMAR = {role: Rule(role) for role in TABLES["grammar"]}
@@ -83,6 +88,7 @@ class Rules:
         self.answers: Phrases[str] = Phrases()
         self.questions: Phrases[str] = Phrases()
         self.forms: Phrases[str] = Phrases()
+        self.cells: dict[Words, str] = {}
         self.headings: dict[Words, str] = {}
         self.sections: dict[str, dict[str, str]] = {}
         self.edges: set[str] = set()  # the single words that end a clause
@@ -130,6 +136,7 @@ class Rules:
             ("forms", self.forms),
         ):
             _add(phrases, list(self._classes(tables, name)), replacing)
+        self.cells |= dict([*self._classes(tables, "forms"), *self._classes(tables, "cells")])
         for wording, name in self._classes(tables, "words"):
             self.words[name].add("".join(wording))
         for name, section in _table(tables, "sections").items():
@@ -152,6 +159,8 @@ class Rules:
             raise InputError("expected each cue to start with [[cues]], in double brackets.")
         for number, cue in enumerate(cues, 1):
             rule = _rule(cue, f"cue {number}")
+            if later := self._wordings(cue.get("before", []), f"before in cue {number}"):
+                rule = replace(rule, before=frozenset(wording[-1] for wording in later))
             for wording in self._wordings(cue.get("phrases"), f"the phrases of cue {number}"):
                 yield wording, rule
 
@@ -243,13 +252,13 @@ def _check(table: Any, where: str, allowed: Mapping[str, Sequence[object] | None
 
 
 def _rule(cue: Any, where: str) -> Rule:
-    _check(cue, where, {**OPTIONS, "within": None, "phrases": None})
+    _check(cue, where, {**OPTIONS, "within": None, "before": None, "phrases": None})
     sets = tuple((field, cue[field]) for field in FIELDS if field in cue)
     if not sets:
         raise InputError(f"{where} sets nothing. Give it a status, a subject or a time.")
     if type(cue.get("within", 0)) is not int or cue.get("within", 0) < 0:
         raise InputError(f"{where}: expected within to be a number of words, got {cue['within']!r}.")
-    return Rule(CUE, sets, **{key: cue[key] for key in cue.keys() - {*FIELDS, "phrases"}})
+    return Rule(CUE, sets, **{key: cue[key] for key in cue.keys() - {*FIELDS, "before", "phrases"}})
 
 
 def _add(phrases: Phrases[Any], meanings: Sequence[tuple[Words, Any]], replacing: bool) -> None:

@@ -16,10 +16,12 @@ LONGEST_ROLE = 4  # in Chinese characters
 TIME = r"[\[(]?\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?:[ ]?[AaPp][Mm])?[\])]?"
 NAME = r"[^\W\d][\w.'’-]{0,24}(?:[ ][\w.'’-]{1,24}){0,2}"
 # "Dr. Lee:", "[00:12] **Nurse**:", "Mother (Ann):" or "[doctor]" opens a line. One word may stand within it.
+# "Dr. Lee 0:12" may also be a line of its own.
 LABEL = re.compile(
     rf"""
       (?<![^\r\n])[ \t>*_-]{{0,8}}(?:{TIME}[ \t-]{{0,3}})?[*_]{{0,2}}
-      (?: (?P<line>{NAME})[*_]{{0,2}}(?:[ ]?(?:{TIME}|[(（][^()（）\n]{{1,30}}[)）]))?
+      (?: (?=.{{1,60}}\n)(?P<alone>{NAME})[*_]{{0,2}}(?:[ \t,|•·-]{{1,8}}{TIME})?(?=[ \t]*[\r\n])
+        | (?P<line>{NAME})[*_]{{0,2}}(?:[ ]?(?:{TIME}|[(（][^()（）\n]{{1,30}}[)）]))?
           (?:[ ]?[:：]|(?P<dash>[ ][-–—][ ]))
         | [\[【<](?P<bracket>{NAME})[\]】>][:：]? ) [*_]{{0,2}}
     | \[(?P<tag>[^\W\d]\w{{2,24}})\]
@@ -27,7 +29,7 @@ LABEL = re.compile(
     """,
     re.VERBOSE,
 )
-LABEL_MARKS = (":", "：", "[", "【", "<", " - ", " – ", " — ")
+LABEL_MARKS = (":", "：", "[", "【", "<", " - ", " – ", " — ", "\n")
 FIRST_LINE = re.compile(r"\s*[^\r\n]*")
 ROLE_WORD = re.compile(f"[a-z]+|[{HAN}]+")
 
@@ -88,10 +90,14 @@ def utterances(content: str, language: Language = ENGLISH) -> list[Utterance]:
     """
     if sum(map(content.count, LABEL_MARKS)) < 2:
         return []
-    labels = []
+    labels: list[Utterance] = []
     for label in LABEL.finditer(content):
-        role = label["line"] or label["bracket"] or label["tag"] or label["inner"]
-        if speaker_kind(role) or (label["line"] and not label["dash"]):
+        role = label["alone"] or label["line"] or label["bracket"] or label["tag"] or label["inner"]
+        if label["alone"]:
+            is_speech = labels and content[labels[-1].start : label.start()].isspace()  # "Patient", then "No"
+            if not is_speech and _is_a_name(role):
+                labels.append(Utterance(role, label.start(), label.end()))
+        elif speaker_kind(role) or (label["line"] and not label["dash"]):
             labels.append(Utterance(role, label.start(), label.end()))
 
     def asks(utterance: Utterance, following: Utterance) -> bool:
@@ -102,6 +108,13 @@ def utterances(content: str, language: Language = ENGLISH) -> list[Utterance]:
 
     spoken = _speakers_among(labels, asks)
     return spoken if _is_conversation(spoken, asks) else []
+
+
+def _is_a_name(line: str) -> bool:
+    """Return whether a short line is a role or a name, as "Speaker 1" is and "Call your doctor" is not."""
+    if " " not in line and len(line) <= 2 * LONGEST_ROLE and speaker_kind(line):
+        return not line.endswith(".")
+    return not line.endswith(".") and all(word[0].isupper() or word.isdigit() for word in line.split())
 
 
 def _speakers_among(labels: list[Utterance], asks: Asks) -> list[Utterance]:

@@ -18,6 +18,7 @@ KINDS = {
         "Denies <cough|->, occasional <wheeze|+>",
         "No prior surgery, admitted with <colic|+>",
         "He never drank and developed <cirrhosis|+> anyway",
+        "Patient denies <itch|->, chief complaint <rash|+>",
         "A woman without <diabetes|-> presents with <thirst|+>",
         "no <fever|-> i just feel <dizzy|+>",
         "No <vomiting|->, <no appetite|+>",
@@ -59,6 +60,8 @@ KINDS = {
         "Could it be <shingles|?>?",
         "Can I take aspirin for my <headache|+>?",
         "<肺炎|?>待排",
+        "<Cough|+>, probably caused by <reflux|?>",
+        "Have you noticed a <rash|?>?",
     ],
     "forms": [
         "<Itch|->: nil <Rash|+>: yes",
@@ -103,6 +106,8 @@ KINDS = {
         "The <tremor|+> began three years ago",
         "<Sepsis|+P> in 2011, resolved",
         "I had a <rash|-> but it has cleared up",
+        "4/7 history of <cough|+>",
+        "The <fever|-> lifted this morning",
         "以前得过<肝炎|+P>，现在<乏力|+>",
     ],
     "sections": [
@@ -128,6 +133,66 @@ KINDS = {
         "Doctor: Is your son <wheezing|+>?\nFather: He is. I have <asthma|+F> too.",
         "Dr: Any family history?\nPatient: <Gout|+FP>.\nDr: How about <TB|-FP>?\nPatient: No.",
         "王医生：孩子<咳嗽|+>几天了？<发烧|->吗？\n家长：没有。",
+        "Doctor: Any <itch|->?\nPatient: An <itch|?>? No.",
+        "Doctor: Any <itch|->?\nPatient: No. My son has an <itch|+F>.",
+        "Doctor: Any past history?\nPatient: I've got <gout|+>.",
+        "Doctor: For instance <cramps|->?\nPatient: Mm, no.",
+        "Doctor: How so?\nPatient: I don't have, uh, any, um, <itch|->.",
+    ],
+    "speakers on lines of their own": [
+        "Nurse\nAny <itch|->?\nPatient\nNo\nNurse\nAny <rash|+>?\nPatient\nYes",
+        "Dr. Roy  12:04\nAny <itch|->?\n\nAnn Bell  12:09\nNone.",
+        "[0:12] Midwife\nAny <bleeding|->?\n[0:15] Client\nNot so far.",
+        "医生\n<发烧|->吗？\n患者\n没有。",
+        "Family history\nMother\n<gout|+FP>\nFather\n<angina|+FP>",
+    ],
+    "illness in general": [
+        "Is <impetigo|?H> contagious?",
+        "Is my <impetigo|+> contagious?",
+        "how is <gout|?H> treated",
+        "What is <lupus|?H>?",
+        "What is the dose for <gout|+>?",
+        "<Cough|+> all week, what could be the cause?",
+        "The signs of <sepsis|?H> include <rigors|?H> and <confusion|?H>",
+        "Her symptoms include <rigors|+>",
+        "Signs of <sepsis|-> were absent",
+        "<Eczema|?H> is more common in winter",
+        "Levels above 7 point to <diabetes|?H>",
+        "Jo Bell\n<Epilepsy|?H> Specialist Nurse",
+        "<水痘|?H>会传染吗",
+        "什么是<痛风|?H>",
+        "<咳嗽|+>是什么原因",
+        "老是<头晕|+>，这算<贫血|?>吗",
+    ],
+    "tests": [
+        "Swab sent for <chlamydia|?>",
+        "The <malaria|?> test is tomorrow",
+        "The <malaria|-> test was negative",
+        "The test for <malaria|+> came back positive",
+        "Blood tests for her <anemia|+>",
+        "He had <angina|+> during the test",
+    ],
+    "a surname": [
+        "Ask Mr <Addison|?OH> about the <rash|+>",
+        "Prof. Ann <Graves|?OH> agrees",
+        "Dr Lee suspects <Graves|?>",
+        "Known MS. <Tremor|+> is new",
+    ],
+    "tables": [
+        "Sign    No    Yes\n<Itch|->    x\n<Rash|+>          x",
+        "|Sign|Yes|No|\n|---|---|---|\n|<Itch|->||✓|\n|<Rash|+>|✓||",
+        "<Itch|->\t<Rash|+>\t<Gout|?>\nN\tY\tunknown",
+        "<Itch|->\nNo\n<Rash|+>\nYes",
+        "Sign\tCase 1\n<Itch|->\t-\n<Rash|+>\t+",
+        "Problem | Resolved\n<Itch|+> | no",
+        "Problem | Present\n<Itch|-> | no",
+    ],
+    "messages": [
+        "❌ <itch|->\n✅ <rash|+>",
+        "no <itch|-> 😊 <rash|+> still there",
+        "nvr had <gout|->",
+        "no <itch|-> just <dizzy|+>",
+        "my gf has <mumps|+O> n i got a <rash|+>",
     ],
 }
 
@@ -154,6 +219,13 @@ def verdict(context):
 @pytest.mark.parametrize(("kind", "marked"), [(kind, text) for kind in KINDS for text in KINDS[kind]])
 def test_each_mention_gets_its_verdict(kind, marked):
     assert list(map(verdict, contexts_of(marked))) == [wanted for _, wanted in MARKED.findall(marked)]
+
+
+def test_a_cue_may_need_a_later_word(tmp_path):
+    rules = tmp_path / "rules.toml"
+    rules.write_text('[[cues]]\nstatus = "uncertain"\nbefore = ["pending"]\nphrases = ["film of"]')
+    texts = ["Film of <fracture> pending", "Film of <fracture>, bed pending"]
+    assert [verdict(contexts_of(text, [rules])[0]) for text in texts] == ["?", "+"]
 
 
 def test_the_cue_and_the_section_are_reported():
@@ -211,6 +283,9 @@ def test_turns_may_have_any_role(asker, answerer):
         ("Treated for <sepsis>. <Sepsis> was later ruled out.", 1),
         ("A <rash> came. The <rash> has gone. Now a new <rash>.", 2),
         ("Doctor: Any <seizures>?\nPatient: My <fits> were in childhood.", 1),
+        ("Doctor: Any <rash>?\nPatient: No.\nDoctor: A <rash> would worry me.", 0),
+        ("Doctor: Any <rash>?\nPatient: No.\nDoctor: I can see a <rash> here.", 1),
+        ("Call if <gout> develops. Her aunt has <gout>.", 1),
     ],
 )
 def test_an_entry_speaks_for_the_mention_that_matters_most(marked, index):
