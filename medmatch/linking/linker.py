@@ -19,6 +19,7 @@ from medmatch.languages import UNKNOWN
 from medmatch.lexicon.coverage import LanguageCheck
 from medmatch.lexicon.store import open_lexicon
 from medmatch.linking.splitting import Ranking, Splitter
+from medmatch.linking.typed_codes import TypedCodes
 from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import EMBEDDERS, RERANKER
@@ -112,6 +113,7 @@ class Linker(Reopenable):
             self.scorer = PhraseScorer(phrases, self.retriever)
             calibration = shipped_verifier().calibrations["linking"]
         self.thresholds = Thresholds.of(calibration, threshold, min_precision)
+        self._typed_codes = TypedCodes(self.terminology)
         self.roll_up = RollUp(self.retriever.terminology, roll_up) if roll_up else None
         self.corrections = Corrections(reviewed, self.terminology)
 
@@ -189,7 +191,7 @@ class Linker(Reopenable):
         tables = ([defined_in(context), self.reader.abbreviations] for context in contexts)
         texts = list(map(spelt_out, phrases, tables))
         self._check_languages({self.reader.language_of(text) for text in texts} & {UNKNOWN})
-        score = partial(self.scorer, top_k=top_k)
+        score = partial(self._scored, top_k=top_k)
         as_seen = Splitter(self.reader, score, self.scorer.certain, self.scorer.splits_at_commas)
 
         def corrected(parts: Sequence[str]) -> list[list[Scored]]:
@@ -205,6 +207,15 @@ class Linker(Reopenable):
             if ranking.best == REVIEWED:
                 rankings[number] = replace(ranking, parts=(), is_history=True)
         return rankings
+
+    def _scored(self, phrases: Sequence[str], top_k: int) -> list[list[Scored]]:
+        """A name comes before an id that is spelt like it."""
+        return [
+            hits
+            if hits and hits[0].similarity >= self.scorer.certain
+            else self._typed_codes(phrase, hits, self.reader.language_of(phrase))
+            for phrase, hits in zip(phrases, self.scorer(phrases, top_k), strict=True)
+        ]
 
     def _part(self, ranking: Ranking) -> Part:
         """A billable code asserts its condition, so what is denied, doubted or another person's gets none."""
@@ -226,14 +237,15 @@ class Linker(Reopenable):
         )
 
     def _answer(self, ranking: Ranking, top_k: int) -> Link:
-        """Among the candidates, each part's best term comes first, in the order of the phrase."""
+        """Among the candidates, each known part's best term comes first, in the order of the phrase."""
+        known = [one for one in ranking.parts if one.hits and one.score >= self.thresholds.answer]
         scores: dict[int, float] = {}
-        for hit in [*(hit for part in ranking.parts for hit in part.hits[:1]), *ranking.hits]:
+        for hit in [*(hit for part in known or ranking.parts for hit in part.hits[:1]), *ranking.hits]:
             scores.setdefault(hit.term, round(hit.score, 4))
         terms = ((self.terminology[position], score) for position, score in list(scores.items())[:top_k])
         candidates = tuple(Alternative(term.id, term.term, score, term.billable) for term, score in terms)
         parts = tuple(map(self._part, ranking.parts))
-        first = parts[0] if parts else self._part(ranking)
+        first = self._part((known or ranking.parts or [ranking])[0])
         fields = {name: value for name, value in vars(first).items() if name != "text"}
         return Link(
             candidates=candidates, parts=parts or None, review=self.thresholds.review(first.score), **fields
