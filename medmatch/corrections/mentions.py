@@ -19,7 +19,8 @@ def corrected(document: Document, proposals: Sequence[Proposal], corrections: Co
     placed = _placed(document.contents, corrections)
     if any(isinstance(content, Cleaned) for content in document.contents):  # a sheet quotes the user's string
         written = _placed(list(map(document.written, range(len(document.contents)))), corrections)
-        placed = list(dict.fromkeys(placed + [(ruling, document.located(span)) for ruling, span in written]))
+        moved = [(ruling, document.located(span)) for ruling, span in written]
+        placed = list(dict.fromkeys(placed + [one for one in moved if document.words_at(one[1]).strip()]))
     kept = []
     for rulings, mentions in _neighbourhoods(placed, proposals):
         for ruling, span in sorted(rulings, key=lambda pair: pair[0].effect != NAME):

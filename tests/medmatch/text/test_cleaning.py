@@ -154,7 +154,9 @@ def test_cues_highlights_and_sentences_quote_the_users_string(detector):
 
 
 def test_a_correction_holds_in_the_stored_wording_and_in_the_plain_one(detector):
-    text = "<p>My <b>sore</b>&nbsp;noggin again</p>"
+    text = "<p title='sore noggin'>My <b>sore</b>&nbsp;noggin again</p>"
     for evidence in ("sore noggin", "sore</b>&nbsp;noggin"):
         (finding,) = detector.with_corrections([{"evidence": evidence, "correct_id": "headache"}])(text)
-        assert (finding["term"], finding["evidence"]["text"]) == ("headache", "sore</b>&nbsp;noggin")
+        assert [(term, one["text"]) for term, one in mentions([finding])] == [
+            ("headache", "sore</b>&nbsp;noggin")
+        ]
