@@ -59,6 +59,7 @@ def described(folder):
 JOBS = {"detect": detected, "status": statuses, "match": matched, "link": linked, "index": searched}
 JOBS["bundle"] = lambda folder: linked(folder, "bundle")
 JOBS["descriptions"] = described
+JOBS["systems"] = lambda folder: [[t.system, len(t.names)] for t in Detector(folder / "bundle").terminology]
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("v*")), ids=lambda folder: folder.name)

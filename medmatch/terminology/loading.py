@@ -21,7 +21,7 @@ from medmatch.terminology.synonyms import SynonymFile, with_synonyms
 logger = logging.getLogger(__name__)
 
 FIRST_SHOWN = 3  # terms of a file, by which its user sees that it was read rightly
-READER_VERSION = 5  # rises when a file may give other terms than before, so its cached index is not used
+READER_VERSION = 6  # rises when a file may give other terms than before, so its cached index is not used
 
 Synonyms = str | Path | SynonymFile | Iterable[str | Path | SynonymFile] | None
 Labels = str | Iterable[str] | None

@@ -35,6 +35,7 @@ class Term:
         billable: False for a heading. None where the terminology has no such notion.
         description: What the term covers, in a sentence. It is read for its meaning, and is no synonym.
         source_codes: In UMLS and Athena, the codes in the source vocabularies, each as `VOCABULARY:CODE`.
+        system: The URI of its code system, where a terminology mixes several. See `Terminology.system_of`.
     """
 
     id: str
@@ -46,6 +47,7 @@ class Term:
     billable: bool | None = None
     description: str | None = None
     source_codes: tuple[str, ...] = ()
+    system: str | None = None
 
     def __post_init__(self) -> None:
         for field in ("synonyms", "parents", "former_ids", "source_codes"):
@@ -64,7 +66,7 @@ class Term:
     def to_dict(self) -> dict[str, Any]:
         """Return `id`, `term`, `slot` and `synonyms`, and those of the other fields that are set."""
         fields = {"id": self.id, "term": self.term, "slot": self.slot, "synonyms": list(self.synonyms)}
-        for name in ("parents", "former_ids", "billable", "description", "source_codes"):
+        for name in ("parents", "former_ids", "billable", "description", "source_codes", "system"):
             if (value := getattr(self, name)) not in (None, "", ()):
                 fields[name] = list(value) if isinstance(value, tuple) else value
         return fields
@@ -84,7 +86,7 @@ class Terminology:
     ('cephalalgia',)
 
     Args:
-        system: The code system's URI, as FHIR has it.
+        system: The code system's URI, as FHIR has it, for the terms that name none.
         version: The publisher's name for the release.
 
     Attributes:
@@ -120,6 +122,10 @@ class Terminology:
 
     def __contains__(self, label: object) -> bool:
         return isinstance(label, str) and self.find(label) is not None
+
+    def system_of(self, term: Term) -> str | None:
+        """Return the URI of the code system that the term's id belongs to, if it has one."""
+        return term.system or self.system
 
     @cached_property
     def ids(self) -> Sequence[str]:
@@ -218,4 +224,5 @@ def _merged(entries: list[Term]) -> Term:
         billable=next((entry.billable for entry in entries if entry.billable is not None), None),
         description=next((entry.description for entry in entries if entry.description), None),
         source_codes=tuple(dict.fromkeys(code for entry in entries for code in entry.source_codes)),
+        system=next((entry.system for entry in entries if entry.system), None),
     )

@@ -6,7 +6,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from medmatch.terminology.model import Term, Terminology
@@ -73,7 +73,8 @@ def read(resource: Json, name: str, selection: Selection) -> Terminology:
         if names:
             billable = not concept.is_abstract if has_billable or concept.is_abstract else None
             above = tuple(dict.fromkeys(parents[concept.code]))
-            terms.append(Term(concept.code, names[0], None, tuple(names[1:]), above, billable=billable))
+            term = Term(concept.code, names[0], None, tuple(names[1:]), above, billable=billable)
+            terms.append(term if system else replace(term, system=concept.system))
     language.check()
     if concepts and not terms:
         raise ValueError(f"this value set lists codes without their names. {EXPAND}")

@@ -107,23 +107,47 @@ def _cell(row: Row, column: str) -> str:
 
 
 def terminology_of(entries: Iterable[Row | Term], name: str) -> Terminology:
-    """Return the terms of these rows. A `system` that is no URI, such as an organ system, is passed over."""
+    """Return the terms of these rows. If they name several code systems, each term keeps its own."""
     terms = []
-    systems = set()
+    cells = []
     for entry in entries:
         terms.append(entry if isinstance(entry, Term) else term_of(entry))
         if isinstance(entry, Row) and "system" in entry.names:
-            systems.add(_cell(entry, entry.names["system"]))
-    systems.discard("")
-    uris = sorted(filter(URI.fullmatch, systems))
-    if uris and len(systems) > 1:
+            cells.append(_cell(entry, entry.names["system"]))
+        else:
+            cells.append("")
+    uris = _code_systems(cells, name)
+    if len(uris) > 1:
+        terms = [
+            replace(term, system=cell) if cell else term for term, cell in zip(terms, cells, strict=True)
+        ]
+    _check_systems(terms, name)
+    return _with_known_parents(Terminology(terms, uris[0] if len(uris) == 1 else None), name)
+
+
+def _code_systems(cells: list[str], name: str) -> list[str]:
+    """Return the URIs in the column `system`. One with none, as of organ systems, is passed over."""
+    values = set(cells) - {""}
+    uris = sorted(filter(URI.fullmatch, values))
+    if uris and len(uris) < len(values):
         raise InputError(
-            f"{name}: the column 'system' has {uris[0]} and other values. "
-            "A terminology has one code system: make a table for each."
+            f"{name}: the column 'system' has {uris[0]} and other values that are no URI. "
+            "Give each term the URI of its code system, or leave the cell empty."
         )
-    if systems and not uris:
+    if values and not uris:
         logger.info("%s: the column 'system' is passed over, as it has no code system's URI.", name)
-    return _with_known_parents(Terminology(terms, next(iter(uris), None)), name)
+    return uris
+
+
+def _check_systems(terms: Iterable[Term], name: str) -> None:
+    """One id in two code systems would become one term."""
+    systems: dict[str, str] = {}
+    for term in terms:
+        if term.system and systems.setdefault(term.id, term.system) != term.system:
+            raise InputError(
+                f"{name}: the id {quoted(term.id)} is in both {systems[term.id]} and {term.system}. "
+                "Make a table for each system."
+            )
 
 
 def _name_columns(name: str, term_column: str | None, rows: list[list[str]]) -> list[str] | None:

@@ -101,7 +101,8 @@ def test_a_table_takes_its_system_from_a_column_or_a_flag(read, tmp_path):
     path = tmp_path / "terms.txt"
     assert TerminologyFile(path, system="urn:a").digest != TerminologyFile(path).digest
     for content, system, message in [
-        (table.format("urn:a", "urn:b"), None, "one code system"),
+        (table.format("urn:a", "Skin"), None, "no URI"),
+        ("id,term,system\n1,itch,urn:a\n1,rash,urn:b\n", None, "in both urn:a and urn:b"),
         (table.format("urn:a", "urn:a"), "urn:b", "Leave out --terms-system"),
         ("itch", "ICD-10", "expected a URI"),
     ]:

@@ -1,3 +1,6 @@
+import pickle
+from dataclasses import replace
+
 import pytest
 
 from medmatch.errors import InputError
@@ -7,6 +10,7 @@ from medmatch.terminology import (
     RollUp,
     Term,
     Terminology,
+    TerminologyFile,
     load_terminology,
     stored,
 )
@@ -69,3 +73,18 @@ def test_a_column_of_parents_holds_ids_or_names(saved, caplog):
     assert [term.billable for term in terminology] == [False, None, True, None, None]
     assert "passed over: 1, such as '9'" in caplog.text
     assert load_terminology([{"term": "a"}, {"term": "b", "parent": "a"}]).children(0) == [1]
+
+
+def test_a_term_keeps_its_own_code_system_wherever_it_is_stored(tmp_path):
+    table = tmp_path / "mixed.csv"
+    table.write_text("id,term,parent,system\nD1,itch,,urn:a\n2-1,sodium,,urn:b\nX,tickle,D1,\n")
+    (tmp_path / "names.csv").write_text("id,term\n2-1,Na\n")
+    mixed = TerminologyFile(table, synonyms=tmp_path / "names.csv").read()
+    LinkerFiles(terminology=mixed).write(tmp_path)
+    kept = pickle.loads(pickle.dumps(stored.from_arrays(stored.to_arrays(mixed))))
+    listed = load_terminology([term.to_dict() for term in mixed])
+    for one in (mixed, kept, listed, LinkerFiles.read(tmp_path).terminology):
+        assert list(map(one.system_of, one)) == ["urn:a", "urn:b", None]
+    assert mixed.digest != Terminology(replace(term, system=None) for term in mixed).digest
+    defaulted = Terminology(mixed, "urn:c").under("D1")
+    assert list(map(defaulted.system_of, defaulted)) == ["urn:a", "urn:c"]
