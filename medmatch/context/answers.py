@@ -119,6 +119,9 @@ def _settle(
             verdicts[mention.number].setdefault("status", Verdict("uncertain", "?"))
         if not (answer and answer.kind in ("yes", "no")):
             return
+    if not (answer and answer.kind == "no"):  # What a question takes for granted is no passing mention.
+        for mention in set(marker.mentions[sentence]) - set(asked):
+            verdicts[mention.number].setdefault("subject", Verdict("patient", ""))
     repeated = echoes(sentence, asked, reply, marker)
     if answer and not _covers(
         answer, question, names_some=bool(repeated or marker.mentions[answer.sentence])

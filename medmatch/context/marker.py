@@ -93,8 +93,10 @@ class Marker:
                 and self._is_new_label(sentence, mention)
             ):
                 marks.append(Mark(mention.start, mention.start, GRAMMAR["stop"]))
-        is_impersonal = self.rules.words["personal"].isdisjoint(words)
-        voices = (sentence.speaker, "accompanied" * self.is_accompanied, "impersonal" * is_impersonal)
+        voices = [sentence.speaker, "accompanied" if self.is_accompanied else None]
+        asks = words[-1] == "?"
+        if self.rules.words["personal"].isdisjoint(words) and not (asks and sentence.speaker == "clinician"):
+            voices += ["impersonal", "impersonal_question" if asks else None]
         if HAN_CHARACTER.search(sentence.content, sentence.tokens[0].start, sentence.tokens[-1].end):
             marks += marking.spaces_as_commas(sentence)
         marks += marking.dashes_as_colons(sentence, shown)

@@ -40,7 +40,8 @@ class Tables:
         number = bisect_right(self.rows, offset, key=re.Match.start) - 1
         (separator, row), (_, below) = self._row(number), self._row(number + 1)
         place = sum(cell.end <= offset - self.rows[number].start() for cell in row)
-        if len(below) == len(row) > place and all(cell.kind in STATUSES for cell in below if cell.text):
+        has_values = sum(cell.kind in STATUSES for cell in below) >= min(2, len(row))
+        if has_values and len(below) == len(row) > place and below[place].kind:
             return _verdict(below[place])
         values = [(index, cell) for index, cell in enumerate(row) if index > place and cell.kind]
         if not separator or len(values) != 1:

@@ -46,7 +46,7 @@ OPTIONS = {
     "direction": ("forward", "backward", "both"),
     "reach": ("phrase", "list", "statement", "sentence"),
     "retracts": (True, False),
-    "when": ("clinician", "parent", "companion", "accompanied", "impersonal"),
+    "when": ("clinician", "parent", "companion", "accompanied", "impersonal", "impersonal_question"),
 }
 
 

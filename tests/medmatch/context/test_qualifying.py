@@ -154,6 +154,10 @@ KINDS = {
         "What is the dose for <gout|+>?",
         "<Cough|+> all week, what could be the cause?",
         "The signs of <sepsis|?H> include <rigors|?H> and <confusion|?H>",
+        "Can children get <gout|?H>?",
+        "Is still <wheezing|+> and usually worse at night",
+        "Doctor: Are there signs of <jaundice|->?\nPatient: No.",
+        "Levels over the week showed <hypokalemia|+>",
         "Her symptoms include <rigors|+>",
         "Signs of <sepsis|-> were absent",
         "<Eczema|?H> is more common in winter",
@@ -285,6 +289,7 @@ def test_turns_may_have_any_role(asker, answerer):
         ("Doctor: Any <seizures>?\nPatient: My <fits> were in childhood.", 1),
         ("Doctor: Any <rash>?\nPatient: No.\nDoctor: A <rash> would worry me.", 0),
         ("Doctor: Any <rash>?\nPatient: No.\nDoctor: I can see a <rash> here.", 1),
+        ("Doctor: Any <rash>?\nPatient: Not now.\nDoctor: How long did the <rash> last?", 1),
         ("Call if <gout> develops. Her aunt has <gout>.", 1),
     ],
 )
