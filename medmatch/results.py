@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from medmatch.calibration import Calibration
@@ -48,6 +48,8 @@ class Result:
 def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {name: _plain(one) for name, one in value.items()}
     return value.to_dict() if isinstance(value, Result) else value
 
 
@@ -64,6 +66,25 @@ class Evidence(Result):
 
 
 @dataclass(frozen=True)
+class Attribute(Result):
+    """A detail that the text states about a mention, with the characters that state it.
+
+    Args:
+        value: A number, or a word such as `oral`. A frequency of "as needed" has None.
+        turn: The turn of a dialogue that holds it, if that is not the mention's own.
+    """
+
+    optional = ("unit", "turn")
+
+    start: int
+    end: int
+    text: str
+    value: float | str | None
+    unit: str | None = None
+    turn: int | None = None
+
+
+@dataclass(frozen=True)
 class Mention(Result):
     """One place where a term stands.
 
@@ -71,6 +92,7 @@ class Mention(Result):
         cue: The words that decided its status, subject or time.
         ended: True if it was there and is over, as in "the fever has gone".
         reviewed: True if a reviewer confirmed it in this very sentence.
+        attributes: Each detail that the text states, by its name, such as `dose` or `side`.
     """
 
     start: int
@@ -85,6 +107,7 @@ class Mention(Result):
     cue: str | None
     ended: bool | None = None
     reviewed: bool | None = None
+    attributes: dict[str, Attribute] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

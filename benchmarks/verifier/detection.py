@@ -19,6 +19,7 @@ from benchmarks.verifier.trees import calibration_of, fit_trees
 from medmatch.calibration import calibration_error
 from medmatch.comparing.meaning import Similarities
 from medmatch.context.mentions import in_context
+from medmatch.details import Qualified
 from medmatch.detection.choosing import retriever_of
 from medmatch.detection.findings import Grouper
 from medmatch.languages import ENGLISH
@@ -156,7 +157,8 @@ def term_scores(sample: Sample, found: Found) -> list[dict[str, float]]:
             results.append({sample.id_of(one): one.score for one in sorted(kept, key=lambda one: one.score)})
         else:
             kept = [one for one in kept if sample.is_judged_here(labelled, one)]
-            findings = grouper(document, in_context(document, kept), Thresholds(THRESHOLD))
+            mentions = [Qualified(document, *pair) for pair in in_context(document, kept)]
+            findings = grouper(document, mentions, Thresholds(THRESHOLD))
             results.append({finding.id: finding.score for finding in findings if finding.is_affirmed})
     return results
 

@@ -12,6 +12,7 @@ from medmatch.coding.mentions import MentionCoder
 from medmatch.context.mentions import in_context
 from medmatch.corrections import Corrections, read_corrections
 from medmatch.corrections.mentions import corrected
+from medmatch.details import DetailReader
 from medmatch.detection.choosing import Scoring
 from medmatch.detection.findings import Grouper
 from medmatch.errors import InputError
@@ -87,6 +88,7 @@ class Detector(Reopenable):
         self.corrections = Corrections(reviewed, self.terminology)
         self.thresholds = Thresholds.of(self.scoring.calibration, threshold, min_precision)
         ancestors = RollUp(self.terminology, roll_up) if roll_up else None
+        self.details = DetailReader(self.terminology)
         self.grouper = Grouper(self.terminology, self.scoring.calibration.threshold, ancestors)
         self._given = {
             "model": from_anywhere(model),
@@ -143,7 +145,8 @@ class Detector(Reopenable):
             proposals = self.coder(document, proposals)
         if self.corrections:
             proposals = corrected(document, proposals, self.corrections)
-        return self.grouper(document, in_context(document, proposals), self.thresholds)
+        mentions = self.details(document, in_context(document, proposals))
+        return self.grouper(document, mentions, self.thresholds)
 
     def _mentions_of(self, phrase: str) -> tuple[Document, list[Proposal]]:
         document = self.reader(phrase)

@@ -6,13 +6,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from medmatch.context import Context, representative
-from medmatch.proposing.proposal import Proposal
+from medmatch.context import representative
+from medmatch.details import Qualified
 from medmatch.results import Evidence, Finding, Mention, Thresholds
 from medmatch.terminology import RollUp, Terminology
 from medmatch.text.document import Document, Quote
-
-Qualified = tuple[Proposal, Context]
 
 
 @dataclass(frozen=True)
@@ -31,17 +29,17 @@ class Grouper:
     ) -> list[Finding]:
         """Return an entry for each term, best first."""
         by_term = defaultdict(list)
-        for proposal, context in mentions:
-            by_term[proposal.term].append((proposal, context))
-        findings = [self._finding(document, pairs, thresholds) for pairs in by_term.values()]
+        for mention in mentions:
+            by_term[mention.proposal.term].append(mention)
+        findings = [self._finding(document, group, thresholds) for group in by_term.values()]
         return sorted(findings, key=lambda finding: (-finding.score, finding.id))
 
-    def _finding(self, document: Document, pairs: list[Qualified], thresholds: Thresholds) -> Finding:
-        term = self.terminology[pairs[0][0].term]
-        mentions = tuple(_mention(document, *pair) for pair in pairs)
+    def _finding(self, document: Document, group: list[Qualified], thresholds: Thresholds) -> Finding:
+        term = self.terminology[group[0].proposal.term]
+        mentions = tuple(_mention(document, one) for one in group)
         score = max(mention.score for mention in mentions)
         believed = [n for n, one in enumerate(mentions) if one.score >= min(score, self.usual_threshold)]
-        number = believed[representative([pairs[n][1] for n in believed])]
+        number = believed[representative([group[n].context for n in believed])]
         main = mentions[number]
         return Finding(
             id=term.id,
@@ -54,11 +52,12 @@ class Grouper:
             roll_up=self.roll_up(term.id) if self.roll_up else None,
             reviewed=main.reviewed,
             source_codes=term.source_codes or None,
-            **pairs[number][1].reported,
+            **group[number].context.reported,
         )
 
 
-def _mention(document: Document, proposal: Proposal, context: Context) -> Mention:
+def _mention(document: Document, mention: Qualified) -> Mention:
+    proposal, context = mention.proposal, mention.context
     span, cue = proposal.span, context.cue
     words = document.quote(span.turn, span.start, span.end)
     if isinstance(cue, Quote):
@@ -74,5 +73,6 @@ def _mention(document: Document, proposal: Proposal, context: Context) -> Mentio
         section=context.section,
         cue=cue,
         reviewed=proposal.is_reviewed or None,
+        attributes=mention.attributes,
         **context.reported,
     )
