@@ -14,7 +14,9 @@ from medmatch.languages.tokens import tokenize
 
 LONGEST_TABLE = 60  # rows under one header, so that time stays linear
 LONGEST_ROW = 300  # characters. A longer line is a paragraph
-ROW = re.compile(r"(?<![^\r\n])(?![ |:+-]{4,}$)[^\r\n]+", re.MULTILINE)  # any line but a horizontal rule
+ROW = re.compile(
+    r"(?<![^\r\n])(?!(?:[ |:+-]{4,}|[^\S\n]+)\r?$)[^\r\n]+", re.MULTILINE
+)  # not a rule, and not blank
 # Bars, tabs or runs of spaces part the cells. Commas do if nothing else does.
 CELLS = {"|": r"(?<![^|])[^|]*", "\t": r"(?<![^\t])[^\t]*", "  ": r"\S+(?: \S+)*", "": r"[^,]+"}
 LONGEST_VALUE = 20  # characters, as in "not applicable"
@@ -38,7 +40,8 @@ class Tables:
     def status_at(self, offset: int) -> Verdict | None:
         """Return the status that the rest of its table gives to the words at this offset."""
         number = bisect_right(self.rows, offset, key=re.Match.start) - 1
-        (separator, row), (_, below) = self._row(number), self._row(number + 1)
+        separator, row = self._row(number)
+        below = self._row(number + 1)[1] if row else []
         place = sum(cell.end <= offset - self.rows[number].start() for cell in row)
         has_values = sum(cell.kind in STATUSES for cell in below) >= min(2, len(row))
         if has_values and len(below) == len(row) > place and below[place].kind:
@@ -53,6 +56,7 @@ class Tables:
         if separator == "  ":  # Its empty cells are only spaces, so the nearest heading is the cell's.
             index = min(
                 range(len(header)),
+                default=0,
                 key=lambda one: max(header[one].start - value.start, value.start - header[one].end),
             )
         heading = header[index] if top < number and index < len(header) else value

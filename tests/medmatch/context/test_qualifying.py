@@ -188,6 +188,7 @@ KINDS = {
         "<Itch|->\t<Rash|+>\t<Gout|?>\nN\tY\tunknown",
         "<Itch|->\nNo\n<Rash|+>\nYes",
         "Sign\tCase 1\n<Itch|->\t-\n<Rash|+>\t+",
+        "  \nSign    Yes   No\r\n------\r\n<Itch|->          x",
         "Problem | Resolved\n<Itch|+> | no",
         "Problem | Present\n<Itch|-> | no",
     ],
