@@ -9,6 +9,22 @@ from medmatch.calibration import Calibration
 from medmatch.errors import InputError
 
 STATUSES = ("present", "absent", "uncertain")
+# Each attribute of a mention, in the order in which they are shown, with what its value is.
+ATTRIBUTES = {
+    "dose": "Of a medicine, the amount for one administration, in the text's own unit",
+    "route": "Of a medicine: oral, intravenous, inhaled, topical and so on",
+    "frequency": "Of a medicine, times a day; null for 'as needed'",
+    "use": "Of a medicine: started, stopped, changed, declined or allergy",
+    "reaction": "Of an allergy, what the medicine causes",
+    "result": "Of a test: a number, a pair such as '182/110', positive or negative",
+    "flag": "Of a test: high, low or normal",
+    "severity": "Of a symptom or disease: mild, moderate or severe",
+    "side": "left, right or both",
+    "site": "The body part",
+    "course": "Of a symptom or disease: improving, worsening or resolved",
+    "duration": "Days",
+}
+NUMERIC_ATTRIBUTES = ("dose", "frequency", "duration")  # a result may be a number too
 
 
 @dataclass(frozen=True)
@@ -35,13 +51,16 @@ class Result:
     optional: ClassVar[tuple[str, ...]] = (
         *("review", "parts", "billable", "roll_up"),
         *("ended", "reviewed", "source_codes"),
+        *("system", "terminology", "links"),
     )
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as the command line prints it: without the optional fields that do not apply."""
-        fields = vars(self).items()
+        kept = ("system",) if getattr(self, "terminology", None) else ()  # among several, each says it
         return {
-            name: _plain(value) for name, value in fields if value is not None or name not in self.optional
+            name: _plain(value)
+            for name, value in vars(self).items()
+            if value is not None or name not in self.optional or name in kept
         }
 
 
@@ -112,7 +131,12 @@ class Mention(Result):
 
 @dataclass(frozen=True)
 class Finding(Result):
-    """A term of a text. Its status, evidence, subject and time are those of the mention that matters most."""
+    """A term of a text. Its status, evidence, subject and time are those of the mention that matters most.
+
+    Args:
+        system: The URI of the code system that its id belongs to, if it has one.
+        terminology: Among several terminologies, the name of the one that it is from.
+    """
 
     id: str
     term: str
@@ -128,6 +152,8 @@ class Finding(Result):
     ended: bool | None = None
     reviewed: bool | None = None
     source_codes: tuple[str, ...] | None = None
+    system: str | None = None
+    terminology: str | None = None
 
     @property
     def is_affirmed(self) -> bool:
@@ -173,11 +199,16 @@ class Part(Result):
     ended: bool | None = None
     reviewed: bool | None = None
     source_codes: tuple[str, ...] | None = None
+    system: str | None = None
 
 
 @dataclass(frozen=True)
 class Link(Result):
-    """`id` is None when nothing fits. A composite phrase has `parts`, and the first part's answer."""
+    """`id` is None when nothing fits. A composite phrase has `parts`, and the first part's answer.
+
+    Args:
+        links: Among several terminologies, each one's answer. The other fields repeat the best of those.
+    """
 
     id: str | None
     term: str | None
@@ -193,3 +224,6 @@ class Link(Result):
     ended: bool | None = None
     reviewed: bool | None = None
     source_codes: tuple[str, ...] | None = None
+    system: str | None = None
+    terminology: str | None = None
+    links: tuple[Link, ...] | None = None

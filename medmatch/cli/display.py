@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+from medmatch.files.attributes import described, main_mention
 from medmatch.files.records import Record, remarks, to_json
 
 WIDTH_IN_A_PIPE = 120  # characters; rich would take 80, and fold most rows
+IF_FILLED = ("attributes", "terminology")  # a shape's columns that are shown only if they hold something
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:
@@ -44,32 +46,44 @@ def _context(entry: Record) -> str:
     return ", ".join(dict.fromkeys([entry["status"], *remarks(entry)]))
 
 
-def _rows(record: Record, command: str) -> Iterator[list[Any]]:
-    text = plain(record["text"])
-    if command == "match":
-        yield [
-            text,
-            record["text_pair"],
-            _marked(record, "yes" if record["match"] else "no"),
-            record["score"],
+def _match_rows(record: Record) -> Iterator[list[Any]]:
+    yield [record["text_pair"], _marked(record, "yes" if record["match"] else "no"), record["score"]]
+
+
+def _link_rows(record: Record) -> Iterator[list[Any]]:
+    for link in record.get("links", [record]):
+        for part in link.get("parts", [link]):
+            term = _marked(link, part["term"] or "(no code)")
+            yield [part["id"], term, ", ".join(remarks(part)), part["score"], link.get("terminology")]
+
+
+def _finding_rows(record: Record) -> Iterator[list[Any]]:
+    """A finding's further mentions get a row only if they have attributes, as a second reading does."""
+    for finding in record["terms"]:
+        main = main_mention(finding)
+        term = [
+            _marked(finding, finding["term"]),
+            None if finding["id"] == finding["term"] else finding["id"],
         ]
-    elif command == "link":
-        for number, part in enumerate(record.get("parts", [record])):
-            term = _marked(record, part["term"] or "(no code)")
-            yield ["" if number else text, part["id"], term, ", ".join(remarks(part)), part["score"]]
-    else:
-        for number, term in enumerate(record["terms"]):
-            id = None if term["id"] == term["term"] else term["id"]
-            found = [_marked(term, term["term"]), id, _context(term), term["score"]]
-            yield ["" if number else text, *found, term["evidence"]["text"]]
-        if not record["terms"]:
-            yield [text, "(none)", None, None, None, None]
+        found = [_context(finding), finding["score"], finding["evidence"]["text"], described(main)]
+        yield [*term, *found, finding.get("terminology")]
+        for one in finding["mentions"]:
+            if one is not main and described(one):
+                yield [None, None, _context(one), one["score"], one["text"], described(one), None]
+    if not record["terms"]:
+        yield ["(none)", *[None] * (len(HEADERS["detect"]) - 2)]
+
+
+def _rows(record: Record, command: str) -> Iterator[list[Any]]:
+    rows = {"match": _match_rows, "link": _link_rows, "detect": _finding_rows}[command](record)
+    for number, row in enumerate(rows):
+        yield ["" if number else plain(record["text"]), *row]
 
 
 HEADERS = {
-    "detect": ("text", "term", "id", "status", "score", "evidence"),
+    "detect": ("text", "term", "id", "status", "score", "evidence", "attributes", "terminology"),
     "match": ("text", "text_pair", "match", "score"),
-    "link": ("text", "id", "term", "context", "score"),
+    "link": ("text", "id", "term", "context", "score", "terminology"),
 }
 
 
@@ -89,10 +103,12 @@ def show(records: Sequence[Record], command: str) -> None:
         print_json_lines(records)
 
 
-def show_shaped(records: Sequence[Record], columns: Sequence[str]) -> None:
+def show_shaped(records: Sequence[Record], columns: Sequence[str], shape_columns: Container[str]) -> None:
     """With no columns to show, a terminal gets JSON Lines too."""
     if columns and sys.stdout.isatty():
-        print_table(columns, ([record[name] for name in columns] for record in records))
+        named = (name for name in dict.fromkeys([*columns, *IF_FILLED]) if name in shape_columns)
+        shown = [name for name in named if name not in IF_FILLED or any(record[name] for record in records)]
+        print_table(shown, ([record[name] for name in shown] for record in records))
     else:
         print_json_lines(records)
 

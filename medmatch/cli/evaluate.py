@@ -18,6 +18,7 @@ from medmatch.files.writing import check_output
 from medmatch.jobs.processes import ProcessGroup
 from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
+from medmatch.terminology import Terminologies
 
 if TYPE_CHECKING:
     from medmatch.evaluation.findings import Evaluation
@@ -53,7 +54,10 @@ def _coder(flags: argparse.Namespace, group: ProcessGroup, terms: Any = None) ->
     """Return the detector or the linker to measure. `terms` are the data set's."""
     kind = medmatch.Linker if flags.task == "link" else medmatch.Detector
     settings = {name: getattr(flags, name) for name in ("model", "threshold", "corrections")}
-    return kind(terms=terms_of(flags) or terms, device=group.device, **settings)
+    terms = terms_of(flags) or terms
+    if isinstance(terms or Bundle.of(flags.model).terminology, Terminologies):
+        raise InputError("evaluate measures one terminology at a time. Pass one --terms.")
+    return kind(terms=terms, device=group.device, **settings)
 
 
 def _detect(flags: argparse.Namespace, group: ProcessGroup) -> Evaluation:

@@ -10,7 +10,14 @@ from typing import Any
 
 import medmatch
 from medmatch.cli import display
-from medmatch.cli.flags import add_layout_flags, add_reading_flags, add_terms_flags, reading_of, terms_of
+from medmatch.cli.flags import (
+    add_layout_flags,
+    add_reading_flags,
+    add_terms_flags,
+    files_of,
+    reading_of,
+    terms_of,
+)
 from medmatch.corrections.sheet import holds_verdicts
 from medmatch.errors import InputError, check_count, require
 from medmatch.files.documents import Documents
@@ -33,7 +40,7 @@ from medmatch.text.blocks import blocks
 logger = logging.getLogger(__name__)
 
 JobClass = type[Job[Any]]
-FILE_FLAGS = ("input", "terms", "abbreviations")
+FILE_FLAGS = ("input", "abbreviations")
 MODEL_FLAGS = ("model", "retriever")
 # These change nothing in a row's result, so a stopped run goes on when they differ.
 NEUTRAL_FLAGS = ("run", "workers", "shape")
@@ -123,8 +130,9 @@ def _rows(flags: argparse.Namespace, job: JobClass) -> Rows:
     return Documents(flags.input or "-", flags.encoding)
 
 
-def _check_output(output: Path, given: dict[str, Any], shape: type[Shape]) -> None:
-    inputs = [*map(given.get, FILE_FLAGS), *given.get("synonyms", ()), *given.get("corrections", ())]
+def _check_output(output: Path, flags: argparse.Namespace, shape: type[Shape]) -> None:
+    given = vars(flags)
+    inputs = [*map(given.get, FILE_FLAGS), *files_of(flags), *given.get("corrections", ())]
     check_output(output, inputs, shape.suffixes)
     if output.suffix.lower() == ".xlsx":
         require("excel", "openpyxl", "xlsxwriter", to="write a workbook")
@@ -146,7 +154,7 @@ def _run(flags: argparse.Namespace) -> None:
     rules = [Source(path).digest for path in given.get("context_rules", ())]
     contents = (terms and terms.digest, reading, rules)
     if flags.output:
-        _check_output(flags.output, given, kind or Shape)
+        _check_output(flags.output, flags, kind or Shape)
     workload = Workload.checked(job, _rows(flags, job), flags.output, kind or Shape)
     if not (workload.count or flags.input):
         raise InputError("Standard input was empty. Pass some text, or a file with --input.")
@@ -165,7 +173,7 @@ def _run(flags: argparse.Namespace) -> None:
     elif shape:
         for records in blocks(shape(runner.coded(workload)), lambda record: 1, ROWS_PER_TABLE):
             if group.is_main:  # every process of a launch has to ask for the records
-                display.show_shaped(records, shape.on_a_terminal)
+                display.show_shaped(records, shape.on_a_terminal, shape.columns)
     else:
         for records in runner.records(workload):
             if group.is_main:

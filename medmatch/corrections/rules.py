@@ -47,6 +47,8 @@ class Corrections:
 
     def __init__(self, rows: Sequence[Correction], terminology: Terminology) -> None:
         self.rows = rows
+        if len({row.terminology for row in rows} - {""}) > 1:
+            logger.warning("The corrections name several terminologies, and all are applied to this one.")
         self._rules: dict[str, list[Ruling]] = defaultdict(list)  # by their wording's first word
         for rule in dict.fromkeys(_rules_of(rows, terminology)):
             self._rules[

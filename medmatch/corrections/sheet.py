@@ -22,7 +22,8 @@ logger = logging.getLogger(__name__)
 
 REVIEWERS = ("verdict", "correct_id", "correct_status")
 FIELDS = ("evidence", "id", *REVIEWERS, "sentence")
-COLUMNS = [Column(name, required=name == "evidence", own_flag="a findings sheet") for name in FIELDS]
+READ = (*FIELDS, "terminology")  # a sheet has the last only if it was made with several
+COLUMNS = [Column(name, required=name == "evidence", own_flag="a findings sheet") for name in READ]
 VERDICTS = dict.fromkeys({"right", "correct", *YES}, "right") | dict.fromkeys(
     {"wrong", "incorrect", *NO}, "wrong"
 )
@@ -37,6 +38,7 @@ class Correction:
         id: The term that medmatch gave them, if any.
         verdict: `right`, `wrong` or empty.
         sentence: Where the words stood, if that is known.
+        terminology: Among several, the name of the one that gave `id`.
     """
 
     evidence: str
@@ -46,11 +48,12 @@ class Correction:
     correct_status: str = ""
     sentence: str = ""
     where: str = field(default="a correction", compare=False)
+    terminology: str = ""
 
     @classmethod
     def of(cls, cells: Mapping[str, Any], where: str) -> Correction:
-        evidence, id, verdict, correct_id, status, sentence = (
-            as_string(cells.get(name), where, name).strip() for name in FIELDS
+        evidence, id, verdict, correct_id, status, sentence, terminology = (
+            as_string(cells.get(name), where, name).strip() for name in READ
         )
         if verdict and verdict.casefold() not in VERDICTS:
             raise InputError(f"{where}: expected the verdict right, wrong or none, got {quoted(verdict)}.")
@@ -58,9 +61,8 @@ class Correction:
             raise InputError(
                 f"{where}: expected the status present, absent or uncertain, got {quoted(status)}."
             )
-        return cls(
-            evidence, id, VERDICTS.get(verdict.casefold(), ""), correct_id, status.casefold(), sentence, where
-        )
+        verdict = VERDICTS.get(verdict.casefold(), "")
+        return cls(evidence, id, verdict, correct_id, status.casefold(), sentence, where, terminology)
 
     @property
     def is_reviewed(self) -> bool:
@@ -131,7 +133,7 @@ def _sheet(path: str | Path) -> Iterator[Correction]:
     for row in Table(Source(path), COLUMNS):
         if row.names.keys().isdisjoint(REVIEWERS):
             raise InputError(f"{row.where}: no column 'verdict'. Review a sheet of findings, and pass that.")
-        yield Correction.of({name: row.get(name) for name in FIELDS}, row.where)
+        yield Correction.of({name: row.get(name) for name in READ}, row.where)
 
 
 def _usable(rows: Iterable[Correction], sheet: str | None) -> list[Correction]:

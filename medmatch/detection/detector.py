@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from medmatch.coding.mentions import MentionCoder
+from medmatch.combining import Combinable
 from medmatch.context.mentions import in_context
 from medmatch.corrections import Corrections, read_corrections
 from medmatch.corrections.mentions import corrected
@@ -19,7 +20,7 @@ from medmatch.errors import InputError
 from medmatch.garbage import collection_paused
 from medmatch.lexicon.classifications import is_classification
 from medmatch.lexicon.coverage import LanguageCheck
-from medmatch.models.reopening import Reopenable, from_anywhere
+from medmatch.models.reopening import from_anywhere
 from medmatch.proposing.proposal import Proposal
 from medmatch.results import Finding, Thresholds
 from medmatch.terminology import RollUp, stored, warn_if_ended
@@ -33,19 +34,21 @@ from modeling_tspmn.texts_tspmn import Text
 CHARACTERS_PER_BLOCK = 10_000  # for which a caller holds the lock
 
 
-class Detector(Reopenable):
+class Detector(Combinable):
     """Finds the terms that texts and dialogues express.
 
     ```python
     detect = Detector()                          # HPO, with no training
     detect = Detector("runs/msl")                # a trained TSPMN and its own vocabulary
     detect = Detector(terms=["fever", "cough"])
+    detect = Detector(terms=["hpo", "drugs.csv"])  # several terminologies
     detect("No fever, but I do cough")
     ```
 
     Args:
         model: A TSPMN or a bundle; or a sentence encoder or linker, to read what words leave unexplained.
         terms: `hpo`, `icd10cm`, a file, a list or `{slot: [...]}`. By default the model's, else HPO.
+            A list of terminologies gives what each would give alone.
         threshold: The least score of a finding, in place of the model's own.
         min_precision: Mark for review the findings that are less sure than this precision needs.
         shortlist: How many proposed terms a TSPMN decides on; 0 has it read them all. By default
@@ -101,6 +104,12 @@ class Detector(Reopenable):
             "roll_up": as_tuple(roll_up),
         }
 
+    @staticmethod
+    def for_several() -> type[Detector]:
+        from medmatch.detection.combined import CombinedDetector
+
+        return CombinedDetector
+
     @property
     def arguments(self) -> dict[str, Any]:
         terms = stored.snapshot(self.terminology, self.scoring.source.digest)
@@ -134,10 +143,17 @@ class Detector(Reopenable):
         results: list[list[Finding]] = []
         for block in blocks(checked_texts(texts), characters_in, CHARACTERS_PER_BLOCK):
             with self._lock, collection_paused():
-                documents = list(map(self.reader, block))
-                self._check_languages(document.language for document in documents if document.sentences)
-                results += map(self._findings, documents, self.scoring(documents, self.thresholds.answer))
+                results += self._detect_block(block)
         return results
+
+    def _detect_block(self, texts: Sequence[Text]) -> list[list[Finding]]:
+        return self.findings_in(list(map(self.reader, texts)))
+
+    def findings_in(self, documents: Sequence[Document]) -> list[list[Finding]]:
+        """Return the findings of texts that `reader` has read."""
+        with self._lock:
+            self._check_languages(document.language for document in documents if document.sentences)
+            return list(map(self._findings, documents, self.scoring(documents, self.thresholds.answer)))
 
     def _findings(self, document: Document, proposals: list[Proposal]) -> list[Finding]:
         """Corrections follow coding, since a reviewer's verdict is on the code that they were shown."""

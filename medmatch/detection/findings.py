@@ -52,6 +52,7 @@ class Grouper:
             roll_up=self.roll_up(term.id) if self.roll_up else None,
             reviewed=main.reviewed,
             source_codes=term.source_codes or None,
+            system=self.terminology.system_of(term),
             **group[number].context.reported,
         )
 

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from medmatch.files.attributes import agreeing_mentions, described
+
 Record = dict[str, Any]
 Records = Callable[[], Iterable[Record]]  # called twice: the columns are gathered first
 
@@ -49,11 +51,11 @@ def remarks(entry: Record) -> list[str]:
 
 
 def summary(terms: Iterable[Record]) -> str:
-    """Return terms as a person reads them: `R50.9 Fever (absent); Cough`."""
+    """Return terms as a person reads them: `R50.9 Fever (absent); Cough (severity mild)`."""
     parts = []
     for term in terms:
         name = term["term"] if term["id"] == term["term"] else f"{term['id']} {term['term']}"
-        notes = remarks(term)
+        notes = remarks(term) + list(dict.fromkeys(filter(None, map(described, agreeing_mentions(term)))))
         notes += ["review"] if term.get("review") else []
         parts.append(f"{name} ({', '.join(notes)})" if notes else name)
     return "; ".join(parts)
@@ -83,7 +85,7 @@ def flattened(record: Record) -> Record:
     """Return a record whose lists and objects are JSON. Found terms get a readable column beside that."""
     flat: Record = {}
     for name, value in record.items():
-        if name in ("terms", "parts") and isinstance(value, list) and all(map(_is_term, value)):
+        if name in ("terms", "parts", "links") and isinstance(value, list) and all(map(_is_term, value)):
             flat[f"{name}_summary"] = Listing(summary(term for term in value if term["id"] is not None))
         flat[name] = Listing(to_json(value)) if isinstance(value, list | dict) else finite(value)
     return flat

@@ -27,7 +27,7 @@ def with_results(batch: Any, coder: Detector | Linker, column: str, field: pa.Fi
     """Return an Arrow table or batch with the results for one of its columns added."""
     texts = batch[column].to_pylist()
     if isinstance(coder, Detector):
-        results: Any = [[finding.to_dict() for finding in found] for found in coder.detect(texts)]
+        results: Any = [schemas.for_arrow([one.to_dict() for one in found]) for found in coder.detect(texts)]
     else:
         results = coder(texts)
     return batch.append_column(field, pa.array(results, field.type))

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from medmatch.detection.detector import Detector
 
 NAME = "medmatch"
+OF_FINDING = ("id", "term", "slot", "system", "terminology")
 
 
 def _key(span: Span) -> Any:
     """spaCy's own key would be the same for two terms in one place, as in "N/V"."""
-    return NAME, span.start_char, span.end_char, span.kb_id_
+    return NAME, span.start_char, span.end_char, span.kb_id_, *filter(None, [span.id_])
 
 
 Span.set_extension(NAME, getter=lambda span: span.doc.user_data.get(_key(span)), force=True)
@@ -36,7 +37,8 @@ def make_component(
 class Component:
     """Puts each mention in `doc.spans`, with its term as the label and its code as `kb_id_`.
 
-    `span._.medmatch` has the mention's fields, such as `status`, `subject`, `time` and `score`.
+    `span._.medmatch` has the mention's fields, such as `status`, `subject`, `time`, `score` and
+    `attributes`, and its `system`. Among several terminologies, `span.id_` names its own.
     """
 
     def __init__(self, detector: Detector, spans_key: str = NAME) -> None:
@@ -60,7 +62,9 @@ class Component:
                     )
                     if span is None:  # a model's evidence in an empty text
                         continue
-                    doc.user_data[_key(span)] = {"id": finding.id, "term": finding.term, **mention.to_dict()}
+                    span.id_ = finding.terminology or ""
+                    fields = {name: getattr(finding, name) for name in OF_FINDING} | mention.to_dict()
+                    doc.user_data[_key(span)] = fields
                     spans.append(span)
             doc.spans[self.spans_key] = sorted(spans)
         return docs

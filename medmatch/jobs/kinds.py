@@ -40,6 +40,18 @@ class DetectJob(Job[list[Finding]]):
             result["review"] = any(finding.review for finding in answer)
         return result
 
+    @classmethod
+    def arrow_types(cls) -> dict[str, Any]:
+        from medmatch import schemas
+
+        return {"terms": schemas.FINDINGS}
+
+    @classmethod
+    def for_arrow(cls, result: Record) -> Record:
+        from medmatch import schemas
+
+        return result | {"terms": schemas.for_arrow(result["terms"])}
+
 
 @dataclass(frozen=True)
 class MatchJob(Job[Match]):
@@ -63,6 +75,7 @@ class LinkJob(Job[Link]):
         *("status", "subject", "time", "billable", "roll_up"),
         *("ended", "reviewed", "source_codes"),
         *("parts", "review", "parts_summary"),
+        *("system", "terminology", "links", "links_summary"),
     )
 
     @classmethod

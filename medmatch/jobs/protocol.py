@@ -39,6 +39,16 @@ class Job(Protocol[Answer]):
         """Return an answer as columns that JSON can hold."""
         return answer.to_dict()
 
+    @classmethod
+    def arrow_types(cls) -> dict[str, Any]:
+        """Return the types of those columns of a result that Arrow could not infer from their values."""
+        return {}
+
+    @classmethod
+    def for_arrow(cls, result: Record) -> Record:
+        """Return a result in the form that those types hold."""
+        return result
+
 
 def repeated_roles(job: type[Job[Any]]) -> list[str]:
     return [column.role for column in job.columns if column.required]

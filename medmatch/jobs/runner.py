@@ -112,16 +112,18 @@ class Runner(Generic[Answer]):
 
     def _join(self, rows: Rows, journal: Journal, output: Path) -> None:
         """The user's columns are read again from the input, so they never lose their types."""
-        job = type(self.job)
+        job, is_parquet = type(self.job), output.suffix.lower() == ".parquet"
 
         def records() -> Iterator[Record]:
             for row, result in zip(rows, journal.read(), strict=False):
-                yield record_of(job, row, result)
+                yield record_of(job, row, job.for_arrow(result) if is_parquet else result)
             rows.check_unchanged()
 
         names = _output_names(job, rows)
         header = list(dict.fromkeys([*names.values(), *repeated_roles(job), job.outputs[0]]))
-        write_records(output, records, header, kept_columns(rows, names))
+        write_records(
+            output, records, header, kept_columns(rows, names), job.arrow_types() if is_parquet else {}
+        )
 
     def _results(self, workload: Workload, done: int) -> Iterator[list[Record]]:
         """Yield the results of the rows after the first `done`, a block at a time."""

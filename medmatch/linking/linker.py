@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from medmatch.calibration import Calibration
+from medmatch.combining import Combinable
 from medmatch.corrections import Corrections, read_corrections
 from medmatch.corrections.phrases import REVIEWED, corrected_terms, is_confirmed, status_of
 from medmatch.errors import InputError
@@ -24,7 +25,7 @@ from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import EMBEDDERS, RERANKER
 from medmatch.models.linker_folder import LinkerFiles, LinkerSettings
-from medmatch.models.reopening import Reopenable, from_anywhere
+from medmatch.models.reopening import from_anywhere
 from medmatch.models.trained_matcher import TrainedMatcher
 from medmatch.proposing.phrases import PhraseReader
 from medmatch.proposing.words import Aligner
@@ -43,7 +44,7 @@ UNCALIBRATED = Calibration(threshold=0.5)
 PHRASES_PER_BLOCK = 512  # for which a caller holds the lock
 
 
-class Linker(Reopenable):
+class Linker(Combinable):
     """Links phrases to the codes of a terminology.
 
     ```python
@@ -54,6 +55,7 @@ class Linker(Reopenable):
 
     Args:
         terms: `hpo`, `icd10cm`, a file or a list. By default, a trained linker's own.
+            A list of terminologies gives the best link, and each one's own under `links`.
         model: A trained linker, a sentence encoder or a bundle. By default, the term vectors.
         abbreviations: Long forms by short form.
         threshold: The least score of an answer, in place of the model's own.
@@ -116,6 +118,12 @@ class Linker(Reopenable):
         self._typed_codes = TypedCodes(self.terminology)
         self.roll_up = RollUp(self.retriever.terminology, roll_up) if roll_up else None
         self.corrections = Corrections(reviewed, self.terminology)
+
+    @staticmethod
+    def for_several() -> type[Linker]:
+        from medmatch.linking.combined import CombinedLinker
+
+        return CombinedLinker
 
     @property
     def terminology(self) -> Terminology:
@@ -233,6 +241,7 @@ class Linker(Reopenable):
             roll_up=self.roll_up(term.id if term else None) if self.roll_up else None,
             reviewed=is_confirmed(ranking.phrase, ranking.term, self.corrections) or None,
             source_codes=(term and term.source_codes) or None,
+            system=self.terminology.system_of(term) if term else None,
             **context.reported,
         )
 

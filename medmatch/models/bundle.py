@@ -15,7 +15,7 @@ from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import BUNDLE_FILE, Kind
 from medmatch.terminology import Terminology, stored
 
-FORMAT_VERSION = 3  # its terms may each have a code system
+FORMAT_VERSION = 3  # it may have several terminologies, and its terms may each have a code system
 TERMINOLOGY, CACHE = "terminology.safetensors", "cache"
 # Folders of checkpoints: the --model and --retriever that it was made with, and the encoder that
 # `link` and `match` use in a bundle of version 1.

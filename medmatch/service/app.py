@@ -20,13 +20,9 @@ from medmatch.jobs.protocol import Job, record_of
 from medmatch.service.batching import Batcher
 from medmatch.service.gate import Gate
 from medmatch.service.limits import Limits
+from medmatch.service.responses import RESPONSES, Turn, name_attributes
 
 MOST_FAULTS_NAMED = 3  # a body of a thousand bad texts gets a short answer
-
-
-class Turn(BaseModel):
-    role: str
-    content: str
 
 
 class Texts(BaseModel):
@@ -44,10 +40,6 @@ class Pairs(BaseModel):
     pairs: list[tuple[str, str]] = Field(
         examples=[[["heart attack", "myocardial infarction"]]], fail_fast=True
     )
-
-
-class Results(BaseModel):
-    results: list[dict[str, Any]] = Field(description="A record for each text or pair, in order")
 
 
 def make_app(
@@ -103,7 +95,9 @@ def make_app(
     shown_token = [Depends(HTTPBearer(auto_error=False))] if token else []  # the gate checks it
     for route in (detect, link, match):
         if route.__name__ in jobs:
-            app.post(f"/{route.__name__}", response_model=Results, dependencies=shown_token)(route)
+            model = RESPONSES[route.__name__]
+            app.post(f"/{route.__name__}", response_model=model, dependencies=shown_token)(route)
+    name_attributes(app.openapi())
     return app
 
 

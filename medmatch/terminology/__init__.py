@@ -4,6 +4,7 @@ from medmatch.terminology.icd10cm_codes import warn_if_ended
 from medmatch.terminology.loading import TerminologyFile, load_terminology, terminology_source
 from medmatch.terminology.model import ICD10CM, Term, Terminology, normalise
 from medmatch.terminology.roll_up import RollUp
+from medmatch.terminology.several import Terminologies
 from medmatch.terminology.synonyms import SynonymFile
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "RollUp",
     "SynonymFile",
     "Term",
+    "Terminologies",
     "Terminology",
     "TerminologyFile",
     "load_terminology",

@@ -20,6 +20,7 @@ from medmatch.terminology.synonyms import SynonymFile, with_synonyms
 
 logger = logging.getLogger(__name__)
 
+BUILT_IN = tuple(terminologies.PACKAGED)
 FIRST_SHOWN = 3  # terms of a file, by which its user sees that it was read rightly
 READER_VERSION = 6  # rises when a file may give other terms than before, so its cached index is not used
 
@@ -38,7 +39,12 @@ class TerminologyFile:
         vocabulary: UMLS's sources, Athena's vocabularies, or the code systems of a FHIR value set.
         domain: The slots to keep: Athena's domains, UMLS's semantic types, SNOMED CT's tags.
         system: The URI of the code system, for a file that does not name it.
+
+    Attributes:
+        advice: Is added to the error if the terminology lacks what `synonyms` or `under` name.
     """
+
+    advice = ""
 
     def __init__(
         self,
@@ -90,7 +96,11 @@ class TerminologyFile:
     def read(self) -> Terminology:
         """Return the terminology. The files are read once, however many indexes are built from them."""
         if self._terminology is None:
-            self._terminology = _adapted(self._published(), self.synonyms, self._branches)
+            published = self._published()
+            try:
+                self._terminology = _adapted(published, self.synonyms, self._branches)
+            except InputError as error:
+                raise InputError(f"{error} {self.advice}".strip()) from error
         return self._terminology
 
     def _published(self) -> Terminology:
@@ -169,8 +179,13 @@ def load_terminology(terms: Any, encoding: str | None = None) -> Terminology:
     >>> load_terminology([{"term": "fever", "synonyms": "pyrexia"}])[0].synonyms
     ('pyrexia',)
     """
+    from medmatch.terminology.several import Terminologies, lists_terminologies, warn_if_mixed
+
     if isinstance(terms, Terminology):
         return terms
+    if lists_terminologies(terms):
+        return Terminologies.of(terms)
+    warn_if_mixed(terms)
     if isinstance(terms, str | Path):
         terms = TerminologyFile(terms, encoding=encoding)
     if isinstance(terms, TerminologyFile):

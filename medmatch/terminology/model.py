@@ -127,6 +127,10 @@ class Terminology:
         """Return the URI of the code system that the term's id belongs to, if it has one."""
         return term.system or self.system
 
+    def member(self, name: str | None) -> Terminology:
+        """Return the terminology that a result names. It is this one, unless this stands for several."""
+        return self
+
     @cached_property
     def ids(self) -> Sequence[str]:
         return [term.id for term in self.terms]

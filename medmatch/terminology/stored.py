@@ -11,12 +11,20 @@ import numpy as np
 from medmatch.files.arrays import Arrays, LazyList, Strings
 from medmatch.terminology.hierarchy import Hierarchy
 from medmatch.terminology.model import Term, Terminology
+from medmatch.terminology.several import Terminologies
+
+MEMBERS = "terminology.members"  # the names of several terminologies, and the start of their arrays' names
 
 
 def to_arrays(terminology: Terminology) -> dict[str, np.ndarray]:
     """Return arrays whose names all begin with `terminology.`."""
     if isinstance(terminology, StoredTerminology):
         return dict(terminology.arrays)
+    if isinstance(terminology, Terminologies):
+        arrays = Strings.of(list(terminology.members)).to_arrays(MEMBERS)
+        for number, member in enumerate(terminology.members.values()):
+            arrays |= {f"{MEMBERS}.{number}.{name}": array for name, array in to_arrays(member).items()}
+        return arrays
     about = json.dumps([terminology.system, terminology.version, terminology.digest])
     return {
         **Strings.of(map(_encoded, terminology)).to_arrays("terminology.terms"),
@@ -29,7 +37,14 @@ def to_arrays(terminology: Terminology) -> dict[str, np.ndarray]:
 
 def from_arrays(arrays: Arrays) -> Terminology:
     """Return the terminology among these arrays, which may come from `files.arrays.map_arrays`."""
-    return StoredTerminology({name: arrays[name] for name in arrays if name.startswith("terminology.")})
+    if not any(name.startswith(MEMBERS) for name in arrays):
+        return StoredTerminology({name: arrays[name] for name in arrays if name.startswith("terminology.")})
+    members = {}
+    for number, member in enumerate(Strings.from_arrays(arrays, MEMBERS)):
+        prefix = f"{MEMBERS}.{number}."
+        own = {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+        members[member] = StoredTerminology(own)
+    return Terminologies(members)
 
 
 def snapshot(terminology: Terminology, digest: str) -> Terminology:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, groupby
+from operator import attrgetter
 from pathlib import Path
 
 from medmatch.files.source import Source
@@ -46,9 +47,12 @@ class Reader:
         self.built_in, self.medical = built_in or {}, medical
 
     def __call__(self, text: Text) -> Document:
-        turns = [(None, text)] if isinstance(text, str) else [(one["role"], one["content"]) for one in text]
-        contents = [cleaned(content) for _, content in turns]
-        tokens = list(map(tokenize, contents))
+        return read_by_each([self], text)[0]
+
+    def _read(
+        self, text: Text, contents: list[str], tokens: list[list[Token]], earlier: Sequence[Document]
+    ) -> Document:
+        """`earlier` are other readers' documents of the text. One with the same words lends its sentences."""
         language = identify(chain.from_iterable(tokens), self.medical)
         for turn, content in enumerate(contents):
             if (mended := respaced(content, tokens[turn], language, self.medical)) is not content:
@@ -59,11 +63,15 @@ class Reader:
             self.abbreviations,
             *filter(None, [self.built_in.get(language)]),
         ]
+        same = next((one for one in earlier if one.rules is rules and one.contents == contents), None)
+        lent = {turn: list(own) for turn, own in groupby(same.sentences, attrgetter("turn"))} if same else {}
         sentences = []
-        for turn, ((role, _), content) in enumerate(zip(turns, contents, strict=True)):
+        for turn, content in enumerate(contents):
+            role = None if isinstance(text, str) else text[turn]["role"]
+            runs = [(one.tokens, one.role, one.section) for one in lent.get(turn, ())]
             found = [
                 Sentence(turn, content, run, _spelt_out(content, run, tables, language), speaker, section)
-                for run, speaker, section in _runs(content, tokens[turn], role, language, rules)
+                for run, speaker, section in runs or _runs(content, tokens[turn], role, language, rules)
             ]
             join_lists(found)
             sentences += found
@@ -71,6 +79,16 @@ class Reader:
 
     def language_of(self, text: str) -> Language:
         return identify(tokenize(text), self.medical)
+
+
+def read_by_each(readers: Sequence[Reader], text: Text) -> list[Document]:
+    """Return each reader's document. The text is cleaned and split once; only its short forms differ."""
+    contents = [cleaned(text)] if isinstance(text, str) else [cleaned(turn["content"]) for turn in text]
+    tokens = list(map(tokenize, contents))
+    documents: list[Document] = []
+    for reader in readers:
+        documents.append(reader._read(text, list(contents), list(tokens), documents))
+    return documents
 
 
 def rule_files(given: Sequence[str | Path | RuleFile]) -> tuple[RuleFile, ...]:

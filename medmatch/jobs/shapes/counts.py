@@ -20,6 +20,7 @@ class Group(NamedTuple):
     status: str
     subject: str
     rolled_up: bool
+    terminology: str | None
 
 
 class Counts(Shape):
@@ -30,7 +31,8 @@ class Counts(Shape):
     def columns(self) -> dict[str, str]:
         names = dict.fromkeys(("id", "term", "status", "subject"), "string")
         figures = {"texts": "int64", "mentions": "int64", "rolled_up": "bool"}
-        return names | figures | dict.fromkeys(("system", "system_version"), "string")
+        source = ("system", "system_version", *(["terminology"] if self.has_several else []))
+        return names | figures | dict.fromkeys(source, "string")
 
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
         """The commonest come first. Phrases that `link` gave no code are counted under an empty id."""
@@ -40,14 +42,15 @@ class Counts(Shape):
             groups = [group for mention in mentions_of(coded) for group in _groups(mention)]
             mentions.update(groups)
             texts.update(set(groups))
-        system = {"system": self.terminology.system, "system_version": self.terminology.version}
         for group in sorted(mentions, key=lambda group: (not group.rolled_up, -texts[group], str(group))):
-            fields = group._asdict() | {"texts": texts[group], "mentions": mentions[group]} | system
+            fields = group._asdict() | {"texts": texts[group], "mentions": mentions[group]}
+            fields["system"], fields["system_version"] = self.system_of(fields)
             yield {name: fields[name] for name in self.columns}
 
 
 def _groups(mention: Record) -> Iterator[Group]:
     context = mention["status"], mention["subject"]
-    yield Group(mention["id"], mention["term"], *context, rolled_up=False)
+    group = Group(mention["id"], mention["term"], *context, False, mention.get("terminology"))
+    yield group
     for ancestor in mention.get("roll_up") or ():
-        yield Group(ancestor["id"], ancestor["term"], *context, rolled_up=True)
+        yield group._replace(id=ancestor["id"], term=ancestor["term"], rolled_up=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from medmatch import __version__
+from medmatch.files import attributes
 from medmatch.files.excel_writing import Look
 from medmatch.files.records import Listing, Record
 from medmatch.jobs.protocol import clear_of
@@ -22,6 +23,8 @@ TO_READ["score"] = "double"
 TO_FILL_IN = {"verdict": ("right", "wrong"), "correct_id": (), "correct_status": STATUSES}
 CANDIDATE = {"id": "string", "term": "string", "score": "double"}
 OF_DETECTION = {"slot": "string", "section": "string", "cue": "string", "turn": "int64"}
+# With a prefix, since many an input has its own "site", "result" or "dose".
+OF_ATTRIBUTES = {f"attribute_{name}": kind for name, kind in attributes.COLUMNS.items()}
 OF_LINKING = {"billable": "bool"}
 for _rank in range(1, RUNNERS_UP + 1):
     OF_LINKING |= {f"runner_up_{_rank}_{name}": kind for name, kind in CANDIDATE.items()}
@@ -34,16 +37,22 @@ class Findings(Shape):
     on_a_terminal = ("row", "evidence", "term", "id", "status", "subject", "time", "score")
     look = Look(
         title="findings",
-        widths={"sentence": 55, "evidence": 22, "term": 26, "correct_status": 16, "score": 8},
+        widths={"sentence": 55, "evidence": 22, "term": 26, "correct_status": 16, "score": 8}
+        | {"attributes": 30}
+        | dict.fromkeys(OF_ATTRIBUTES, 24),
         usual_width=13,
-        wrapped=("sentence", "evidence", "term"),
+        wrapped=("sentence", "evidence", "term", "attributes"),
         to_fill_in=TO_FILL_IN,
     )
 
     @cached_property
     def columns(self) -> dict[str, str]:
-        specific = OF_LINKING if self.is_linking else OF_DETECTION
-        return TO_READ | dict.fromkeys(TO_FILL_IN, "string") | specific | PLACE | VERSIONS
+        columns = TO_READ | dict.fromkeys(TO_FILL_IN, "string")
+        if self.has_several:
+            columns["terminology"] = "string"
+        if self.is_linking:
+            return columns | OF_LINKING | PLACE | VERSIONS
+        return columns | {"attributes": "string"} | OF_DETECTION | PLACE | VERSIONS | OF_ATTRIBUTES
 
     def kept_names(self, names: Sequence[str]) -> dict[str, str]:
         return clear_of(self.columns, names)
@@ -64,18 +73,22 @@ class Findings(Shape):
             record[column] = None
         elif isinstance(record[column], str) and len(record[column]) > LONGEST_REPEATED:
             record[column] = Listing(record[column])
-        fields = mention | _runners_up(mention)
+        fields = mention | _runners_up(mention) | _attribute_cells(mention)
+        fields["system"], fields["system_version"] = self.system_of(mention)
         fields |= {
             "sentence": sentences.around(mention) if mention else None,
             "evidence": mention.get("text"),
             "roll_up": "; ".join(ancestor["id"] for ancestor in mention.get("roll_up") or ()) or None,
             "source_codes": "; ".join(mention.get("source_codes") or ()) or None,
             "row": coded.number,
-            "system": self.terminology.system,
-            "system_version": self.terminology.version,
             "medmatch_version": __version__,
         }
         return record | {name: fields.get(name) for name in self.columns}
+
+
+def _attribute_cells(mention: Record) -> Record:
+    cells = {f"attribute_{name}": value for name, value in attributes.flat(mention).items()}
+    return cells | {"attributes": attributes.described(mention) or None}
 
 
 def _runners_up(link: Record) -> Record:

@@ -16,9 +16,11 @@ def mentions_of(coded: Coded) -> list[Record]:
     """Return each mention with its term's fields, in the order of the text.
 
     A link is one mention, or one for each of its parts. Its `id` is None if nothing fitted.
+    Several terminologies each give their own link.
     """
     if "terms" not in coded.result:
-        return list(_linked(str(coded.text), coded.result))
+        links = coded.result.get("links") or [coded.result]
+        return [mention for link in links for mention in _linked(str(coded.text), link)]
     mentions = [finding | UNSET | one for finding in coded.result["terms"] for one in finding["mentions"]]
     return sorted(mentions, key=lambda mention: (mention["turn"] or 0, mention["start"], mention["id"]))
 
@@ -26,7 +28,8 @@ def mentions_of(coded: Coded) -> list[Record]:
 def _linked(phrase: str, link: Record) -> Iterator[Record]:
     for part in link.get("parts") or [link | {"text": phrase.strip()}]:
         start = phrase.find(part["text"])  # a part that shares words with another stands nowhere whole
-        yield part | ({"start": start, "end": start + len(part["text"])} if start >= 0 else {})
+        place = {"start": start, "end": start + len(part["text"])} if start >= 0 else {}
+        yield part | place | {"terminology": link.get("terminology")}
 
 
 class Sentences:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import datetime
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from medmatch import __version__
 from medmatch.errors import InputError
+from medmatch.files import attributes
 from medmatch.files.cells import as_string
 from medmatch.files.records import Record
 from medmatch.files.rows import Row
@@ -18,6 +20,8 @@ from medmatch.results import is_patients
 from medmatch.terminology.readers.athena import SYSTEM as ATHENA
 
 LONGEST_TEXT = 250  # characters of `snippet` and `lexical_variant`, which are varchar(250)
+LONGEST_MODIFIERS = 2000  # varchar(2000)
+SEPARATORS = re.compile(r"\s*[;\r\n]\s*")  # in a value, they would start another pair
 MOST_DIGITS = 18  # any such number fits in a bigint
 NO_CONCEPT = 0  # OMOP's "No matching concept"
 IDS = 2**53  # so that JSON holds them exactly
@@ -53,50 +57,68 @@ class NoteNlp(Shape):
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
         identities = Identities()
         now = datetime.datetime.now().replace(microsecond=0)
+        run = {"nlp_system": f"medmatch {__version__}", "nlp_date": now.date(), "nlp_datetime": now}
         for coded in rows:
             sentences, note_id = Sentences(coded.text), _note_id(coded.row)
-            row = identities.of_row(coded).hex()
-            seen: Counter[tuple[object, ...]] = Counter()  # the parts of one phrase may repeat
-            for mention in (mention for mention in mentions_of(coded) if mention["id"]):
-                system = self.terminology.system or mention["term"]
-                place = (system, *map(mention.get, ("id", "turn", "start", "text")))
-                seen[place] += 1
-                if mention.get("ended"):  # it was true
-                    mention |= {"status": "present", "time": "past"}
-                concept = int(mention["id"]) if self.terminology.system == ATHENA else NO_CONCEPT
-                exists = mention["status"] == "present" and is_patients(mention["term"], mention["subject"])
-                reach = max(0, LONGEST_TEXT - len(mention["text"])) // 2
-                yield {
-                    "note_nlp_id": int.from_bytes(digest_of(row, place, seen[place])) % IDS,
-                    "note_id": coded.number if note_id is None else note_id,
-                    "section_concept_id": NO_CONCEPT,
-                    "snippet": sentences.around(mention, reach)[:LONGEST_TEXT],
-                    "offset": str(mention["start"]) if "start" in mention else None,
-                    "lexical_variant": mention["text"][:LONGEST_TEXT],
-                    "note_nlp_concept_id": concept,
-                    "note_nlp_source_concept_id": concept,
-                    "nlp_system": f"medmatch {__version__}",
-                    "nlp_date": now.date(),
-                    "nlp_datetime": now,
-                    "term_exists": "Y" if exists else "N",
-                    "term_temporal": mention["time"],
-                    "term_modifiers": self._modifiers(mention),
-                }
+            for id, mention in self._identified(coded, identities.of_row(coded).hex()):
+                ids = {"note_nlp_id": id, "note_id": coded.number if note_id is None else note_id}
+                fields = ids | run | self._fields(_as_it_was(mention), sentences)
+                yield {name: fields[name] for name in COLUMNS}
 
-    def _modifiers(self, mention: Record) -> str:
-        """The code is here too, since only Athena's concepts have an OMOP id."""
-        modifiers = {
-            "code": mention["id"],
-            "system": self.terminology.system,
-            "negation": str(mention["status"] == "absent").lower(),
-            "uncertain": str(mention["status"] == "uncertain").lower(),
-            "conditional": str(mention["time"] == "hypothetical").lower(),
-            "subject": mention["subject"],
-            "resolved": "true" if mention.get("ended") else None,
-            "source_codes": ",".join(mention.get("source_codes") or ()) or None,
-            **{name: mention.get(name) for name in ("section", "turn", "score")},
+    def _identified(self, coded: Coded, row: str) -> Iterator[tuple[int, Record]]:
+        """Yield the mentions that have a code. One that two terminologies both give is yielded once."""
+        seen: Counter[tuple[object, ...]] = Counter()  # the parts of one phrase may repeat
+        first_to_give: dict[tuple[object, ...], str | None] = {}
+        for mention in (mention for mention in mentions_of(coded) if mention["id"]):
+            system = self.system_of(mention)[0] or mention["term"]
+            place = (system, *map(mention.get, ("id", "turn", "start", "text")))
+            if first_to_give.setdefault(place, mention.get("terminology")) == mention.get("terminology"):
+                seen[place] += 1
+                yield int.from_bytes(digest_of(row, place, seen[place])) % IDS, mention
+
+    def _fields(self, mention: Record, sentences: Sentences) -> Record:
+        system, _ = self.system_of(mention)
+        concept = int(mention["id"]) if system == ATHENA else NO_CONCEPT
+        exists = mention["status"] == "present" and is_patients(mention["term"], mention["subject"])
+        reach = max(0, LONGEST_TEXT - len(mention["text"])) // 2
+        return {
+            "section_concept_id": NO_CONCEPT,
+            "snippet": sentences.around(mention, reach)[:LONGEST_TEXT],
+            "offset": str(mention["start"]) if "start" in mention else None,
+            "lexical_variant": mention["text"][:LONGEST_TEXT],
+            "note_nlp_concept_id": concept,
+            "note_nlp_source_concept_id": concept,
+            "term_exists": "Y" if exists else "N",
+            "term_temporal": mention["time"],
+            "term_modifiers": _modifiers(mention, system),
         }
-        return ";".join(f"{name}={value}" for name, value in modifiers.items() if value is not None)
+
+
+def _as_it_was(mention: Record) -> Record:
+    """What has ended was true."""
+    return mention | {"status": "present", "time": "past"} if mention.get("ended") else mention
+
+
+def _modifiers(mention: Record, system: str | None) -> str:
+    """The code is here too, since only Athena's concepts have an OMOP id. A pair is never cut short."""
+    modifiers = {
+        "code": mention["id"],
+        "system": system,
+        "negation": str(mention["status"] == "absent").lower(),
+        "uncertain": str(mention["status"] == "uncertain").lower(),
+        "conditional": str(mention["time"] == "hypothetical").lower(),
+        "subject": mention["subject"],
+        "resolved": "true" if mention.get("ended") else None,
+        **{name: value for name, value in attributes.flat(mention).items() if name != "result_number"},
+        "source_codes": ",".join(mention.get("source_codes") or ()) or None,
+        **{name: mention.get(name) for name in ("section", "turn", "score", "terminology")},
+    }
+    pairs = ""
+    for name, value in modifiers.items():
+        pair = f";{name}={SEPARATORS.sub(' ', str(value))}"
+        if value is not None and len(pairs) + len(pair) <= LONGEST_MODIFIERS:
+            pairs += pair
+    return pairs.removeprefix(";")
 
 
 def _note_id(row: Row) -> int | None:

@@ -39,14 +39,14 @@ class WorthReviewing(Findings):
     threshold: float = 0.0
 
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
-        wordings: dict[tuple[Words, str | None], Wording] = {}
+        wordings: dict[tuple[Words, str | None, str | None], Wording] = {}
         for coded in rows:
             sentences = Sentences(coded.text)
             for mention in mentions_of(coded):
                 words, score = words_of(mention["text"]), mention["score"]
                 if not words or score == 1:  # a reviewer has decided it
                     continue
-                if (key := (words, mention["id"])) not in wordings:
+                if (key := (words, mention["id"], mention.get("terminology"))) not in wordings:
                     wordings[key] = Wording(words, self.record(coded, mention, sentences))
                 is_near_miss = score < self.threshold and not self.is_linking
                 wordings[key].doubt += score if is_near_miss else 1 - score

@@ -14,7 +14,7 @@ from medmatch.files.records import Record
 from medmatch.files.rows import Row, Rows
 from medmatch.files.table import Table
 from medmatch.files.writing import SUFFIXES, write_records
-from medmatch.terminology import Terminology
+from medmatch.terminology import Terminologies, Terminology
 from modeling_tspmn.texts_tspmn import Text
 
 
@@ -63,6 +63,18 @@ class Shape(ABC):
     def kept_names(self, names: Sequence[str]) -> dict[str, str]:
         """Return the output's name for each of the user's columns that it keeps."""
         return {}
+
+    @property
+    def has_several(self) -> bool:
+        """Whether each result names its `terminology`."""
+        return isinstance(self.terminology, Terminologies)
+
+    def system_of(self, entry: Record) -> tuple[str | None, str | None]:
+        """Return the code system of a mention's id, and that system's version if it is known."""
+        terminology = self.terminology.member(entry.get("terminology"))
+        position = terminology.find_id(entry.get("id") or "")
+        system = terminology.system if position is None else terminology.system_of(terminology[position])
+        return system, terminology.version if system == terminology.system else None
 
     @abstractmethod
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]: ...

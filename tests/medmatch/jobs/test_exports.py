@@ -68,10 +68,10 @@ def test_a_linked_phrase_can_be_in_remission(export):
     assert statuses(export("fhir", "leukemia in remission", job="link").records)[0][1] == "remission"
 
 
-def test_a_medicine_or_a_procedure_is_no_condition_and_is_counted(export):
+def test_a_medicine_is_no_condition_and_a_procedure_is_counted(export):
     outcome = export("fhir", "Fever after a colonoscopy. Takes warfarin.")
-    assert [resource["code"]["text"] for resource in outcome.records] == ["fever"]
-    assert "no condition, left out: 2." in outcome.err
+    assert sorted(one["resourceType"] for one in outcome.records) == ["Condition", "MedicationStatement"]
+    assert "left out: 1." in outcome.err
 
 
 def test_a_code_is_given_only_with_its_system(export):

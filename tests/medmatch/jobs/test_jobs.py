@@ -17,11 +17,12 @@ from medmatch.files import excel_writing
 from medmatch.files.layout import Layout
 from medmatch.jobs import journal, runner
 from medmatch.jobs.kinds import DetectJob, LinkJob, MatchJob
+from medmatch.jobs.protocol import Job
 from medmatch.jobs.runner import Runner, Workload
 from medmatch.results import Link, Match
 
 
-class Lengths:
+class Lengths(Job):
     """A job that scores a text by its length, and notes each block that it is given."""
 
     columns = DetectJob.columns

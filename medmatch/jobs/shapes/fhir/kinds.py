@@ -1,7 +1,9 @@
-"""Tells which findings are conditions, rather than medicines or procedures."""
+"""Tells whether a finding is a condition, a medicine, a test or something else."""
 
 from __future__ import annotations
 
+from medmatch.details import Kind
+from medmatch.details.kinds import Kinds
 from medmatch.languages import ENGLISH
 from medmatch.languages.tokens import tokenize
 from medmatch.terminology import Term, Terminology
@@ -36,13 +38,29 @@ OTHERS = frozenset(
 )
 
 
-def is_condition(term: Term, terminology: Terminology) -> bool:
-    if terminology.system in WITHOUT_CONDITIONS:
+def kind_of(terminology: Terminology, position: int, attributes: set[str]) -> Kind:
+    """Where the term does not tell, the names of its mentions' attributes may."""
+    kind, term = Kinds(terminology)(position), terminology[position]
+    if kind in (Kind.MEDICINE, Kind.TEST):
+        return kind
+    if kind is None and attributes & {"dose", "route", "use"}:
+        return Kind.MEDICINE
+    if (
+        kind is None
+        and attributes & {"result", "flag"}
+        and not _is_condition(term, terminology.system_of(term))
+    ):
+        return Kind.TEST
+    return Kind.CONDITION if _is_condition(term, terminology.system_of(term)) else Kind.OTHER
+
+
+def _is_condition(term: Term, system: str | None) -> bool:
+    if system in WITHOUT_CONDITIONS:
         return False
     if term.slot is None:
         return True
     slot = term.slot.casefold()
-    if terminology.system in CONDITIONS:
-        return slot in CONDITIONS[terminology.system]
+    if system in CONDITIONS:
+        return slot in CONDITIONS[system]
     head = [ENGLISH.forms.lemma(token.form) for token in tokenize(slot)][-1:]  # a "drug reaction" is no drug
     return OTHERS.isdisjoint((slot, *head))
