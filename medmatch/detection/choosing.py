@@ -18,11 +18,13 @@ from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import EMBEDDERS, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
 from medmatch.models.linker_folder import LinkerFiles
 from medmatch.proposing.proposal import Proposal, Scorer
+from medmatch.proposing.verbatim import VerbatimFinder
 from medmatch.proposing.words import Aligner
 from medmatch.resolving import without_overlaps
 from medmatch.retrieval.retriever import Retriever
 from medmatch.scoring.encoder import EncoderScorer
 from medmatch.scoring.texts import TextScorer
+from medmatch.scoring.verbatim import outside, unclaimed
 from medmatch.scoring.verifier import shipped_verifier
 from medmatch.terminology import Term, Terminology, TerminologyFile, terminology_source
 from medmatch.text.document import Document
@@ -82,13 +84,21 @@ class Scoring:
 
     def __call__(self, documents: Sequence[Document], threshold: float) -> list[list[Proposal]]:
         """Return each document's mentions. Which of two that overlap stays is the same at any threshold."""
-        if self.tspmn:
-            return self.scorer(documents, threshold)
-        usual = self.calibration.threshold
-        kept = (
-            without_overlaps(proposals, usual) for proposals in self.scorer(documents, min(threshold, usual))
+        least = threshold if self.tspmn else min(threshold, self.calibration.threshold)
+        kept = map(self._resolved, documents, self.scorer(documents, least))
+        return [[one for one in proposals if self.tspmn or one.score >= threshold] for proposals in kept]
+
+    def _resolved(self, document: Document, proposals: list[Proposal]) -> list[Proposal]:
+        """A verbatim term is found by its names alone, whatever the scorer makes of it."""
+        usual, named = self.calibration.threshold, self.verbatim(document)
+        if self.verbatim.terms:
+            proposals = outside(
+                named, [one for one in proposals if one.term not in self.verbatim.terms], document
+            )
+        kept = proposals if self.tspmn else without_overlaps(proposals, usual)
+        return kept + unclaimed(
+            named, [one for one in kept if one.score >= usual], document, self.terminology
         )
-        return [[proposal for proposal in proposals if proposal.score >= threshold] for proposals in kept]
 
     def _open_default(self, model: Model, terms: Any, adapted: dict[str, Any]) -> Model:
         """Return the model if it is a sentence encoder or a trained linker, which reads beside the default.
@@ -100,6 +110,7 @@ class Scoring:
         self.source = terminology_source((files.terminology or "hpo") if terms is None else terms, **adapted)
         lexicon = open_lexicon(self.source)
         self.terminology = terminology = lexicon.terminology
+        self.verbatim = VerbatimFinder(lexicon)
         self._mentions = files.mentions_of(terminology) if files.mentions else {}
         if self._mentions:
             names = (Term(terminology[term].id, phrase) for phrase, term in self._mentions)

@@ -61,6 +61,7 @@ class Language:
         )
         self.paths, self.words, self.units = cache(self._paths), cache(self._words), cache(self._units)
         self.groups, self.pattern = cache(self._groups), cache(self._pattern)
+        self.cues = cache(self._cues)
         self.unit, self.role = lru_cache(2**17)(self._unit), lru_cache(2**16)(self._role)
 
     @cached_property
@@ -174,6 +175,12 @@ class Language:
     def _pattern(self, *names: str) -> re.Pattern[str]:
         """Return what matches any of these `[patterns]`."""
         found = [one.settings.get("patterns", {}).get(name) for name in names for one in self.sources]
+        return re.compile("|".join(filter(None, found)) or NEVER, re.IGNORECASE)
+
+    def _cues(self, kind: str, name: str) -> re.Pattern[str]:
+        """Return what matches one of the patterns of `verbatim.toml`."""
+        tables = (self._table(one.folder, "verbatim") for one in self.sources if one.folder)
+        found = (table.get(kind, {}).get(name) for table in tables)
         return re.compile("|".join(filter(None, found)) or NEVER, re.IGNORECASE)
 
     def _unit(self, form: str) -> str:

@@ -68,6 +68,8 @@ class Entries:
 
     def _own(self) -> Iterator[Entry]:
         for position, term in enumerate(self.terminology):
+            if term.verbatim:
+                continue
             if not is_extension(term, self.terminology):
                 yield Entry(position, term.term, Origin.TERM)
             yield from (Entry(position, name, Origin.SYNONYM) for name in term.synonyms)

@@ -19,6 +19,7 @@ from medmatch.lexicon.classifications import HISTORY, is_classification
 from medmatch.lexicon.entries import Entries, Entry
 from medmatch.lexicon.names import NameWord, Origin, name_words
 from medmatch.lexicon.swaps import Substitutions
+from medmatch.lexicon.verbatim import VerbatimName, verbatim_names
 from medmatch.terminology import Terminology
 from medmatch.text.short_forms import ShortForms
 
@@ -66,6 +67,7 @@ class Lexicon:
         long_forms: What the built-in short forms stand for in running text.
         code: That of the language by whose word forms the names were read.
         is_foreign: Whether their own language has no folder, so that English stood in for it.
+        verbatim: The names of the verbatim terms, which none of the above holds.
     """
 
     terminology: Terminology
@@ -80,6 +82,7 @@ class Lexicon:
     long_forms: dict[str, str]
     code: str
     is_foreign: bool
+    verbatim: Sequence[VerbatimName]
     _names: dict[int, Name] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -109,6 +112,7 @@ class Lexicon:
             long_forms=entries.long_forms() | (HISTORY if is_classification(terminology) else {}),
             code=language.code,
             is_foreign=written_in is UNKNOWN,
+            verbatim=verbatim_names(terminology, language),
         )
 
     @cached_property
@@ -124,7 +128,8 @@ class Lexicon:
     @cached_property
     def medical_words(self) -> Container[str]:
         """The words that are no sign of a foreign language."""
-        return () if self.is_foreign else self.positions.keys() | self.long_forms.keys()
+        verbatim = {word for words, *_ in self.verbatim for word in words.split()}
+        return () if self.is_foreign else self.positions.keys() | self.long_forms.keys() | verbatim
 
     @cached_property
     def positions(self) -> dict[str, int]:

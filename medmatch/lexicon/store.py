@@ -17,9 +17,9 @@ from medmatch.terminology import Terminology, TerminologyFile, load_terminology,
 
 logger = logging.getLogger(__name__)
 
-BUILD = 14  # raised when the same terms would give another lexicon, or another file, so that none is stale
+BUILD = 15  # raised when the same terms would give another lexicon, or another file, so that none is stale
 ARRAYS = ("terms", "origins", "starts", "words")
-STRINGS = ("strings", "rarity", "swaps", "long_forms", "code", "is_foreign")
+STRINGS = ("strings", "rarity", "swaps", "long_forms", "code", "is_foreign", "verbatim")
 
 
 def open_lexicon(terms: Terminology | TerminologyFile) -> Lexicon:

@@ -28,11 +28,13 @@ from medmatch.models.linker_folder import LinkerFiles, LinkerSettings
 from medmatch.models.reopening import from_anywhere
 from medmatch.models.trained_matcher import TrainedMatcher
 from medmatch.proposing.phrases import PhraseReader
+from medmatch.proposing.verbatim import VerbatimFinder
 from medmatch.proposing.words import Aligner
 from medmatch.results import Alternative, Link, Part, Thresholds
 from medmatch.retrieval.retriever import Retriever, open_retriever
 from medmatch.scoring.phrases import PhraseScorer, Scored
 from medmatch.scoring.trained_linker import Reranker, TrainedScorer
+from medmatch.scoring.verbatim import linked
 from medmatch.scoring.verifier import shipped_verifier
 from medmatch.terminology import RollUp, Terminology, stored, terminology_source, warn_if_ended
 from medmatch.terminology.model import as_tuple
@@ -104,6 +106,7 @@ class Linker(Combinable):
         self.reader = Reader(rules, abbreviations, medical=lexicon.medical_words)
         self._check_languages = LanguageCheck(lexicon)
         self.settings, phrases = files.settings, PhraseReader(Aligner(lexicon))
+        self._verbatim = VerbatimFinder(lexicon)
         self.reranker: Reranker | None = None
         self.scorer: PhraseScorer | TrainedScorer
         if checkpoint and checkpoint.kind == "linker":
@@ -218,11 +221,15 @@ class Linker(Combinable):
 
     def _scored(self, phrases: Sequence[str], top_k: int) -> list[list[Scored]]:
         """A name comes before an id that is spelt like it."""
+        scored = self.scorer(phrases, top_k)
+        if self._verbatim.terms:
+            pairs = zip(map(self.reader, phrases), scored, strict=True)
+            scored = [linked(self._verbatim, phrase, hits) for phrase, hits in pairs]
         return [
             hits
             if hits and hits[0].similarity >= self.scorer.certain
             else self._typed_codes(phrase, hits, self.reader.language_of(phrase))
-            for phrase, hits in zip(phrases, self.scorer(phrases, top_k), strict=True)
+            for phrase, hits in zip(phrases, scored, strict=True)
         ]
 
     def _part(self, ranking: Ranking) -> Part:

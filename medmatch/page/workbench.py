@@ -24,7 +24,7 @@ from medmatch.terminology import Terminology
 
 logger = logging.getLogger(__name__)
 
-BUILT_IN = {"HPO": "hpo", "ICD-10-CM": "icd10cm"}
+BUILT_IN = {"HPO": "hpo", "Clinical": "clinical", "ICD-10-CM": "icd10cm"}
 
 
 class Workbench:

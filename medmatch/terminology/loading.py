@@ -11,6 +11,7 @@ from typing import Any
 from dataset_scripts import terminologies
 from medmatch.errors import InputError, blamed_on
 from medmatch.files.source import Source
+from medmatch.terminology import clinical
 from medmatch.terminology.formats import KnownRelease, open_published, read_file
 from medmatch.terminology.model import ICD10CM, Terminology, as_tuple
 from medmatch.terminology.readers import cms, table
@@ -23,6 +24,7 @@ logger = logging.getLogger(__name__)
 BUILT_IN = tuple(terminologies.PACKAGED)
 FIRST_SHOWN = 3  # terms of a file, by which its user sees that it was read rightly
 READER_VERSION = 6  # rises when a file may give other terms than before, so its cached index is not used
+BUILT_IN = (*terminologies.PACKAGED, clinical.NAME)
 
 Synonyms = str | Path | SynonymFile | Iterable[str | Path | SynonymFile] | None
 Labels = str | Iterable[str] | None
@@ -32,7 +34,7 @@ class TerminologyFile:
     """A terminology that is not read yet. Its digest can find an index without reading it.
 
     Args:
-        name: A file, a release's folder or zip file, `hpo` or `icd10cm`.
+        name: A file, a release's folder or zip file, `hpo`, `icd10cm` or `clinical`.
         synonyms: Files of further names.
         under: The ids of the branches to keep. To add either later, call `terminology_source`.
         language: Of SNOMED CT, UMLS, Athena or FHIR, the languages to read. The default is English.
@@ -63,10 +65,12 @@ class TerminologyFile:
         if system and not table.URI.fullmatch(system):
             raise InputError(f"--terms-system: expected a URI such as {ICD10CM}, got {system!r}.")
         self.name = str(name)
-        self.built_in = self.name.lower() in terminologies.PACKAGED and not Path(name).is_file()
+        self.built_in = self.name.lower() in BUILT_IN and not Path(name).is_file()
         self.source: Source | KnownRelease
         with blamed_on():
-            if self.built_in:
+            if self._is_clinical:
+                self.source = Source(clinical.FILE, "utf-8")
+            elif self.built_in:
                 self.source = Source(terminologies.packaged(self.name.lower()), "utf-8")
             else:
                 self.source = open_published(name, encoding, is_table=bool(term_column))
@@ -77,6 +81,10 @@ class TerminologyFile:
         self._encoding = encoding
         self._system = system
         self._terminology: Terminology | None = None
+
+    @property
+    def _is_clinical(self) -> bool:
+        return self.built_in and self.name.lower() == clinical.NAME
 
     def adapted(self, synonyms: Synonyms, under: Labels) -> TerminologyFile:
         """Return a copy with these names too, cut to these branches too."""
@@ -91,6 +99,7 @@ class TerminologyFile:
         of_name = (self.source.suffix, cms.year_of(self.name)) if isinstance(self.source, Source) else None
         files = [(self.source.digest, of_name), *(file.digest for file in self.synonyms)]
         parts = [part for part in (*self._branches, self._selection, self._system) if part]
+        parts += [clinical.examinations_digest()] if self._is_clinical else []
         return repr((READER_VERSION, files, self.built_in, tuple(self._layout), self._encoding, parts))
 
     def read(self) -> Terminology:
@@ -107,6 +116,8 @@ class TerminologyFile:
         with blamed_on(self.name):
             if isinstance(self.source, KnownRelease):
                 terminology = self.source.read(self._selection)
+            elif self._is_clinical:
+                terminology = self._selection.of_slots(clinical.read())
             else:
                 terminology = read_file(self.source, self._selection, self._layout)
         if not terminology:

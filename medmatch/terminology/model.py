@@ -36,6 +36,8 @@ class Term:
         description: What the term covers, in a sentence. It is read for its meaning, and is no synonym.
         source_codes: In UMLS and Athena, the codes in the source vocabularies, each as `VOCABULARY:CODE`.
         system: The URI of its code system, where a terminology mixes several. See `Terminology.system_of`.
+        verbatim: Whether it is found only by its names, as a medicine must be, and by nothing like them.
+        homonyms: A verbatim term's names that have other senses. They need a cue, such as a dose.
     """
 
     id: str
@@ -48,9 +50,11 @@ class Term:
     description: str | None = None
     source_codes: tuple[str, ...] = ()
     system: str | None = None
+    verbatim: bool | None = None
+    homonyms: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for field in ("synonyms", "parents", "former_ids", "source_codes"):
+        for field in ("synonyms", "parents", "former_ids", "source_codes", "homonyms"):
             if not isinstance(value := getattr(self, field), tuple):
                 object.__setattr__(self, field, as_tuple(value))
 
@@ -66,7 +70,7 @@ class Term:
     def to_dict(self) -> dict[str, Any]:
         """Return `id`, `term`, `slot` and `synonyms`, and those of the other fields that are set."""
         fields = {"id": self.id, "term": self.term, "slot": self.slot, "synonyms": list(self.synonyms)}
-        for name in ("parents", "former_ids", "billable", "description", "source_codes", "system"):
+        for name in list(self.__dataclass_fields__)[len(fields) :]:
             if (value := getattr(self, name)) not in (None, "", ()):
                 fields[name] = list(value) if isinstance(value, tuple) else value
         return fields
@@ -229,4 +233,6 @@ def _merged(entries: list[Term]) -> Term:
         description=next((entry.description for entry in entries if entry.description), None),
         source_codes=tuple(dict.fromkeys(code for entry in entries for code in entry.source_codes)),
         system=next((entry.system for entry in entries if entry.system), None),
+        verbatim=any(entry.verbatim for entry in entries) or None,
+        homonyms=tuple(dict.fromkeys(name for entry in entries for name in entry.homonyms)),
     )

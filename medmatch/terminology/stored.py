@@ -56,7 +56,7 @@ def snapshot(terminology: Terminology, digest: str) -> Terminology:
 
 def _encoded(term: Term) -> str:
     fields = (term.id, term.term, term.slot, term.synonyms, term.parents, term.former_ids, term.billable)
-    rare = [term.description, term.source_codes, term.system]
+    rare = [term.description, term.source_codes, term.system, term.verbatim, term.homonyms]
     while rare and not rare[-1]:
         rare.pop()
     return json.dumps([*fields, *rare], ensure_ascii=False, separators=(",", ":"))

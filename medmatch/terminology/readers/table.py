@@ -31,9 +31,11 @@ BILLABLE = columns.Column("billable", ("is_billable",), required=False)
 DESCRIPTION = columns.Column("description", ("definition", "描述", "定义"), required=False)
 SYSTEM = columns.Column("system", required=False)
 SOURCE_CODES = columns.Column("source_codes", required=False)
+VERBATIM = columns.Column("verbatim", required=False)
+HOMONYMS = columns.Column("homonyms", required=False)
 COLUMNS = (
     *(columns.TERM, ID, columns.SLOT, columns.SYNONYMS),
-    *(PARENTS, FORMER_IDS, BILLABLE, DESCRIPTION, SYSTEM, SOURCE_CODES),
+    *(PARENTS, FORMER_IDS, BILLABLE, DESCRIPTION, SYSTEM, SOURCE_CODES, VERBATIM, HOMONYMS),
 )
 URI = re.compile(r"(https?://|urn:)\S+")
 NAME_OF_CODES = re.compile(r"(?i:(^|[\W\d_])(id|code)|编码|代码|编号)$|[a-z](Id|ID|Code)$")
@@ -181,6 +183,8 @@ def term_of(row: Row) -> Term:
         billable=_billable(row),
         description=row.string("description") or None,
         source_codes=row.strings("source_codes"),
+        verbatim=row.string("verbatim").casefold() in YES or None,
+        homonyms=row.strings("homonyms"),
     )
 
 

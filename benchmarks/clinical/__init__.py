@@ -1,0 +1,1 @@
+"""Builds the terminology `clinical`, which ships in `medmatch/resources/clinical/`."""
