@@ -23,8 +23,8 @@ class Combinable(Reopenable):
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         if "for_several" in vars(cls):
-            given = inspect.signature(cls).bind(*args, **kwargs).arguments
-            if _are_several(given.get("terms"), given.get("model")):
+            terms = _terms_among(inspect.signature(cls).bind(*args, **kwargs).arguments)
+            if isinstance(terms, Terminologies) or lists_terminologies(terms):
                 return super().__new__(cls.for_several())
         return super().__new__(cls)
 
@@ -34,9 +34,10 @@ class Combinable(Reopenable):
         """Return that subclass."""
 
 
-def _are_several(terms: Any, model: Any) -> bool:
-    terms = Bundle.of(model).terminology if terms is None else terms
-    return isinstance(terms, Terminologies) or lists_terminologies(terms)
+def _terms_among(arguments: dict[str, Any]) -> Any:
+    """Return those that were passed, or else a bundle's."""
+    terms = arguments.get("terms")
+    return Bundle.of(arguments.get("model")).terminology if terms is None else terms
 
 
 class Combined(Reopenable):
@@ -56,8 +57,7 @@ class Combined(Reopenable):
                 raise InputError(
                     f"{name}= is for one terminology. Among several, pass TerminologyFile(name, {name}=...)."
                 )
-        rows, terms = read_corrections(given.pop("corrections", ())), given.get("terms")
-        terms = Bundle.of(given["model"]).terminology if terms is None else terms
+        rows, terms = read_corrections(given.pop("corrections", ())), _terms_among(given)
         several = terms if isinstance(terms, Terminologies) else Terminologies.of(terms)
         self._roll_up = as_tuple(given.get("roll_up"))
         ancestors = _ancestors(several, self._roll_up)

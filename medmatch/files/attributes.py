@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
@@ -13,6 +14,7 @@ Fields = Mapping[str, Any]
 AS_NEEDED = "as needed"
 CONTEXT = ("status", "subject", "time", "ended")
 LONGEST_CYCLE = 400  # days: a frequency is a whole number of times in no more than these
+TWO_NUMBERS = re.compile(r"\d ?[-–—~～/到至] ?\d|\d (to|or) \d")  # which the one value would misstate
 WITH_UNIT = ("dose", "result")  # the others that are numbers count days
 
 # Arrow's name for the type of each plain column.
@@ -65,14 +67,16 @@ def flat(mention: Fields) -> dict[str, Any]:
 
 def described(mention: Fields) -> str:
     """
-    >>> described({"attributes": {"frequency": {"value": 2}, "dose": {"value": 500, "unit": "mg"}}})
-    'dose 500 mg, frequency 2 a day'
+    >>> described({"attributes": {"frequency": {"text": "bd", "value": 2}, "route": {"value": "oral"}}})
+    'route oral, frequency 2 a day'
     """
     return ", ".join(f"{name} {_shown(name, attribute)}" for name, attribute in stated(mention).items())
 
 
 def _shown(name: str, attribute: Fields) -> str:
     value = attribute["value"]
+    if name in NUMERIC_ATTRIBUTES and TWO_NUMBERS.search(attribute["text"]):
+        return " ".join(attribute["text"].split())
     if name == "frequency" and value is None:
         return AS_NEEDED
     if name == "frequency":

@@ -11,7 +11,7 @@ from medmatch.results import Link
 from medmatch.text.inputs import checked_strings
 
 
-class CombinedLinker(Combined, Linker):  # type: ignore[misc]
+class CombinedLinker(Combined, Linker):
     """Answers with the best of the links that each terminology would give alone. `links` has them all."""
 
     kind = Linker

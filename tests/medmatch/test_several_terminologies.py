@@ -176,3 +176,13 @@ def test_they_survive_pickling_and_a_bundle(cli):
 def test_a_frame_names_each_rows_terminology():
     frame = findings_frame(["fever", "thanks"], Detector(terms=BOTH))
     assert frame["terminology"].fillna("").tolist() == [*BOTH, ""]
+
+
+def test_spacy_keeps_equal_ids_in_one_place_apart():
+    nlp = pytest.importorskip("spacy").blank("en")
+    nlp.add_pipe("medmatch", config={"terms": ["site.csv", [{"id": "2", "term": "fever"}]]})
+    spans = nlp("A fever").spans["medmatch"]
+    assert {(span.id_, span.kb_id_, span._.medmatch["term"]) for span in spans} == {
+        ("site.csv", "2", "pyrexia"),
+        ("terms[1]", "2", "fever"),
+    }

@@ -15,6 +15,7 @@ from medmatch.files.records import Record
 from medmatch.files.rows import Row
 from medmatch.jobs.shapes.identities import NOTE_ID, Identities, digest_of
 from medmatch.jobs.shapes.mentions import Sentences, mentions_of
+from medmatch.jobs.shapes.ranges import greatest_dose
 from medmatch.jobs.shapes.shape import Coded, Shape
 from medmatch.results import is_patients
 from medmatch.terminology.readers.athena import SYSTEM as ATHENA
@@ -104,18 +105,21 @@ def _modifiers(mention: Record, system: str | None) -> str:
     modifiers = {
         "code": mention["id"],
         "system": system,
-        "negation": str(mention["status"] == "absent").lower(),
-        "uncertain": str(mention["status"] == "uncertain").lower(),
-        "conditional": str(mention["time"] == "hypothetical").lower(),
+        "negation": mention["status"] == "absent",
+        "uncertain": mention["status"] == "uncertain",
+        "conditional": mention["time"] == "hypothetical",
         "subject": mention["subject"],
-        "resolved": "true" if mention.get("ended") else None,
+        "resolved": mention.get("ended"),
         **{name: value for name, value in attributes.flat(mention).items() if name != "result_number"},
+        "dose_max": greatest_dose(dose) if (dose := attributes.stated(mention).get("dose")) else None,
         "source_codes": ",".join(mention.get("source_codes") or ()) or None,
         **{name: mention.get(name) for name in ("section", "turn", "score", "terminology")},
     }
     pairs = ""
     for name, value in modifiers.items():
-        pair = f";{name}={SEPARATORS.sub(' ', str(value))}"
+        pair = f";{name}=" + SEPARATORS.sub(
+            " ", str(value).lower() if isinstance(value, bool) else str(value)
+        )
         if value is not None and len(pairs) + len(pair) <= LONGEST_MODIFIERS:
             pairs += pair
     return pairs.removeprefix(";")

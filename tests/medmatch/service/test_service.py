@@ -17,6 +17,7 @@ from fastapi.testclient import TestClient
 
 from medmatch import Detector, InputError, Linker, Matcher
 from medmatch.jobs.kinds import DetectJob, LinkJob, MatchJob
+from medmatch.results import ATTRIBUTES
 from medmatch.service.app import make_app
 from medmatch.service.limits import Limits
 from tests.conftest import ROOT
@@ -50,6 +51,18 @@ def test_each_route_gives_the_commands_records(client, cli, slot_model, link_mod
         == "absent"
     )
     assert client.post("/link", json={"texts": []}).json() == {"results": []}
+
+
+def test_the_openapi_schema_names_every_field_of_an_answer_and_every_attribute(client):
+    schemas = client.get("/openapi.json").json()["components"]["schemas"]
+    (detected,) = client.post("/detect", json={"texts": ["queasy"]}).json()["results"]
+    (linked,) = client.post("/link", json={"texts": ["liver cyst"]}).json()["results"]
+    (matched,) = client.post("/match", json={"pairs": [["cyst", "cyst"]]}).json()["results"]
+    finding = detected["terms"][0]
+    records = {"Detected": detected, "Finding": finding, "Mention": finding["mentions"][0]}
+    for name, record in (records | {"Linked": linked, "Matched": matched}).items():
+        assert set(schemas[name]["required"]) <= set(record) <= set(schemas[name]["properties"])
+    assert set(schemas["Mention"]["properties"]["attributes"]["properties"]) == set(ATTRIBUTES)
 
 
 def test_the_openapi_page_needs_no_other_host(client):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from medmatch.files.attributes import stated, value_of
 from medmatch.files.records import Record
+from medmatch.jobs.shapes.fhir.condition import DOUBT
 from medmatch.jobs.shapes.fhir.datatypes import distinct, filled, hl7, notes, words_of
 from medmatch.jobs.shapes.fhir.topic import Topic
 
@@ -25,7 +26,7 @@ def allergies(topic: Topic) -> Iterator[Record]:
         code=topic.concept,
         patient=topic.patient,
         reaction=manifestations and [{"manifestation": manifestations}],
-        note=notes("Mentioned with doubt." if is_doubted else None),
+        note=notes(DOUBT if is_doubted else None),
     )
 
 

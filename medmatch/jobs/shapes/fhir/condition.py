@@ -15,6 +15,7 @@ REMISSION = re.compile(r"(?<!not )\bin (\w+ )?remission", re.IGNORECASE)
 VERIFICATIONS = {"present": "provisional", "absent": "refuted", "uncertain": "unconfirmed"}
 SIDES = {"left": "left side", "right": "right side", "both": "both sides"}
 HISTORY = "Mentioned as history."
+DOUBT = "Mentioned with doubt."
 
 
 def conditions(topic: Topic) -> Iterator[Record]:

@@ -9,8 +9,10 @@ from functools import cache
 from typing import Any
 
 from medmatch import resources
+from medmatch.details.tables import table
 from medmatch.files.attributes import Fields
 from medmatch.files.records import Record, encodable
+from medmatch.languages import installed
 
 HL7 = "http://terminology.hl7.org/CodeSystem"
 LOINC = "http://loinc.org"
@@ -18,7 +20,6 @@ SNOMED = "http://snomed.info/sct"
 UCUM = "http://unitsofmeasure.org"
 UNIT_PART = re.compile(r"(?:10\^(?P<power>\d+)|(?P<amount>[\d.]*))(?P<unit>.*)")  # "10^9", "1.73m2"
 INTERNATIONAL = re.compile(r"i\.?u\b|international|国际", re.IGNORECASE)
-COMPARATORS = {"≤": "<=", "≥": ">=", "＜": "<", "＞": ">"}
 
 
 @cache
@@ -36,6 +37,14 @@ def words_of(entry: Fields) -> str:
     return " ".join(re.sub("[\x00-\x1f]", " ", encodable(entry["text"])).split())
 
 
+def says(name: str, words: str | None) -> bool:
+    """Return whether the words have one of this name's patterns in `details/exports.toml`."""
+    tables = (table(language, "exports", "patterns") for language in installed())
+    return any(
+        re.search(pattern, words or "", re.IGNORECASE) for one in tables for pattern in one.get(name, ())
+    )
+
+
 def notes(*texts: str | None) -> list[Record]:
     return [{"text": text} for text in dict.fromkeys(texts) if text]
 
@@ -49,11 +58,11 @@ def hl7(system: str, code: str) -> Record:
     return {"coding": [{"system": f"{HL7}/{system}", "code": code}]}
 
 
-def snomed(table: str, value: str | None) -> Record | None:
+def snomed(name: str, value: str | None) -> Record | None:
     """Return an attribute's value as a `CodeableConcept`. One that the table lacks is only text."""
     if value is None:
         return None
-    code = codes(table).get(value)
+    code = codes(name).get(value)
     return filled(coding=code and [{"system": SNOMED, "code": code}], text=value)
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 from medmatch.files.attributes import Fields, cycle, stated
 from medmatch.files.records import Record
 from medmatch.jobs.shapes.fhir.datatypes import distinct, filled, quantity, snomed, words_of
+from medmatch.jobs.shapes.ranges import greatest_dose, written_quantities
 
 PARTS = ("dose", "route", "frequency", "duration")
 HOURS = 24
+RATES = ("/second", "/minute", "/hour", "/day", "/week")
 PERIODS = {7: "wk", 30: "mo"}  # by their days
 
 
@@ -34,11 +36,18 @@ def _dosage(parts: dict[str, Fields]) -> Record:
     dose, route, frequency = map(parts.get, PARTS[:3])
     return filled(
         text=_text(parts),
-        timing=(frequency and frequency["value"] and {"repeat": _repeat(frequency["value"])}) or None,
-        asNeededBoolean=(frequency and frequency["value"] is None) or None,
+        **(_when(frequency) if frequency else {}),
         route=route and snomed("route", route["value"]),
-        doseAndRate=dose and [_amount(dose)],
+        doseAndRate=dose and distinct([_amount(dose)]),
     )
+
+
+def _when(frequency: Fields) -> Record:
+    """A range, such as "every 4 to 6 hours", is only in the text."""
+    if frequency["value"] is None:
+        return {"asNeededBoolean": True}
+    is_range = any(one.upper for one in written_quantities(frequency))
+    return {} if is_range else {"timing": {"repeat": _repeat(frequency["value"])}}
 
 
 def _repeat(times_a_day: float) -> Record:
@@ -54,6 +63,12 @@ def _repeat(times_a_day: float) -> Record:
 
 
 def _amount(dose: Fields) -> Record:
-    unit = dose.get("unit")
-    is_rate = bool(unit) and str(unit).endswith(("/second", "/minute", "/hour", "/day", "/week"))
-    return {"rateQuantity" if is_rate else "doseQuantity": quantity(dose["value"], unit, dose["text"])}
+    """The two strengths of "875/125 mg" are only in the text."""
+    if any(one.over for one in written_quantities(dose)):
+        return {}
+    unit, most = dose.get("unit"), greatest_dose(dose)
+    name = "rate" if (unit or "").endswith(RATES) else "dose"
+    least = quantity(dose["value"], unit, dose["text"])
+    if most is None:
+        return {f"{name}Quantity": least}
+    return {f"{name}Range": {"low": least, "high": least | {"value": most}}}

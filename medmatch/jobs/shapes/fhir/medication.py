@@ -4,62 +4,71 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from medmatch.files.attributes import stated, value_of
+from medmatch.files.attributes import main_mention, stated, value_of
 from medmatch.files.records import Record
 from medmatch.jobs.shapes.fhir.allergy import is_allergy
 from medmatch.jobs.shapes.fhir.condition import HISTORY
-from medmatch.jobs.shapes.fhir.datatypes import filled, notes, words_of
+from medmatch.jobs.shapes.fhir.datatypes import filled, notes, says, words_of
 from medmatch.jobs.shapes.fhir.dosage import dosages
 from medmatch.jobs.shapes.fhir.topic import Topic
 
-OF_USE = {"stopped": "stopped", "declined": "not-taken"}
 OF_STATUS = {"present": "active", "absent": "not-taken", "uncertain": "unknown"}
+OF_USE = {"stopped": "stopped", "declined": "not-taken"}
+BY_WORDS = {"stopped": ("on-hold", "completed"), "started": ("intended",)}  # finer statuses of a use
+ENDED = ("stopped", "on-hold", "completed")
 
 
 def medication_statements(topic: Topic) -> Iterator[Record]:
     """A medicine has one statement, so that "takes it ... stop it" never leaves an active one."""
-    mentions = [mention for mention in topic.patients_mentions if not is_allergy(mention)]
-    if not mentions:
+    mentions = list(filter(_is_about_taking, topic.patients_mentions))
+    deciding = _deciding(topic, mentions)
+    if deciding is None:
         return
-    deciding = _deciding(mentions)
-    status = _status(deciding)
-    if status == "active" and len(mentions) < len(topic.patients_mentions) and not stated(deciding):
-        return  # more talk of an allergen is no sign that it is taken
-    use = stated(deciding).get("use")
+    status, use = _status(deciding), stated(deciding).get("use")
     is_history = deciding["time"] == "past" and status == "unknown"
     yield filled(
         resourceType="MedicationStatement",
         status=status,
         medicationCodeableConcept=topic.concept,
         subject=topic.patient,
-        dosage=dosages(_in_force(mentions, status)),
+        dosage=dosages(_in_force(mentions, deciding)),
         note=notes(HISTORY if is_history else None, f"Use: {words_of(use)}" if use else None),
     )
 
 
-def _deciding(mentions: list[Record]) -> Record:
-    """Return the last mention that tells of the medicine's use or denies it; the present before the past."""
+def _is_about_taking(mention: Record) -> bool:
+    """ "Not allergic to penicillin" does not say whether it is taken."""
+    is_denied = mention["status"] == "absent" and "use" not in stated(mention)
+    is_of_allergy = mention["section"] == "allergies" or says("allergy", mention["cue"])
+    return not (is_allergy(mention) or (is_denied and is_of_allergy))
 
-    def weight(mention: Record) -> tuple[bool, bool]:
-        is_telling = "use" in stated(mention) or mention["status"] == "absent" or bool(mention.get("ended"))
-        return _status(mention) != "unknown", is_telling
 
-    return max(reversed(mentions), key=weight)
+def _deciding(topic: Topic, mentions: list[Record]) -> Record | None:
+    """Return the mention that decided the finding. If that is an allergy, only the medicine's end is told."""
+    main = main_mention(topic.finding)
+    place = main["turn"], main["start"]
+    own = next((one for one in mentions if (one["turn"], one["start"]) == place), None)
+    if own is None:
+        return next((one for one in reversed(mentions) if _status(one) in ENDED), None)
+    alike = (one for one in reversed(mentions) if one["status"] == own["status"] and "use" in stated(one))
+    return own if _status(own) != "active" else next(alike, own)
 
 
 def _status(mention: Record) -> str:
     """What was taken in the past may or may not be taken still."""
+    use = stated(mention).get("use", {"value": None})
     if mention["status"] == "uncertain":
         return "unknown"
-    if status := OF_USE.get(value_of(mention, "use")):
-        return status
-    if mention.get("ended"):
-        return "stopped"
+    for status in BY_WORDS.get(use["value"], ()):
+        if says(status, use["text"]) and mention["time"] != "past":
+            return status
+    if use["value"] in OF_USE or mention.get("ended"):
+        return OF_USE.get(use["value"], "stopped")
     return "unknown" if mention["time"] == "past" else OF_STATUS[mention["status"]]
 
 
-def _in_force(mentions: list[Record], status: str) -> list[Record]:
+def _in_force(mentions: list[Record], deciding: Record) -> list[Record]:
     """Return the mentions whose dosage goes with the status. A change puts aside what came before it."""
-    same = [mention for mention in mentions if _status(mention) == status]
+    same = [one for one in mentions if (one["status"], one["time"]) == (deciding["status"], deciding["time"])]
     changes = [number for number, mention in enumerate(same) if value_of(mention, "use") == "changed"]
     return same[max(changes, default=0) :]

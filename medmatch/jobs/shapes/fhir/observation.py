@@ -2,40 +2,35 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cache
 
-from medmatch.files.attributes import Fields, number_of, stated, value_of
+from medmatch.files.attributes import stated, value_of
 from medmatch.files.records import Record
-from medmatch.jobs.shapes.fhir.condition import HISTORY, body_site
-from medmatch.jobs.shapes.fhir.datatypes import LOINC, codes, filled, hl7, notes, quantity, snomed, words_of
+from medmatch.jobs.shapes.fhir.condition import DOUBT, HISTORY, body_site
+from medmatch.jobs.shapes.fhir.datatypes import LOINC, codes, filled, hl7, notes
+from medmatch.jobs.shapes.fhir.results import value_elements
 from medmatch.jobs.shapes.fhir.topic import Topic
 from medmatch.terminology import normalise
 from medmatch.terminology.examinations import Examination, examinations
 
-PAIR = re.compile(r"(\d+(?:\.\d+)?)/(\d+(?:\.\d+)?)")
 BLOOD_PRESSURE = "Blood pressure"
-COMPONENTS = ("Systolic blood pressure", "Diastolic blood pressure")
 INTERPRETATIONS = {"high": "H", "low": "L", "normal": "N"}
-CATEGORIES = {
-    "vital": "vital-signs",
-    "measure": "vital-signs",
-    "laboratory": "laboratory",
-    "imaging": "imaging",
-}
-# FHIR's profile for vital signs demands a time, and a text has none.
-UNKNOWN = {
-    "extension": [
-        {"url": "http://hl7.org/fhir/StructureDefinition/data-absent-reason", "valueCode": "unknown"}
-    ]
-}
+CATEGORIES = {"vital": "vital-signs", "laboratory": "laboratory", "imaging": "imaging"}
+CATEGORIES["measure"] = CATEGORIES["vital"]
+DATA_ABSENT = "http://hl7.org/fhir/StructureDefinition/data-absent-reason"
+NO_TIME = {
+    "extension": [{"url": DATA_ABSENT, "valueCode": "unknown"}]
+}  # a vital sign's profile demands a time
+NO_VALUE = {"dataAbsentReason": hl7("data-absent-reason", "unknown")}
+BY_RANGE = "Interpreted by a reference range, and not by the text's words."
 
 
 def observations(topic: Topic) -> Iterator[Record]:
     """Each reading is one. A test that is only named has none."""
     examination = _examination(topic.concept)
     category = examination and CATEGORIES.get(examination.kind)
+    is_pressure = examination is not None and examination.name == BLOOD_PRESSURE
     for mention in filter(is_reading, topic.patients_mentions):
         result, flag = stated(mention).get("result"), INTERPRETATIONS.get(value_of(mention, "flag"))
         yield filled(
@@ -44,40 +39,27 @@ def observations(topic: Topic) -> Iterator[Record]:
             category=category and [hl7("observation-category", category)],
             code=_in_unit(topic.concept, examination, result.get("unit") if result else None),
             subject=topic.patient,
-            effectivePeriod=UNKNOWN if category == "vital-signs" else None,
-            **(
-                _value(result, examination)
-                if result
-                else {"dataAbsentReason": hl7("data-absent-reason", "unknown")}
-            ),
+            effectivePeriod=NO_TIME if category == "vital-signs" else None,
+            **(value_elements(result, is_pressure) if result else NO_VALUE),
             interpretation=flag and [hl7("v3-ObservationInterpretation", flag)],
             bodySite=body_site(mention),
-            note=notes(
-                HISTORY if mention["time"] == "past" else None,
-                "Mentioned with doubt." if mention["status"] == "uncertain" else None,
-            ),
+            note=notes(*_remarks(mention)),
         )
 
 
 def is_reading(mention: Record) -> bool:
-    return not stated(mention).keys().isdisjoint(("result", "flag"))
+    """A denied one, as in "never had a pulse of 150", is none."""
+    return mention["status"] != "absent" and not stated(mention).keys().isdisjoint(("result", "flag"))
 
 
-def _value(result: Fields, examination: Examination | None) -> Record:
-    unit = result.get("unit")
-    if (number := number_of(result)) is not None:
-        return {"valueQuantity": quantity(number, unit, result["text"])}
-    if result["value"] in codes("result"):
-        return {"valueCodeableConcept": snomed("result", result["value"])}
-    pair = PAIR.fullmatch(result["value"])
-    if not (pair and examination and examination.name == BLOOD_PRESSURE):
-        return {"valueString": words_of(result)}
-    components = []
-    for name, written in zip(COMPONENTS, pair.groups(), strict=True):
-        code = {"coding": [{"system": LOINC, "code": examinations()[name].loinc}], "text": name}
-        value = int(written) if written.isdecimal() else float(written)
-        components.append({"code": code, "valueQuantity": quantity(value, unit)})
-    return {"component": components}
+def _remarks(mention: Record) -> Iterator[str]:
+    result, flag = map(stated(mention).get, ("result", "flag"))
+    if mention["time"] == "past":
+        yield HISTORY
+    if mention["status"] == "uncertain":
+        yield DOUBT
+    if result and flag and result["start"] == flag["start"]:
+        yield BY_RANGE
 
 
 @cache
