@@ -59,6 +59,9 @@ def described(folder):
 JOBS = {"detect": detected, "status": statuses, "match": matched, "link": linked, "index": searched}
 JOBS["bundle"] = lambda folder: linked(folder, "bundle")
 JOBS["descriptions"] = described
+JOBS["members"] = lambda folder: [
+    [name, len(one)] for name, one in Detector(folder / "bundle").terminology.members.items()
+]
 JOBS["systems"] = lambda folder: [[t.system, len(t.names)] for t in Detector(folder / "bundle").terminology]
 
 

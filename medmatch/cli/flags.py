@@ -8,7 +8,7 @@ from typing import Any
 from medmatch.errors import InputError
 from medmatch.terminology import SynonymFile, Terminologies, TerminologyFile
 from medmatch.terminology.abbreviations import read_abbreviations
-from medmatch.terminology.loading import BUILT_IN
+from medmatch.terminology.file import BUILT_IN
 from medmatch.terminology.model import as_tuple
 
 # The flags that change a terminology. Each takes several values, and may be repeated.

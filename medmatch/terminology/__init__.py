@@ -1,7 +1,8 @@
 """Terminologies, and the files that they come from."""
 
+from medmatch.terminology.file import TerminologyFile
 from medmatch.terminology.icd10cm_codes import warn_if_ended
-from medmatch.terminology.loading import TerminologyFile, load_terminology, terminology_source
+from medmatch.terminology.loading import load_terminology, terminology_source
 from medmatch.terminology.model import ICD10CM, Term, Terminology, normalise
 from medmatch.terminology.roll_up import RollUp
 from medmatch.terminology.several import Terminologies

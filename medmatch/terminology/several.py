@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, count
@@ -14,9 +14,11 @@ from typing import Any
 
 from medmatch.errors import InputError
 from medmatch.files.arrays import LazyList
+from medmatch.terminology import clinical
+from medmatch.terminology.file import BUILT_IN, Labels, TerminologyFile
 from medmatch.terminology.hierarchy import Hierarchy
-from medmatch.terminology.loading import BUILT_IN, Labels, TerminologyFile, load_terminology
 from medmatch.terminology.model import Term, Terminology
+from medmatch.terminology.readers import objects
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +27,7 @@ SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson", ".parquet"),
     *(".obo", ".xml", ".rrf", ".asc", ".scel", ".zip", ".gz"),
 )
-ORDINARY_WORDS = frozenset({"clinical"})  # built-in names that a list of categories may have too
+ORDINARY_WORDS = frozenset({clinical.NAME})  # built-in names that a list of categories may have too
 
 
 class Terminologies(Terminology):
@@ -47,19 +49,10 @@ class Terminologies(Terminology):
         """Each item is anything that `terms` accepts. A file gives its name, and anything else its place."""
         sources: dict[str, Terminology | TerminologyFile] = {}
         for number, item in enumerate(items):
-            source = TerminologyFile(item) if isinstance(item, str | Path) else item
-            if isinstance(source, Terminologies):
-                named = source.sources
-            elif isinstance(source, TerminologyFile):
-                named = {
-                    source.name.lower() if source.built_in else Path(source.name).absolute().name: source
-                }
-            else:
-                named = {f"terms[{number}]": load_terminology(source)}
-            for name, one in named.items():
-                if all(one.digest != other.digest for other in sources.values()):  # else it was given twice
+            for name, source in _named(item, number).items():
+                if all(source.digest != other.digest for other in sources.values()):  # else given twice
                     free = (name if n == 1 else f"{name} ({n})" for n in count(1))
-                    sources[next(new for new in free if new not in sources)] = one
+                    sources[next(new for new in free if new not in sources)] = source
         return cls(sources)
 
     def __bool__(self) -> bool:
@@ -71,7 +64,9 @@ class Terminologies(Terminology):
 
     @cached_property
     def members(self) -> dict[str, Terminology]:
-        return {name: load_terminology(source) for name, source in self.sources.items()}
+        return {
+            name: one if isinstance(one, Terminology) else one.read() for name, one in self.sources.items()
+        }
 
     def member(self, name: str | None) -> Terminology:
         return self if name is None else self.members[name]
@@ -122,6 +117,15 @@ class _AllTerms(LazyList[Term]):
         return replace(term, system=member.system_of(term))
 
 
+def _named(item: Any, number: int) -> Mapping[str, Terminology | TerminologyFile]:
+    source = TerminologyFile(item) if isinstance(item, str | Path) else item
+    if isinstance(source, Terminologies):
+        return source.sources
+    if isinstance(source, TerminologyFile):
+        return {source.name.lower() if source.built_in else Path(source.name).absolute().name: source}
+    return {f"terms[{number}]": source if isinstance(source, Terminology) else objects.read(source)}
+
+
 def lists_terminologies(terms: Any) -> bool:
     """Tell a list of terminologies from a list of terms: one item is surely a terminology, and all may be.
 
@@ -159,4 +163,4 @@ def _may_be_terminology(item: Any) -> bool:
     if isinstance(item, str):
         return _is_terminology(item) or os.path.exists(os.path.expanduser(item))
     is_entry = isinstance(item, Term) or (isinstance(item, Mapping) and isinstance(item.get("term"), str))
-    return (not is_entry and hasattr(item, "__len__")) or _is_no_term(item)
+    return _is_no_term(item) or (isinstance(item, Sized) and not is_entry)

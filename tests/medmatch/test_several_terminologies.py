@@ -181,8 +181,8 @@ def test_a_frame_names_each_rows_terminology():
 def test_spacy_keeps_equal_ids_in_one_place_apart():
     nlp = pytest.importorskip("spacy").blank("en")
     nlp.add_pipe("medmatch", config={"terms": ["site.csv", [{"id": "2", "term": "fever"}]]})
-    spans = nlp("A fever").spans["medmatch"]
-    assert {(span.id_, span.kb_id_, span._.medmatch["term"]) for span in spans} == {
+    doc = nlp("A fever")
+    assert {(span.id_, span.kb_id_, span._.medmatch["term"]) for span in doc.spans["medmatch"]} == {
         ("site.csv", "2", "pyrexia"),
         ("terms[1]", "2", "fever"),
     }

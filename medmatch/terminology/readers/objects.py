@@ -8,12 +8,19 @@ from typing import Any
 from medmatch.errors import InputError
 from medmatch.files import columns
 from medmatch.files.rows import Row
-from medmatch.terminology.model import Term
-from medmatch.terminology.readers.table import COLUMNS, DESCRIPTION, PARENTS, with_ids
+from medmatch.terminology.model import Term, Terminology
+from medmatch.terminology.readers.table import COLUMNS, DESCRIPTION, PARENTS, terminology_of, with_ids
 from medmatch.text.inputs import is_missing
 
 
-def given_terms(terms: Any) -> Iterator[Row | Term]:
+def read(terms: Any) -> Terminology:
+    terminology = terminology_of(_given_terms(terms), "terms")
+    if not terminology:
+        raise InputError("The vocabulary is empty. Pass at least one term.")
+    return terminology
+
+
+def _given_terms(terms: Any) -> Iterator[Row | Term]:
     if hasattr(terms, "column_names"):
         yield from _terms_in_columns({name: _column(terms[name]) for name in terms.column_names})
     elif hasattr(terms, "columns"):
