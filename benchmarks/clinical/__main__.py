@@ -30,7 +30,7 @@ ABOUT_LOOKALIKES = (
 def lookalikes(terminology: Terminology, entries: Iterable[Record]) -> list[str]:
     """Return the words that would be corrected to a term, although only other entries have them."""
     names = verbatim_names(terminology, ENGLISH)
-    speller, terms = NameSpeller(names, ENGLISH, ()), {name.words: name.term for name in names}
+    speller, terms = NameSpeller(names, ENGLISH, (), ()), {name.words: name.term for name in names}
     found: set[str] = set()
     variants: set[str] = set()
     for entry in entries:

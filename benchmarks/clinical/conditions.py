@@ -31,6 +31,8 @@ UNSAID = re.compile(
     r"[,;:()\[\]/]|\d{3}| - |^(?:other|obsolete)\b|\b(?:NOS|NEC|unspecified|susceptibility)\b", re.I
 )
 COMMONEST_SYNONYM = 3.0  # a Zipf frequency. A vocabulary's synonym of one commoner word has other senses
+EPONYM = re.compile(r"([A-Z][a-z]+(?:-[A-Z][a-z]+)*)(?:'s)? (?:[Dd]isease|[Ss]yndrome)")
+COMMONEST_EPONYM, COMMONEST_WORD = 2.7, 4.3  # below "Turner", which is a person too; and below "sharp"
 LONGEST_NAME = 6  # words
 
 
@@ -154,14 +156,25 @@ def _synonyms(idea: Idea, ideas: Ideas, taken: set[str]) -> dict[str, str]:
     """Return names by their shared form. An entry that only shares a synonym lends no others."""
     published = [name for one in idea.entries.values() for name in (natural_name(one), *one.synonyms)]
     found: dict[str, str] = {}
-    for name in [*idea.synonyms, *filter(_is_said, published)]:
+    for name in [*idea.synonyms, *filter(_is_said, published), *_eponyms(idea)]:
         form = shared_form(name)
         if form not in taken and form != shared_form(idea.name) and ideas.holders.get(form, idea) is idea:
             found.setdefault(form, name)
     return found
 
 
+def _eponyms(idea: Idea) -> Iterator[str]:
+    """Yield "Ehlers-Danlos" for "Ehlers-Danlos syndrome". MONDO has capitals only for names."""
+    for name in idea.entries[MONDO].names if MONDO in idea.entries else ():
+        if (found := EPONYM.fullmatch(name)) and not re.search("(?:al|ic|ous|ary|[iu]s|ia)$", found[1]):
+            is_rare = ENGLISH.forms.commonness(found[1].lower()) < COMMONEST_EPONYM
+            if "-" in found[1] or (is_rare and idea.is_everyday):
+                yield found[1]
+
+
 def _is_said(name: str) -> bool:
+    if (found := EPONYM.fullmatch(name)) and ENGLISH.forms.commonness(found[1].lower()) > COMMONEST_WORD:
+        return False  # "Hers disease"
     if " " not in name and (acronym_of(name) or name.isupper() or any(map(str.isdigit, name))):
         return False
     is_ordinary = ENGLISH.forms.commonness(name.lower()) > COMMONEST_SYNONYM

@@ -24,7 +24,7 @@ from medmatch.resolving import without_overlaps
 from medmatch.retrieval.retriever import Retriever
 from medmatch.scoring.encoder import EncoderScorer
 from medmatch.scoring.texts import TextScorer
-from medmatch.scoring.verbatim import outside, unclaimed
+from medmatch.scoring.verbatim import as_diagnosed, outside, unclaimed
 from medmatch.scoring.verifier import shipped_verifier
 from medmatch.terminology import Term, Terminology, TerminologyFile, terminology_source
 from medmatch.text.document import Document
@@ -92,13 +92,12 @@ class Scoring:
         """A verbatim term is found by its names alone, whatever the scorer makes of it."""
         usual, named = self.calibration.threshold, self.verbatim(document)
         if self.verbatim.terms:
-            proposals = outside(
-                named, [one for one in proposals if one.term not in self.verbatim.terms], document
-            )
-        kept = proposals if self.tspmn else without_overlaps(proposals, usual)
-        return kept + unclaimed(
-            named, [one for one in kept if one.score >= usual], document, self.terminology
-        )
+            proposals = [one for one in proposals if one.term not in self.verbatim.terms]
+            proposals = outside(named, proposals, document, self.terminology)
+        if not self.tspmn:
+            proposals = without_overlaps([as_diagnosed(one, self.terminology) for one in proposals], usual)
+        sure = [one for one in proposals if one.score >= usual]
+        return proposals + unclaimed(named, sure, document, self.terminology)
 
     def _open_default(self, model: Model, terms: Any, adapted: dict[str, Any]) -> Model:
         """Return the model if it is a sentence encoder or a trained linker, which reads beside the default.

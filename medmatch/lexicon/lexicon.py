@@ -21,6 +21,7 @@ from medmatch.lexicon.names import NameWord, Origin, name_words
 from medmatch.lexicon.swaps import Substitutions
 from medmatch.lexicon.verbatim import VerbatimName, verbatim_names
 from medmatch.terminology import Terminology
+from medmatch.terminology.clinical import is_diagnosis
 from medmatch.text.short_forms import ShortForms
 
 LEAST_SWAP = 0.55  # a reliability that takes two terms in which the words are interchangeable
@@ -94,8 +95,13 @@ class Lexicon:
         names = _distinct_names(entries.all, is_in_capitals(terminology), language)
         strings = sorted({string for words in names.values() for word in words for string in word[:2]})
         positions = {string: position for position, string in enumerate(strings)}
+        whole = {position for position, term in enumerate(terminology) if is_diagnosis(term)}
         rows = [
-            (positions[word.unit], positions[word.form], _flags(word, entry.origin, language))
+            (
+                positions[word.unit],
+                positions[word.form],
+                _flags(word, entry.origin, language) | REQUIRED * (entry.term in whole),
+            )
             for entry, words in names.items()
             for word in words
         ]

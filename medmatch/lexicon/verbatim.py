@@ -20,6 +20,7 @@ JOINERS = frozenset("-/.#")  # marks that a writer may put between a name's word
 SHORTEST_CORRECTED, LONG_ENOUGH_FOR_TWO_EDITS, SHORTEST_JOINED = 6, 9, 6
 MOST_EDITS = 3  # between words that sound the same, such as "siprofloksasin" and "ciprofloxacin"
 COMMONEST_MISSPELLING = 2.0  # a Zipf frequency. Above it, a spelling is a word or somebody's name
+RIVAL = -1  # in place of a term's position
 LOOKALIKES = clinical.FILE.with_name("lookalikes.txt")
 
 
@@ -80,21 +81,19 @@ class NameSpeller:
     """Corrects a misspelt word to a verbatim name, unless it is as near to that of another term.
 
     Args:
-        others: The words that are known to mean something else.
+        rivals: The words of other terms' names. A word that is as near to one of them is not corrected.
+        lookalikes: The words that are known to mean something else.
     """
 
-    def __init__(self, names: Iterable[VerbatimName], language: Language, others: Container[str]) -> None:
-        self._forms, self._others = language.forms, others
-        self._terms: dict[str, int] = {}
+    def __init__(
+        self, names: Iterable[VerbatimName], language: Language, rivals: Iterable[str], lookalikes: Container[str]
+    ) -> None:
+        self._forms, self._lookalikes = language.forms, lookalikes
+        self._terms = dict.fromkeys(rivals, RIVAL) | {name.words: name.term for name in reversed(list(names))}
         self._by_initial: dict[str, list[str]] = defaultdict(list)
-        for name in names:
-            if (
-                len(name.words) >= SHORTEST_CORRECTED
-                and name.words.isalpha()
-                and name.words not in self._terms
-            ):
-                self._terms[name.words] = name.term
-                self._by_initial[self._initial(name.words)].append(name.words)
+        for word in self._terms:
+            if len(word) >= SHORTEST_CORRECTED and word.isalpha():
+                self._by_initial[self._initial(word)].append(word)
         self.correction = lru_cache(2**16)(self._correction)
 
     def _initial(self, word: str) -> str:
@@ -103,21 +102,19 @@ class NameSpeller:
     def _correction(self, word: str) -> str | None:
         if len(word) < SHORTEST_CORRECTED or word in self._terms or not word.isalpha():
             return None
-        if self._forms.commonness(word) > COMMONEST_MISSPELLING or word in self._others:
+        if self._forms.commonness(word) > COMMONEST_MISSPELLING or word in self._lookalikes:
             return None
         choices = self._by_initial.get(self._initial(word), [])
         near = process.extract(word, choices, scorer=OSA.distance, score_cutoff=MOST_EDITS, limit=None)
-        edits = {other: self._edits(word, other, distance) for other, distance, _ in near}
-        fewest = min(edits.values(), default=MOST_EDITS)
-        best = [other for other, count in edits.items() if count == fewest]
-        is_plain = fewest <= 1 and len({self._terms[other] for other in best}) == 1
-        return best[0] if is_plain else None
+        slips = [other for other, distance, _ in near if self._is_a_slip(word, other, distance)]
+        terms = {self._terms[other] for other in slips}
+        return slips[0] if len(terms) == 1 and RIVAL not in terms else None
 
-    def _edits(self, word: str, other: str, distance: int) -> int:
-        """In a long word, letters that sound the same cost nothing, and one vowel for another is a slip."""
-        sounds = self._forms.sound(word), self._forms.sound(other)
-        if sounds[0] == sounds[1]:
-            return 1
-        if len(word) < LONG_ENOUGH_FOR_TWO_EDITS:
-            return distance + (len(word) == SHORTEST_CORRECTED and word[-1] != other[-1])
-        return min(distance, OSA.distance(*sounds)) if distance <= 2 else distance
+    def _is_a_slip(self, word: str, other: str, distance: int) -> bool:
+        """One wrong letter is. In a name that is in use, so are any that sound the same, and one besides."""
+        if distance == 1:
+            return len(word) > SHORTEST_CORRECTED or word[-1] == other[-1]
+        if not self._forms.commonness(other):
+            return False
+        allowed = distance < MOST_EDITS and len(word) >= LONG_ENOUGH_FOR_TWO_EDITS
+        return OSA.distance(self._forms.sound(word), self._forms.sound(other)) <= allowed

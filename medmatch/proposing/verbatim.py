@@ -62,7 +62,7 @@ class VerbatimFinder:
         self._names: Phrases[VerbatimName] = Phrases()
         for name in names:
             self._names.add(tuple(name.words.split()), name)
-        self._speller = NameSpeller(names, lexicon.language, lookalikes().union(lexicon.strings))
+        self._speller = NameSpeller(names, lexicon.language, lexicon.strings if names else (), lookalikes())
 
     def __call__(self, document: Document) -> list[Proposal]:
         """Return the mentions in the order of the text. None overlaps another."""

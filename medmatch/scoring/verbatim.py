@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from medmatch.languages import Role
 from medmatch.languages.tokens import tokenize
@@ -10,21 +11,39 @@ from medmatch.proposing.proposal import Proposal
 from medmatch.proposing.verbatim import VerbatimFinder, cue
 from medmatch.scoring.phrases import Scored
 from medmatch.terminology import Terminology
-from medmatch.text.document import Document, Span
+from medmatch.terminology.clinical import EXAMINATION, is_diagnosis
+from medmatch.text.document import Document
+
+DESCRIBED = 0.7  # of a described disease's score. In notes and consultations, most that this drops were wrong
 
 
-def outside(named: Sequence[Proposal], scored: Sequence[Proposal], document: Document) -> list[Proposal]:
-    """Return the scored mentions that have a word of their own: a flu jab is no flu."""
-    taken = {(one.span.turn, piece) for one in named for piece in one.span.pieces}
+def outside(
+    named: Sequence[Proposal], scored: Sequence[Proposal], document: Document, terminology: Terminology
+) -> list[Proposal]:
+    """Return the scored mentions that say more than the verbatim ones among their words do.
 
-    def has_own_word(span: Span) -> bool:
-        free = [piece for piece in span.pieces if (span.turn, piece) not in taken]
-        if len(free) == len(span.pieces):
+    A flu jab is no flu, and "pulse 76" is no bradycardia. "Pulse is slow" may be.
+    """
+    slots = {(one.span.turn, piece): terminology[one.term].slot for one in named for piece in one.span.pieces}
+
+    def says_more(mention: Proposal) -> bool:
+        turn, pieces, language = mention.span.turn, mention.span.pieces, document.language
+        free = [piece for piece in pieces if (turn, piece) not in slots]
+        if len(free) == len(pieces):
             return True
-        tokens = (token for piece in free for token in tokenize(document.contents[span.turn], *piece))
-        return any(document.language.role(token.form) is Role.CONTENT for token in tokens)
+        tokens = [token for piece in free for token in tokenize(document.contents[turn], *piece)]
+        if mention.is_paraphrase and EXAMINATION in {slots.get((turn, piece)) for piece in pieces}:
+            return bool(cue(language, EXAMINATION, "beside").search(document.words_at(mention.span)))
+        return any(language.role(token.form) is Role.CONTENT for token in tokens)
 
-    return [one for one in scored if has_own_word(one.span)] if taken else list(scored)
+    return list(filter(says_more, scored))
+
+
+def as_diagnosed(mention: Proposal, terminology: Terminology) -> Proposal:
+    """A diagnosis is seldom made by describing it, and never by one related word: a bee is no sting."""
+    if not (mention.is_paraphrase and is_diagnosis(terminology[mention.term])):
+        return mention
+    return replace(mention, score=round(mention.score * DESCRIBED * (len(mention.span.pieces) > 1), 4))
 
 
 def unclaimed(

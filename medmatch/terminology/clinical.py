@@ -29,6 +29,11 @@ def local_id(name: str) -> str:
     return "MEDMATCH:" + re.sub(r"\W+", "-", name.lower().replace("'", "")).strip("-")
 
 
+def is_diagnosis(term: Term) -> bool:
+    """Return whether it is a coded disease, which a text must name in full: arteries are no artery disease."""
+    return term.slot == DISEASE and term.system is not None
+
+
 def examinations_digest() -> str:
     return resources.digest((examinations.FILE,))
 
