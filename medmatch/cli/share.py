@@ -1,10 +1,13 @@
-"""`medmatch export` and `medmatch push`."""
+"""`medmatch ready`, `medmatch export` and `medmatch push`."""
 
 from __future__ import annotations
 
 import argparse
 import json
+import logging
+import pkgutil
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from medmatch.cli.flags import add_layout_flags
@@ -13,10 +16,21 @@ from medmatch.files.cells import as_text
 from medmatch.files.layout import Layout
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.hub import check_publishable, push_to_hub
+from medmatch.models.ready import write_ready
 from medmatch.text.inputs import with_two_roles
+
+logger = logging.getLogger(__name__)
+
+# For each kind of ready model, the function that writes it as a checkpoint into an empty folder.
+READY_WRITERS: dict[str, str] = {}
 
 
 def add_commands(commands: Any) -> None:
+    ready = commands.add_parser("ready", help="write a ready model as an ordinary checkpoint, with its card")
+    ready.add_argument("kind", choices=list(READY_WRITERS), help="slots is the TSPMN, and pairs the DA-BiMPM")
+    ready.add_argument("--output", metavar="DIR", type=Path, required=True, help="a new folder")
+    ready.set_defaults(run=_ready)
+
     export = commands.add_parser("export", help="a model to ONNX, or a data set to Parquet")
     what = export.add_mutually_exclusive_group(required=True)
     what.add_argument("--model", metavar="DIR|REPO", help="a TSPMN, DA-BiMPM, linker or sentence encoder")
@@ -40,6 +54,11 @@ def add_commands(commands: Any) -> None:
 def _add_hub_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--hub_model_id", metavar="OWNER/NAME", help="default: the folder's name")
     parser.add_argument("--public", action="store_true", help="publish it, even if it was private")
+
+
+def _ready(flags: argparse.Namespace) -> None:
+    write_ready(pkgutil.resolve_name(READY_WRITERS[flags.kind]), flags.output)
+    logger.info("Wrote %s. It loads with `transformers` alone.", flags.output)
 
 
 def _push(flags: argparse.Namespace) -> None:

@@ -13,6 +13,7 @@ from medmatch.files.cache import also_look_in
 from medmatch.files.checksums import is_intact
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import BUNDLE_FILE, Kind
+from medmatch.models.ready import is_ready
 from medmatch.terminology import Terminology, stored
 
 FORMAT_VERSION = 3  # it may have several terminologies, and its terms may each have a code system
@@ -34,7 +35,7 @@ class Bundle:
     @classmethod
     def of(cls, model: str | Path | None) -> Bundle:
         """Open what was passed as a model. Anything but a bundle stands as the `model` of an empty one."""
-        if model is None or not Path(model, BUNDLE_FILE).expanduser().is_file():
+        if model is None or is_ready(model) or not Path(model, BUNDLE_FILE).expanduser().is_file():
             return cls(model=model)
         folder = Path(model).expanduser().resolve()
         finish_saving(folder)
@@ -54,7 +55,8 @@ class Bundle:
 
     @property
     def kind(self) -> Kind | None:
-        return None if self.model is None else Checkpoint.open(self.model).kind
+        """None too for `ready`, which is of whatever kind the job needs."""
+        return None if self.model is None or is_ready(self.model) else Checkpoint.open(self.model).kind
 
     def model_for(self, *kinds: Kind) -> str | Path | None:
         """Return its model. A bundle serves every job, so it passes over a model that is another job's."""
@@ -63,5 +65,5 @@ class Bundle:
     @property
     def stamp(self) -> list[object]:
         """Changes whenever one of its models or its terminology does."""
-        models = filter(None, (self.model, self.retriever, self.encoder))
+        models = (one for one in (self.model, self.retriever, self.encoder) if one and not is_ready(one))
         return [self.terminology and self.terminology.digest, *(Checkpoint.open(one).stamp for one in models)]

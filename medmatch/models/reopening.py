@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from medmatch import __version__, resources
 from medmatch.models.bundle import Bundle
+from medmatch.models.ready import READY, is_ready
 
 
 class Reopenable(ABC):
@@ -50,5 +51,7 @@ def from_anywhere(model: str | Path | None) -> str | None:
     """Return a model's name, or its path in a form that does not depend on the working folder."""
     if model is None:
         return None
+    if is_ready(model):
+        return READY
     path = Path(model).expanduser()
     return str(path.resolve() if path.exists() else model)
