@@ -20,6 +20,7 @@ DIGITS = rf"{FRACTION}|{THOUSANDS}|{DECIMAL_COMMA}|\d{{1,12}}(?:[.·．]\d{{1,12
 # Dates, times of day, telephone numbers and versions, whose parts are no quantities.
 NO_QUANTITY = r"\d+(?P<mark>[/.-])\d+(?:(?P=mark)\d+)+|\d\d?:\d\d(?::\d\d)?(?!\d)|\d{13,}"
 POWER = r"[x×*] ?10 ?(?:[\^*e] ?\d\d?|\d\d?(?=/)|[²³⁴-⁹¹]{1,2})"  # x10^9
+SPACE = r"[^\S\r\n]"
 EDGE = r"(?![a-zµμ])"
 
 
@@ -84,10 +85,12 @@ class Grammar:
         divisor = rf"(?: ?/ ?| ?(?:{words['per']}) ?)(?P<amount>\d+(?:\.\d+)?)? ?(?P<divisor>{unit})"
         self.divisor = re.compile(divisor, re.IGNORECASE)
         self.pattern = re.compile(
-            rf"(?={words['start']}|[\d.¼-¾⅓⅔])(?:(?P<skipped>{NO_QUANTITY})|(?P<value>{number})"
+            rf"(?={words['start']}|[\d.¼-¾⅓⅔])(?:(?P<skipped>{NO_QUANTITY}|{words['skipped']})"
+            rf"|(?P<value>{number})"
             rf"(?:/(?P<over>{DIGITS})| ?(?:[-–—~～]|{words['to']}) ?(?P<upper>{number}))?"
-            rf"(?: ?(?P<power>{POWER}))?"
-            rf"(?:(?:{words['link']}|[ -]?)(?P<unit>{unit})(?P<half>{words['half']})?)?)",
+            rf"(?:{SPACE}?(?P<power>{POWER}))?"
+            rf"(?:(?:{words['link']}|{SPACE}?|-)(?!{words['no_unit']})"
+            rf"(?P<unit>{unit})(?P<half>{words['half']})?)?)",
             re.IGNORECASE,
         )
 

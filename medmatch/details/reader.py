@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from medmatch.context import Context
+from medmatch.details.conditions import read_conditions
 from medmatch.details.kinds import Kinds
+from medmatch.details.medicines import read_medicines
 from medmatch.details.model import Qualified
 from medmatch.proposing.proposal import Proposal
 from medmatch.terminology import Terminology
@@ -20,7 +22,7 @@ class DetailReader:
 
     def __init__(self, terminology: Terminology) -> None:
         self.kinds = Kinds(terminology)
-        self.readers: list[AttributeReader] = []
+        self.readers: list[AttributeReader] = [read_medicines, read_conditions]
 
     def __call__(self, document: Document, pairs: Sequence[tuple[Proposal, Context]]) -> list[Qualified]:
         mentions = [Qualified(document, one, context, self.kinds(one.term)) for one, context in pairs]

@@ -69,10 +69,14 @@ class Document:
 
     def sentence_at(self, span: Span) -> Sentence | None:
         """Return the sentence in which a span starts, or else the next one of its turn."""
+        number = self.sentence_number(span)
+        return None if number is None else self.sentences[number]
+
+    def sentence_number(self, span: Span) -> int | None:
         place = bisect_right(
             self.sentences, (span.turn, span.start), key=lambda one: (one.turn, one.tokens[-1].end)
         )
-        return next((one for one in self.sentences[place : place + 1] if one.turn == span.turn), None)
+        return place if place < len(self.sentences) and self.sentences[place].turn == span.turn else None
 
     def words_at(self, span: Span) -> str:
         return self.contents[span.turn][span.start : span.end]

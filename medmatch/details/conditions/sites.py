@@ -1,0 +1,94 @@
+"""Reads where a finding is: a run of words such as "left lower back" gives its side and its site."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from medmatch.details.cues import WORD, Meaning, phrases_of
+from medmatch.details.lines import Line, give
+from medmatch.details.model import Qualified
+from medmatch.details.tables import table
+from medmatch.languages import Language
+from medmatch.languages.phrases import Phrases
+from medmatch.languages.tokens import tokenize
+
+PLACE = frozenset(("side", "position", "site"))
+DESCRIBING = PLACE | {"link", "local", "partly"}
+SIDES = ("left", "right", "both")
+
+
+@cache
+def condition_phrases(language: Language) -> Phrases[Meaning]:
+    """Return the cues of conditions, with each body part and its plural as a site."""
+    phrases = phrases_of(language, "conditions")
+    words = table(language, "conditions", "words")
+    for part in sorted(language.words("body_parts").difference(words.get("no_site", ()))):
+        forms = tuple(token.form for token in tokenize(part))
+        plurals = (f"{part}s", f"{part}es", f"{part[:-1]}ies") if len(forms) == 1 else ()
+        for wording in (forms, *((one,) for one in plurals if language.forms.singular(one) == part)):
+            phrases.add(wording, Meaning("site", part))
+    return phrases
+
+
+def place_end(line: Line, index: int) -> int:
+    """Return the end of the run that starts here. A hyphen or "sided" may stand within it."""
+    end = index + 1
+    while line[following := line.beyond(end, 1, ("link",))].kind in PLACE and following - end <= 2:
+        if line[following].kind == "side" and line[end - 1].kind == "site":
+            break
+        end = following + 1
+    return end
+
+
+def is_local(mention: Qualified, line: Line, is_bare: bool = False) -> bool:
+    """Return whether its name has such a word as "swelling"; or, if `is_bare`, has no other word."""
+    first, last = line.places[mention]
+    kinds = {cue.kind for cue in line.cues[first : last + 1] if mention in cue.owners}
+    return "local" in kinds and not (is_bare and kinds & {WORD, "site"})
+
+
+def give_place(
+    mention: Qualified, line: Line, index: int, limit: int | None = None, is_named: bool = False
+) -> None:
+    """Give the side and site of the run that starts here, where the mention has none.
+
+    Args:
+        limit: The place of the name that the run stands before.
+        is_named: Whether the name holds the run. The "heart" of "heart failure" is then no site.
+    """
+    run = line.cues[index : place_end(line, index)]
+    sites = [cue for cue in run if cue.kind == "site"]
+    if "side" not in mention.attributes:
+        _give_side(mention, line, index, bool(sites))
+    is_local_name = "side" in mention.attributes or (mention in line.places and is_local(mention, line))
+    is_implied = all(mention in cue.owners for cue in sites) and not is_local_name
+    if sites and "site" not in mention.attributes and not is_implied:
+        words = [cue for cue in run[: run.index(sites[-1])] if cue.kind in ("position", "site")]
+        start = (words or sites)[0].start
+        value = line.sentence.content[start : sites[-1].start].lower() + sites[-1].value
+        mention.give("site", start, sites[-1].end, value, turn=line.sentence.turn)
+        for cue in sites:
+            cue.is_taken = True
+
+
+def _give_side(mention: Qualified, line: Line, index: int, has_site: bool) -> None:
+    words = table(mention.document.language, "conditions", "words")
+    for place in range(index, place_end(line, index)):
+        cue = line[place]
+        if cue.kind == "side" and _is_a_side(line, place, has_site):
+            return give(mention, "side", cue, cue.value)
+        written = line.sentence.content[cue.start : cue.end].lower()
+        if side := next((one for one in SIDES if written in words.get(one, ())), None):
+            return give(mention, "side", cue, side)
+
+
+def _is_a_side(line: Line, index: int, has_site: bool) -> bool:
+    """ "Both" needs a body part, and "she left" and ", right?" are no sides."""
+    if line[index].direction == "forward":
+        return has_site
+    is_tag = (
+        line[index - 1].kind == "comma"
+        and line.sentence.tokens[-1].form == "?"
+        and index + 2 >= len(line.cues)
+    )
+    return has_site or not (is_tag or line[index - 1].kind in ("subject", "pronoun"))

@@ -1,0 +1,135 @@
+"""Finds the medicines that a cue such as "stopped" speaks of: a list after it or before it, or an "it"."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from medmatch.details.cues import NAME, WORD, Cue
+from medmatch.details.lines import JOINTS, Line, Lines
+from medmatch.details.medicines.regimen import LINKS, REGIMEN
+from medmatch.details.model import Qualified
+
+ENDING = ("stopped", "declined", "allergy", "reacted", "untaken")
+SWITCHES = ("switched", "switching", "replaces")
+BETWEEN = LINKS | REGIMEN | {"ignore", "lapse", "from"}  # what may stand between a cue and its medicine
+BRACKETS = frozenset(("open", "close"))
+OBJECTS = (WORD, NAME, "reaction")
+LONGEST_REASON = 6  # cues, as in "for a urinary tract infection"
+FURTHEST = 30  # cues from a medicine to the "but I stopped it" that speaks of it
+
+
+def named_after(lines: Lines, line: Line, index: int, cue: Cue) -> Iterator[Qualified]:
+    """Yield the medicines of the list that follows a cue. An unlisted medicine may be among them."""
+    has_item = has_dose = False
+    joint = None
+    while (one := line[index := index + 1]).kind != "edge":
+        if one.kind == NAME:
+            following = line[line.beyond(index + 1, 1, LINKS)]
+            is_prescribed = following.kind in ("dose", "frequency") and not has_dose and cue.value in ENDING
+            if following.kind == "level" or (
+                has_item and joint and (following.kind == "verb" or is_prescribed)
+            ):
+                return
+            yield from one.owners
+            has_item, joint = True, None
+        elif one.kind in JOINTS and (has_item or cue.turn != one.turn):
+            joint = one
+        elif one.kind in ("open", "for") and has_item:
+            index = _aside_end(line, index)
+        elif one.kind == WORD and _is_an_item(lines, line, index, cue):
+            has_item = True
+        elif one.kind in REGIMEN:
+            has_dose |= has_item
+        elif one.kind not in BETWEEN and not (one.kind in ("yes", "reaction") and cue.value == "allergy"):
+            if (not (one.value == "taking" and not has_item) and one.kind != "pronoun") or has_item:
+                return
+
+
+def _is_an_item(lines: Lines, line: Line, index: int, cue: Cue) -> bool:
+    """Return whether a word is one of a list's things: any allergen, or what may be an unlisted medicine."""
+    if cue.value == "allergy":
+        return line[line.beyond(index, 1, (WORD,))].kind in JOINTS | {NAME, "open"}
+    is_listed = (
+        line[line.beyond(index + 1, 1, REGIMEN | LINKS | {WORD})].kind in JOINTS - {"comma"}
+        or line[index + 1].kind == NAME
+    )
+    return (
+        lines.is_rare(line[index])
+        and not line[index].owners
+        and (is_listed or line[index - 1].kind in JOINTS)
+    )
+
+
+def _aside_end(line: Line, index: int) -> int:
+    """Return the last cue of what stands in brackets or after "for", unless that holds a medicine."""
+    ends = ("close",) if line[index].kind == "open" else JOINTS
+    for end in range(index + 1, index + 2 * LONGEST_REASON):
+        if line[end].kind in ends:
+            return end - (line[end].kind != "close")
+        if line[end].kind in (NAME, "use", "edge"):
+            break
+    return index
+
+
+def named_before(lines: Lines, line: Line, index: int, has_list_after: bool) -> list[Qualified]:
+    """Return the medicines of the list that a cue follows, nearest first."""
+    cue = line[index]
+    if cue.value not in SWITCHES and not has_list_after and has_an_object(line, index):
+        return []
+    place = line.beyond(index - 1, -1, BETWEEN | BRACKETS | {"not", "to"})
+    if line[place].kind != NAME:
+        place = -1 if has_list_after and cue.value not in SWITCHES else _antecedent(line, index)
+        return list(line[place].owners)
+    found: list[Qualified] = []
+    has_and = False
+    while line[place].kind == NAME:
+        found += line[place].owners
+        start = line.beyond(place - 1, -1, BETWEEN | {"close"})
+        has_and |= line[start].kind in ("and", "slash", "or")
+        if line[start].kind != "open" and not (has_and and line[start].kind in JOINTS):
+            break
+        place = line.beyond(start - 1, -1, BETWEEN | {"close"})
+    return found
+
+
+def has_an_object(line: Line, index: int) -> bool:
+    """Return whether a verb acts on something else, as in "aspirin stopped the pain"."""
+    if line[index].direction == "backward":
+        return False
+    following = line[line.beyond(index + 1, 1, ("link",))]
+    return following.kind in OBJECTS and following.value not in ("in", "on")
+
+
+def has_a_cue_after(line: Line, mention: Qualified) -> bool:
+    """In "A stopped B started", the second cue shows that both look back."""
+    following = line[line.beyond(line.places[mention][1] + 1, 1, BETWEEN)] if mention in line.places else None
+    return bool(
+        following
+        and following.kind == "use"
+        and following.direction != "forward"
+        and following.value not in SWITCHES
+    )
+
+
+def _antecedent(line: Line, index: int) -> int:
+    """Return the place of the medicine that a later clause speaks of: "X made me ill, so I stopped"."""
+    cue = line[index]
+    start = line.beyond(index - 1, -1, BETWEEN | {"not", "subject", "pronoun", "if"})
+    kinds = {one.kind for one in line.cues[start + 1 : index]}
+    is_sure = cue.direction == "backward" or "subject" in kinds or cue.value in ("declined", "switched")
+    if line[start].kind in OBJECTS:  # "X for gout was stopped"
+        reason = line.beyond(start, -1, (WORD, "link", "reaction", "close"))
+        if not (is_sure and line[reason].kind in ("for", "open") and start - reason <= LONGEST_REASON):
+            return -1
+    elif line[start].kind not in JOINTS | {"but", "open", "stop"} or (cue.value == "taking"):
+        return -1
+    for place in range(start, max(-1, start - FURTHEST), -1):
+        if line[place].kind == NAME:
+            return place
+        if not is_sure and (
+            line[place].owners
+            or line[place].kind == "reaction"
+            or (line[place].kind == WORD and "pronoun" in kinds)
+        ):
+            break
+    return -1

@@ -1,0 +1,103 @@
+"""One medicine's dose, route, frequency and duration, as its cues add up."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from medmatch.details.cues import NAME
+from medmatch.details.lines import JOINTS, Line, give, give_duration
+from medmatch.details.medicines import doses
+from medmatch.details.model import Qualified
+from medmatch.details.quantities import Quantity
+
+REGIMEN = frozenset(("dose", "number", "route", "frequency", "duration"))
+LINKS = frozenset(("link", "of", "each"))
+PARTING = JOINTS | {"with", "but"}
+LEAST_BARE_DOSE = 10  # A smaller number with no unit or frequency may number a list's next item.
+
+
+class Regimen:
+    """Collects one mention's cues, and gives it the attributes that they come to."""
+
+    def __init__(self, mention: Qualified) -> None:
+        self.mention = mention
+        self.dose: Quantity | None = None
+        self.is_total = False  # whether the dose is already a count times a strength
+
+    def add(self, line: Line, index: int) -> bool:
+        """Take a cue. Return False if it starts another regimen, as a second dose does."""
+        cue, attributes = line[index], self.mention.attributes
+        if cue.kind in ("dose", "number"):
+            return self._add_dose(line, index)
+        if cue.kind == "frequency":
+            self._add_frequency(line, index)
+        elif cue.kind == "duration":
+            give_duration(self.mention, cue, cue.days)
+        elif "route" not in attributes:
+            give(self.mention, "route", cue, cue.value)
+        return True
+
+    def restart(self) -> None:
+        """Forget the dose and frequency from which a medicine was changed."""
+        self.dose, self.is_total = None, False
+        for name in ("dose", "frequency"):
+            self.mention.attributes.pop(name, None)
+
+    def set_dose(self, dose: Quantity, turn: int) -> None:
+        self.dose = dose
+        self.mention.give("dose", dose.start, dose.end, dose.value, dose.unit, turn)
+
+    def _add_dose(self, line: Line, index: int) -> bool:
+        cue = line[index]
+        dose = doses.plain(cue.quantities[0])
+        if dose.upper is not None and line[index - 1].kind == "from":  # "from 5 to 10 mg"
+            dose = dose._replace(value=dose.upper)
+        if not doses.is_dose(dose) or (cue.kind == "number" and not self._is_bare_dose(line, index)):
+            return True
+        if self.dose is not None:
+            total = doses.times_strength(dose, self.dose) or doses.times_strength(self.dose, dose)
+            if (
+                total is None
+                or self.is_total
+                or cue.turn != (self.mention.attributes["dose"].turn or self.mention.span.turn)
+            ):
+                return doses.is_count(dose) and not doses.is_count(self.dose) and not self.is_total
+            is_restated = line[index - 1].kind == "open" and line[index + 1].kind == "close"  # "1 g (2 tabs)"
+            dose = (self.dose if doses.is_count(dose) else dose) if is_restated else total
+            self.is_total = True
+        cue.is_taken = True
+        self.set_dose(dose, cue.turn)
+        return True
+
+    def _is_bare_dose(self, line: Line, index: int) -> bool:
+        """A number with no unit is a dose in "metoprolol 25 bid", "take two" and "two 5 mg tablets"."""
+        before, after = line[line.beyond(index - 1, -1, LINKS)], line[line.beyond(index + 1, 1, LINKS)]
+        value = line[index].quantities[0].value
+        if after.kind in ("route", "frequency"):
+            return True
+        if after.kind == "dose" or line[index + 1].kind == NAME:
+            return before.kind in ("use", "comma") and self.dose is None
+        if after.kind not in PARTING and after.kind != "edge":
+            return False
+        if self.dose is not None:
+            return before.value == "taking"
+        is_listed = self.mention.context.section == "medications" or line.first("use") is not None
+        return is_listed and before.kind in (NAME, "to") and LEAST_BARE_DOSE <= value <= 1000
+
+    def _add_frequency(self, line: Line, index: int) -> None:
+        cue, known = line[index], self.mention.attributes.get("frequency")
+        if cue.value == "as_needed":
+            is_next = line[index - 1].kind == "frequency"
+            give(self.mention, "frequency", replace(cue, start=line[index - is_next].start), None)
+            return
+        beside = (
+            line[line.beyond(index - 1, -1, LINKS | {"route"})],
+            line[line.beyond(index + 1, 1, ("link", "use"))],
+        )
+        if cue.value == "period" and not any(one.kind in ("dose", "number") for one in beside):
+            return
+        if (known and cue.value != "divided") or (times := doses.times_a_day(cue)) is None:
+            return
+        give(self.mention, "frequency", cue, times)
+        if self.dose and times > 1 and (cue.value == "divided" or (self.dose.unit or "").endswith("/day")):
+            self.set_dose(doses.divided(self.dose, times), cue.turn)
