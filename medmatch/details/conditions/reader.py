@@ -68,21 +68,19 @@ def _drop(mention: Qualified, *names: str) -> None:
 
 def _read_name(mention: Qualified, line: Line, first: int, last: int) -> None:
     """Read the cues among a name's own words, up to any "and" that leads to another's."""
-    index = first
-    while index <= last and (mention in line[index].owners or line[index].kind not in JOINTS):
+    for index in range(first, last + 1):
         cue = line[index]
-        if cue.kind in PLACE and (not cue.owners or mention in cue.owners):
-            index = max(index, place_end(line, index) - 1)
-        elif cue.kind in ("severity", "score", "duration") or (cue.kind == "course" and not cue.owners):
-            if line[line.beyond(index - 1, -1, ("link",))].kind != "not":
-                _take(mention, line, index)
-        index += 1
-    places = (n for n in range(first, min(index, last + 1)) if line[n].kind in PLACE)
-    for place in places:
-        start = line.beyond(place, -1, PLACE | {"link"}) + 1 if place == first else place
-        give_place(mention, line, line.beyond(start, 1, ("link",)), is_named=True)
-        if "site" in mention.attributes:
+        if cue.kind in JOINTS and mention not in cue.owners:
             break
+        if cue.kind in PLACE and (index == first or line[index - 1].kind not in PLACE):
+            give_place(mention, line, place_start(line, index))
+        is_graded = cue.kind in ("severity", "score") or (cue.kind in GRADED and not cue.owners)
+        if is_graded and not _is_denied(line, index):
+            _take(mention, line, index)
+
+
+def _is_denied(line: Line, index: int) -> bool:
+    return line[line.beyond(index - 1, -1, ("link",))].kind == "not"
 
 
 def _read_back(mention: Qualified, line: Line, first: int) -> None:
@@ -101,11 +99,11 @@ def _read_back(mention: Qualified, line: Line, first: int) -> None:
             words -= 1
         elif cue.kind not in DESCRIBING and cue.kind != "onset":
             break
-        if cue.kind in PLACE and line[index - 1].kind not in PLACE and words == MOST_WORDS:
-            give_place(mention, line, index, limit=first)
+        if cue.kind in PLACE and words:
+            give_place(mention, line, place_start(line, index))
         index -= 1
     for place in found:
-        if line[line.beyond(place - 1, -1, ("link",))].kind != "not" or mention.context.status == "absent":
+        if not _is_denied(line, place):
             _take(mention, line, place)
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 
-from medmatch.details.cues import WORD, Meaning, phrases_of
+from medmatch.details.cues import WORD, Cue, Meaning, phrases_of
 from medmatch.details.lines import Line, give
 from medmatch.details.model import Qualified
 from medmatch.details.tables import table
@@ -40,6 +41,15 @@ def place_end(line: Line, index: int) -> int:
     return end
 
 
+def place_start(line: Line, index: int) -> int:
+    """Return the start of the run that holds this cue."""
+    while line[before := line.beyond(index - 1, -1, ("link",))].kind in PLACE and index < place_end(
+        line, before
+    ):
+        index = before
+    return index
+
+
 def is_local(mention: Qualified, line: Line, is_bare: bool = False) -> bool:
     """Return whether its name has such a word as "swelling"; or, if `is_bare`, has no other word."""
     first, last = line.places[mention]
@@ -47,28 +57,22 @@ def is_local(mention: Qualified, line: Line, is_bare: bool = False) -> bool:
     return "local" in kinds and not (is_bare and kinds & {WORD, "site"})
 
 
-def give_place(
-    mention: Qualified, line: Line, index: int, limit: int | None = None, is_named: bool = False
-) -> None:
-    """Give the side and site of the run that starts here, where the mention has none.
-
-    Args:
-        limit: The place of the name that the run stands before.
-        is_named: Whether the name holds the run. The "heart" of "heart failure" is then no site.
-    """
+def give_place(mention: Qualified, line: Line, index: int) -> None:
+    """Give the side and site of the run that starts here, where the mention has none."""
     run = line.cues[index : place_end(line, index)]
     sites = [cue for cue in run if cue.kind == "site"]
     if "side" not in mention.attributes:
         _give_side(mention, line, index, bool(sites))
-    is_local_name = "side" in mention.attributes or (mention in line.places and is_local(mention, line))
-    is_implied = all(mention in cue.owners for cue in sites) and not is_local_name
-    if sites and "site" not in mention.attributes and not is_implied:
-        words = [cue for cue in run[: run.index(sites[-1])] if cue.kind in ("position", "site")]
-        start = (words or sites)[0].start
+    if sites and "site" not in mention.attributes and not _is_only_a_name(mention, line, sites):
+        start = next(cue.start for cue in run if cue.kind != "side" and cue.kind in PLACE)
         value = line.sentence.content[start : sites[-1].start].lower() + sites[-1].value
-        mention.give("site", start, sites[-1].end, value, turn=line.sentence.turn)
-        for cue in sites:
-            cue.is_taken = True
+        give(mention, "site", replace(sites[-1], start=start), value)
+
+
+def _is_only_a_name(mention: Qualified, line: Line, sites: list[Cue]) -> bool:
+    """The "heart" of "heart failure" is no site. The "knee" of "knee pain" is one."""
+    is_named = all(mention in cue.owners for cue in sites)
+    return is_named and "side" not in mention.attributes and not is_local(mention, line)
 
 
 def _give_side(mention: Qualified, line: Line, index: int, has_site: bool) -> None:

@@ -20,44 +20,46 @@ FURTHEST = 30  # cues from a medicine to the "but I stopped it" that speaks of i
 
 def named_after(lines: Lines, line: Line, index: int, cue: Cue) -> Iterator[Qualified]:
     """Yield the medicines of the list that follows a cue. An unlisted medicine may be among them."""
-    has_item = has_dose = False
-    joint = None
-    while (one := line[index := index + 1]).kind != "edge":
+    index = line.beyond(index + 1, 1, BETWEEN | {"pronoun"})
+    index += line[index].value == "taking"
+    has_dose = is_joined = False
+    while (one := line[index]).kind != "edge":
         if one.kind == NAME:
-            following = line[line.beyond(index + 1, 1, LINKS)]
-            is_prescribed = following.kind in ("dose", "frequency") and not has_dose and cue.value in ENDING
-            if following.kind == "level" or (
-                has_item and joint and (following.kind == "verb" or is_prescribed)
-            ):
+            if _leaves_the_list(line, index, is_joined, may_have_dose=has_dose or cue.value not in ENDING):
                 return
             yield from one.owners
-            has_item, joint = True, None
-        elif one.kind in JOINTS and (has_item or cue.turn != one.turn):
-            joint = one
-        elif one.kind in ("open", "for") and has_item:
+            is_joined = False
+        elif one.kind in JOINTS and _follows_an_item(line, index, cue):
+            is_joined = True
+        elif one.kind in ("open", "for"):
             index = _aside_end(line, index)
-        elif one.kind == WORD and _is_an_item(lines, line, index, cue):
-            has_item = True
         elif one.kind in REGIMEN:
-            has_dose |= has_item
-        elif one.kind not in BETWEEN and not (one.kind in ("yes", "reaction") and cue.value == "allergy"):
-            if (not (one.value == "taking" and not has_item) and one.kind != "pronoun") or has_item:
-                return
+            has_dose = True
+        elif one.kind not in BETWEEN and not _is_an_item(lines, line, index, cue):
+            return
+        index += 1
+
+
+def _follows_an_item(line: Line, index: int, cue: Cue) -> bool:
+    """Return whether a comma or an "and" is in a list, unlike that of "stopped, and aspirin continues"."""
+    return line[line.beyond(index - 1, -1, BETWEEN)] is not cue
+
+
+def _leaves_the_list(line: Line, index: int, is_joined: bool, may_have_dose: bool) -> bool:
+    """A later name starts a statement if it has a verb, or the first dose: "stop A, B 20 mg daily"."""
+    following = line[line.beyond(index + 1, 1, LINKS)].kind
+    is_prescribed = following in ("dose", "frequency") and not may_have_dose
+    return following == "level" or (is_joined and (following == "verb" or is_prescribed))
 
 
 def _is_an_item(lines: Lines, line: Line, index: int, cue: Cue) -> bool:
     """Return whether a word is one of a list's things: any allergen, or what may be an unlisted medicine."""
     if cue.value == "allergy":
-        return line[line.beyond(index, 1, (WORD,))].kind in JOINTS | {NAME, "open"}
-    is_listed = (
-        line[line.beyond(index + 1, 1, REGIMEN | LINKS | {WORD})].kind in JOINTS - {"comma"}
-        or line[index + 1].kind == NAME
-    )
-    return (
-        lines.is_rare(line[index])
-        and not line[index].owners
-        and (is_listed or line[index - 1].kind in JOINTS)
-    )
+        is_listed = line[line.beyond(index, 1, (WORD,))].kind in JOINTS | {NAME, "open"}
+        return line[index].kind in ("yes", "reaction") or (line[index].kind == WORD and is_listed)
+    following = line[line.beyond(index + 1, 1, REGIMEN | LINKS | {WORD})].kind
+    is_listed = following in ("and", "or") or line[index + 1].kind == NAME or line[index - 1].kind in JOINTS
+    return is_listed and lines.is_rare(line[index]) and not line[index].owners
 
 
 def _aside_end(line: Line, index: int) -> int:
@@ -102,13 +104,8 @@ def has_an_object(line: Line, index: int) -> bool:
 
 def has_a_cue_after(line: Line, mention: Qualified) -> bool:
     """In "A stopped B started", the second cue shows that both look back."""
-    following = line[line.beyond(line.places[mention][1] + 1, 1, BETWEEN)] if mention in line.places else None
-    return bool(
-        following
-        and following.kind == "use"
-        and following.direction != "forward"
-        and following.value not in SWITCHES
-    )
+    following = line[line.beyond(line.places[mention][1] + 1, 1, BETWEEN)]
+    return following.kind == "use" and following.direction != "forward" and following.value not in SWITCHES
 
 
 def _antecedent(line: Line, index: int) -> int:
@@ -121,15 +118,13 @@ def _antecedent(line: Line, index: int) -> int:
         reason = line.beyond(start, -1, (WORD, "link", "reaction", "close"))
         if not (is_sure and line[reason].kind in ("for", "open") and start - reason <= LONGEST_REASON):
             return -1
-    elif line[start].kind not in JOINTS | {"but", "open", "stop"} or (cue.value == "taking"):
+    elif line[start].kind not in JOINTS | {"but", "open", "stop"} or cue.value == "taking":
         return -1
     for place in range(start, max(-1, start - FURTHEST), -1):
         if line[place].kind == NAME:
             return place
-        if not is_sure and (
-            line[place].owners
-            or line[place].kind == "reaction"
-            or (line[place].kind == WORD and "pronoun" in kinds)
-        ):
+        one = line[place]
+        may_be_meant = one.owners or one.kind == "reaction" or (one.kind == WORD and "pronoun" in kinds)
+        if may_be_meant and not is_sure:  # as in "aspirin for the bleeding, which stopped"
             break
     return -1
