@@ -13,6 +13,7 @@ from medmatch.details.conditions.sites import (
     condition_phrases,
     give_place,
     place_end,
+    place_start,
 )
 from medmatch.details.cues import WORD, Cue
 from medmatch.details.lines import JOINTS, Line, Lines, give, give_duration
