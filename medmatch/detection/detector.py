@@ -21,6 +21,7 @@ from medmatch.garbage import collection_paused
 from medmatch.lexicon.classifications import is_classification
 from medmatch.lexicon.coverage import LanguageCheck
 from medmatch.models.reopening import from_anywhere
+from medmatch.proposing.allergens import AllergenFinder
 from medmatch.proposing.proposal import Proposal
 from medmatch.results import Finding, Thresholds
 from medmatch.terminology import RollUp, stored, warn_if_ended
@@ -91,6 +92,7 @@ class Detector(Combinable):
         self.corrections = Corrections(reviewed, self.terminology)
         self.thresholds = Thresholds.of(self.scoring.calibration, threshold, min_precision)
         ancestors = RollUp(self.terminology, roll_up) if roll_up else None
+        self.allergens = AllergenFinder(self.terminology)
         self.details = DetailReader(self.terminology)
         self.grouper = Grouper(self.terminology, self.scoring.calibration.threshold, ancestors)
         self._given = {
@@ -157,6 +159,7 @@ class Detector(Combinable):
 
     def _findings(self, document: Document, proposals: list[Proposal]) -> list[Finding]:
         """Corrections follow coding, since a reviewer's verdict is on the code that they were shown."""
+        proposals = proposals + self.allergens(document, proposals)
         if self.coder:
             proposals = self.coder(document, proposals)
         if self.corrections:
