@@ -8,10 +8,12 @@ from functools import cache, cached_property
 from medmatch.details.model import Kind
 from medmatch.details.tables import table
 from medmatch.languages import ENGLISH, installed
-from medmatch.terminology import Term, Terminology
+from medmatch.lexicon.concepts import concepts
+from medmatch.terminology import Term, Terminology, clinical
 from medmatch.terminology.model import normalise
 
 SAMPLE = 200  # terms from which a list is judged to be of medicines
+MOSTLY, KNOWN = 0.8, 0.25  # the medicines' least share of those whose kind is known, and of them all
 
 
 class Kinds:
@@ -42,7 +44,7 @@ class Kinds:
     def _is_of_medicines(self) -> bool:
         positions = range(0, len(self.terminology), len(self.terminology) // SAMPLE + 1)
         counts = Counter(filter(None, (self._of(self.terminology[position]) for position in positions)))
-        return 2 * counts[Kind.MEDICINE] > max(counts.total(), len(positions) / 2)
+        return counts[Kind.MEDICINE] >= max(MOSTLY * counts.total(), KNOWN * len(positions))
 
 
 @cache
@@ -54,6 +56,8 @@ def _of_slot(slot: str) -> Kind | None:
 
 def _of_name(name: str) -> Kind | None:
     """A product's name ends in its form or strength: "Ramipril 5 mg capsules"."""
+    if ENGLISH.pattern("allergy").search(name):
+        return Kind.CONDITION
     words = normalise(name).split()
     if len(words) > 1 and ENGLISH.forms.singular(words[-1].lstrip("0123456789.")) in ENGLISH.words(
         "dose_forms"
@@ -65,11 +69,10 @@ def _of_name(name: str) -> Kind | None:
 @cache
 def _known_names() -> dict[str, Kind | None]:
     """A name that a test shares with a medicine, as "potassium" does, tells nothing."""
-    from medmatch.terminology import clinical
-
     known: dict[str, Kind | None] = {}
     for term in clinical.read():
         kind = _of_slot(term.slot or "")
         for name in map(normalise, term.names):
             known[name] = kind if known.get(name, kind) is kind else None
-    return known
+    wordings = (name for concept in concepts().values() for name in (*concept.names, *concept.wordings))
+    return dict.fromkeys(map(normalise, wordings), Kind.CONDITION) | known

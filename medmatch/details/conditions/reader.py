@@ -68,12 +68,14 @@ def _drop(mention: Qualified, *names: str) -> None:
 
 
 def _read_name(mention: Qualified, line: Line, first: int, last: int) -> None:
-    """Read the cues among a name's own words, up to any "and" that leads to another's."""
+    """Read the cues among a name's own words, but not those between an "and" and its next word."""
+    is_joined = False
     for index in range(first, last + 1):
         cue = line[index]
-        if cue.kind in JOINTS and mention not in cue.owners:
-            break
-        if cue.kind in PLACE and (index == first or line[index - 1].kind not in PLACE):
+        is_joined |= cue.kind in JOINTS and mention not in cue.owners
+        if is_joined and mention not in cue.owners:
+            continue
+        if cue.kind in PLACE:
             give_place(mention, line, place_start(line, index))
         is_graded = cue.kind in ("severity", "score") or (cue.kind in GRADED and not cue.owners)
         if is_graded and not _is_denied(line, index):
@@ -198,7 +200,9 @@ def _is_its_duration(line: Line, index: int, words: int, asked: str | None) -> b
         return cue.direction != "forward"
     start = line.beyond(index - 1, -1, DESCRIBING | {"comma", "open", "close", "severity", "score"})
     is_next = line[start].kind == "onset" or any(one.owners for one in line.cues[max(0, start) : index])
-    is_alone = line[index + 1].kind not in (WORD, "stop") and line[index + 1].value != "bare"
+    is_alone = (line[index + 1].kind not in (WORD, "stop") or bool(line[index + 1].owners)) and line[
+        index + 1
+    ].value != "bare"
     return is_alone and (asked == "duration" or is_next)
 
 

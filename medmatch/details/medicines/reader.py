@@ -72,6 +72,8 @@ def _settle(lines: Lines, line: Line, mention: Qualified, cue: Cue | None) -> No
         if cue.value == "stopped" and context.status == "absent":  # "Have you stopped it?" "No."
             mention.context = replace(context, status="present", has_ended=False, retracts=False)
         return
+    if cue.value == "allergy" and cue.direction == "backward" and context.status == "absent":
+        cue = replace(cue, value="no_allergy")
     if cue.value in VALUES:
         give(mention, "use", cue, VALUES[cue.value])
     if cue.value in ENDING or cue.value == "no_allergy":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from medmatch.details.cues import NAME
+from medmatch.details.cues import NAME, WORD
 from medmatch.details.lines import JOINTS, Line, give, give_duration
 from medmatch.details.medicines import doses
 from medmatch.details.model import Qualified
@@ -75,8 +75,9 @@ class Regimen:
         value = line[index].quantities[0].value
         if after.kind in ("route", "frequency"):
             return True
-        if after.kind == "dose" or line[index + 1].kind == NAME:
-            return before.kind in ("use", "comma") and self.dose is None
+        if after.kind == "dose" or (line[index + 1].kind == NAME and before.kind == "use"):
+            is_numbered = line.sentence.content[line[index].end : after.start].strip() == "."  # a list's item
+            return before.kind not in (WORD, NAME) and not is_numbered and self.dose is None
         if after.kind not in PARTING and after.kind != "edge":
             return False
         if self.dose is not None:

@@ -71,7 +71,7 @@ def _outweighs(cue: Cue, known: Cue | None) -> bool:
     if known is None or known.value == "taking":
         return True
     if known.value in ("allergy", "reacted"):
-        return cue.value == "started"
+        return cue.value in ("started", "reacted")
     return cue.value not in ("taking", "change", "kept")
 
 

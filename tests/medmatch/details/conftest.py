@@ -2,9 +2,9 @@ import pytest
 
 from medmatch import Detector
 
-MEDICINES = """apixaban aspirin bisoprolol cefalexin clopidogrel codeine digoxin doxycycline furosemide gentamicin
+MEDICINES = """apixaban aspirin bisoprolol cefalexin clopidogrel codeine digoxin doxycycline furosemide
 hydrochlorothiazide ibuprofen insulin lisinopril metformin naproxen paracetamol penicillin prednisolone
-salbutamol warfarin 阿司匹林 布洛芬 华法林 青霉素 二甲双胍""".split()
+warfarin 阿司匹林 布洛芬 华法林 gentamicin salbutamol 青霉素 二甲双胍""".split()
 CONDITIONS = """asthma cough diarrhea dizziness fever headache nausea pain rash swelling tonsillitis 咳嗽 发热
 疼痛 头晕""".split()
 

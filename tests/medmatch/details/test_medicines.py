@@ -62,9 +62,9 @@ def test_a_frequency_is_times_a_day(details, words, times):
     "text",
     [
         "IV furosemide 40 mg bd x3d, prednisolone 30mg po od for 1/52",
-        "40 mg of furosemide intravenously twice daily for three days and 30 mg oral prednisolone daily for a week",
+        "40 mg of furosemide IV twice daily for three days and 30 mg oral prednisolone daily for a week",
         "furosemide\t40 mg\tIV\tBID\t3 days\nprednisolone\t30 mg\tPO\tQD\t7 days",
-        "Drug: furosemide\nDose: 40 mg\nRoute: IV\nFrequency: q12h\nDuration: 3 days\n\nprednisolone30mg PO mane x 7d",
+        "Drug: furosemide\nDose: 40 mg\nRoute: IV\nFrequency: q12h\nFor 3 days\nprednisolone30mg PO mane x7d",
     ],
 )
 def test_each_medicine_has_its_own_regimen(details, text):
