@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from medmatch.cli.flags import add_reading_flags, add_terms_flags, reading_of, terms_of
+from medmatch.cli.flags import add_ranges_flag, add_reading_flags, add_terms_flags, reading_of, terms_of
 from medmatch.errors import require
 from medmatch.jobs.kinds import JOBS, DetectJob, LinkJob, MatchJob
 from medmatch.service.limits import Limits
@@ -56,12 +56,13 @@ def _add_toolbox_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--linker", metavar="DIR|REPO", help="a trained linker or a sentence encoder")
     add_terms_flags(parser, "the model's, else hpo")
     add_reading_flags(parser)
+    add_ranges_flag(parser)
 
 
 def _toolbox(flags: argparse.Namespace) -> Toolbox:
     from medmatch.jobs.toolbox import Toolbox
 
-    return Toolbox(flags.model, flags.linker, flags.matcher, terms_of(flags), reading_of(flags))
+    return Toolbox(flags.model, flags.linker, flags.matcher, terms_of(flags), reading_of(flags), flags.ranges)
 
 
 def _demo(flags: argparse.Namespace) -> None:

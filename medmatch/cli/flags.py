@@ -131,6 +131,10 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add_corrections_flag(parser)
 
 
+def add_ranges_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ranges", nargs="+", default=[], metavar="FILE", help="your tests' ranges, in TOML")
+
+
 def reading_of(flags: argparse.Namespace) -> dict[str, Any]:
     """Return the arguments of a detector or a linker that `add_reading_flags` stands for."""
     from medmatch.corrections import read_corrections

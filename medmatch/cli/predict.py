@@ -12,6 +12,7 @@ import medmatch
 from medmatch.cli import display
 from medmatch.cli.flags import (
     add_layout_flags,
+    add_ranges_flag,
     add_reading_flags,
     add_terms_flags,
     files_of,
@@ -59,6 +60,7 @@ def add_commands(commands: Any) -> None:
     detect.add_argument("--shortlist", type=int, metavar="N", help="proposed terms for a TSPMN; 0 for all")
     detect.add_argument("--retriever", metavar="DIR|REPO", help="the sentence encoder that proposes some")
     add_reading_flags(detect)
+    add_ranges_flag(detect)
     _add_shape_flags(detect)
 
     link = _add_command(commands, "link", "link phrases to a terminology's codes")
@@ -106,9 +108,8 @@ def _load(flags: argparse.Namespace, device: str | None, **settings: Any) -> Job
         return MatchJob(medmatch.Matcher(device=device, **settings))
     if flags.command == "link":
         return LinkJob(medmatch.Linker(device=device, **settings), flags.top_k)
-    return DetectJob(
-        medmatch.Detector(device=device, shortlist=flags.shortlist, retriever=flags.retriever, **settings)
-    )
+    settings |= {name: getattr(flags, name) for name in ("shortlist", "retriever", "ranges")}
+    return DetectJob(medmatch.Detector(device=device, **settings))
 
 
 def _rows(flags: argparse.Namespace, job: JobClass) -> Rows:
@@ -151,7 +152,7 @@ def _run(flags: argparse.Namespace) -> None:
     given = {name: value for name, value in vars(flags).items() if name not in NEUTRAL_FLAGS}
     terms, reading = (None, {}) if job is MatchJob else (terms_of(flags), reading_of(flags))
     # What the job's other files hold. Saved work is used only while that is the same.
-    rules = [Source(path).digest for path in given.get("context_rules", ())]
+    rules = [Source(path).digest for name in ("context_rules", "ranges") for path in given.get(name, ())]
     contents = (terms and terms.digest, reading, rules)
     if flags.output:
         _check_output(flags.output, flags, kind or Shape)

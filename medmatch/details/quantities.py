@@ -19,7 +19,7 @@ FRACTION = r"(?:\d{1,2} ?)?[¼½¾⅓⅔]|(?:\d )?(?:1/[234]|2/3|3/4)(?![\d/])"
 DIGITS = rf"{FRACTION}|{THOUSANDS}|{DECIMAL_COMMA}|\d{{1,12}}(?:[.·．]\d{{1,12}})?|(?<![\w.])\.\d{{1,6}}"
 # Dates, times of day, telephone numbers and versions, whose parts are no quantities.
 NO_QUANTITY = r"\d+(?P<mark>[/.-])\d+(?:(?P=mark)\d+)+|\d\d?:\d\d(?::\d\d)?(?!\d)|\d{13,}"
-POWER = r"[x×*] ?10 ?(?:[\^*e] ?\d\d?|\d\d?(?=/)|[²³⁴-⁹¹]{1,2})"  # x10^9
+POWER = r"[x×*] ?10 ?(?:[\^*e] ?\d\d?|\d\d?(?= ?(?:cells|IU|copies)? ?/)|[²³⁴-⁹¹]{1,2})"  # x10^9
 SPACE = r"[^\S\r\n]"
 EDGE = r"(?![a-zµμ])"
 

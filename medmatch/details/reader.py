@@ -24,8 +24,10 @@ class DetailReader:
         self.kinds = Kinds(terminology)
         self.readers: list[AttributeReader] = [read_medicines, read_conditions]
 
-    def __call__(self, document: Document, pairs: Sequence[tuple[Proposal, Context]]) -> list[Qualified]:
+    def __call__(
+        self, document: Document, pairs: Sequence[tuple[Proposal, Context]], *first: AttributeReader
+    ) -> list[Qualified]:
         mentions = [Qualified(document, one, context, self.kinds(one.term)) for one, context in pairs]
-        for read in self.readers:
+        for read in (*first, *self.readers):
             read(document, mentions)
         return mentions

@@ -14,6 +14,7 @@ from medmatch.context.mentions import in_context
 from medmatch.corrections import Corrections, read_corrections
 from medmatch.corrections.mentions import corrected
 from medmatch.details import DetailReader
+from medmatch.details.values import Ranges, ValueReader
 from medmatch.detection.choosing import Scoring
 from medmatch.detection.findings import Grouper
 from medmatch.errors import InputError
@@ -61,6 +62,7 @@ class Detector(Combinable):
         under: Find only these terms and those below them.
         roll_up: Say for each finding which of these terms it is, or lies below.
         corrections: Sheets of findings that a reviewer has marked, or their rows as dictionaries.
+        ranges: Files of a site's own ranges, by which a result is high or low.
     """
 
     def __init__(
@@ -78,11 +80,13 @@ class Detector(Combinable):
         under: Sequence[str] = (),
         roll_up: Sequence[str] = (),
         corrections: Any = (),
+        ranges: Sequence[str | Path] = (),
     ) -> None:
         super().__init__()
         if shortlist is not None and shortlist < 0:
             raise InputError(f"Expected --shortlist of 0 or more, got {shortlist}.")
         rules, reviewed = rule_files(context_rules), read_corrections(corrections)
+        site_ranges = Ranges(ranges)
         self.scoring = Scoring(model, terms, shortlist, retriever, device, synonyms=synonyms, under=under)
         self.terminology, aligner = self.scoring.terminology, self.scoring.default.aligner
         warn_if_ended(self.terminology)
@@ -94,6 +98,7 @@ class Detector(Combinable):
         ancestors = RollUp(self.terminology, roll_up) if roll_up else None
         self.allergens = AllergenFinder(self.terminology)
         self.details = DetailReader(self.terminology)
+        self.values = ValueReader(aligner.lexicon, self.details.kinds, site_ranges)
         self.grouper = Grouper(self.terminology, self.scoring.calibration.threshold, ancestors)
         self._given = {
             "model": from_anywhere(model),
@@ -103,6 +108,7 @@ class Detector(Combinable):
             "device": device,
             "abbreviations": dict(abbreviations or {}),
             "context_rules": rules,
+            "ranges": site_ranges.files,
             "roll_up": as_tuple(roll_up),
         }
 
@@ -160,11 +166,12 @@ class Detector(Combinable):
     def _findings(self, document: Document, proposals: list[Proposal]) -> list[Finding]:
         """Corrections follow coding, since a reviewer's verdict is on the code that they were shown."""
         proposals = proposals + self.allergens(document, proposals)
+        proposals, results = self.values(document, proposals, self.thresholds.answer)
         if self.coder:
             proposals = self.coder(document, proposals)
         if self.corrections:
             proposals = corrected(document, proposals, self.corrections)
-        mentions = self.details(document, in_context(document, proposals))
+        mentions = self.details(document, in_context(document, proposals), results)
         return self.grouper(document, mentions, self.thresholds)
 
     def _mentions_of(self, phrase: str) -> tuple[Document, list[Proposal]]:

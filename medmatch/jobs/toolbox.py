@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,7 @@ class Toolbox:
         model: Serves each job that it can, and a bundle serves all three.
         linker, matcher: Models for those jobs alone.
         reading: Further arguments that a detector and a linker share.
+        ranges: Files of the detector's ranges.
     """
 
     model: str | None = None
@@ -27,13 +28,14 @@ class Toolbox:
     matcher: str | None = None
     terms: Any = None
     reading: Mapping[str, Any] = field(default_factory=dict)
+    ranges: Sequence[str] = ()
 
     def _model_of(self, *kinds: Kind) -> str | None:
         bundle = Bundle.of(self.model)
         return self.model if bundle.terminology is not None or bundle.kind in kinds else None
 
     def new_detector(self) -> Detector:
-        return Detector(self._model_of("tspmn", *EMBEDDERS), self.terms, **self.reading)
+        return Detector(self._model_of("tspmn", *EMBEDDERS), self.terms, ranges=self.ranges, **self.reading)
 
     def new_linker(self, detector: Detector) -> Linker:
         """Unless it has a terminology of its own, it shares the detector's."""

@@ -79,7 +79,9 @@ def decoded(text: str) -> str:
         text = _edited(text, ((*one.span(), html.unescape(f"&{one[1]}")) for one in known))
     if not text.isascii():
         text = _edited(text, (edit for run in MOJIBAKE.finditer(text) for edit in _redecoded(run)))
-        text = _edited(text, ((*space.span(), " ") for space in re.finditer("\xa0", text)))
+        text = _edited(
+            text, ((*space.span(), " ") for space in re.finditer("[\xa0\u2009\u200a\u202f]", text))
+        )
     if "<" in text:
         text = _edited(text, ((*tags.span(), _gap(tags[0])) for tags in TAGS.finditer(text)))
     return _edited(text, ((*mark.span(), "'") for mark in APOSTROPHE.finditer(text)))
