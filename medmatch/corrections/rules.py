@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from medmatch.corrections.sheet import Correction
+from medmatch.corrections.checks import Ineffective, reason_to_pass_over, warn_of
+from medmatch.corrections.sheet import Correction, places_of
 from medmatch.corrections.wordings import Words, is_spelt_by, lies_within, telling_tokens, words_of
 from medmatch.errors import InputError
 from medmatch.languages import ENGLISH
@@ -18,7 +19,6 @@ logger = logging.getLogger(__name__)
 
 Pieces = tuple[tuple[int, int], ...]
 NAME, BLOCK, CONFIRM = "name", "block", "confirm"
-MOST_ROWS_NAMED = 6
 LONG_SENTENCE = 15  # words, from which a sheet may have shown only a part of one
 CIRCUMSTANCES = frozenset({"history", "subsequent", "sequela"})  # in a code's title
 
@@ -43,12 +43,19 @@ class Corrections:
     These hold only in the sentence of their row: that a finding is confirmed; a status; verdicts that
     disagree; one `wrong` on a term's own name, which would otherwise remove the term; and a verdict on a
     code that the words around the evidence decide, such as that of a family history.
+
+    Attributes:
+        ineffective: Each row that can have no effect, with the reason as a sentence for its reviewer.
     """
 
     def __init__(self, rows: Sequence[Correction], terminology: Terminology) -> None:
         self.rows = rows
         if len({row.terminology for row in rows} - {""}) > 1:
             logger.warning("The corrections name several terminologies, and all are applied to this one.")
+        reasons = [reason_to_pass_over(row, terminology) for row in rows]
+        self.ineffective = [Ineffective(row, why) for row, why in zip(rows, reasons, strict=True) if why]
+        warn_of(self.ineffective)
+        rows = [row for row, why in zip(rows, reasons, strict=True) if not why]
         self._rules: dict[str, list[Ruling]] = defaultdict(list)  # by their wording's first word
         for rule in dict.fromkeys(_rules_of(rows, terminology)):
             self._rules[
@@ -106,12 +113,12 @@ def _rules_of(rows: Sequence[Correction], terminology: Terminology) -> Iterator[
         if right is not None and _sets_a_status(row):
             earlier = statuses.setdefault((wording, right, _sentence(row)), row)
             if earlier.correct_status != row.correct_status:
-                raise InputError(f"{_places([earlier, row])} give the same words two statuses. Change one.")
+                raise InputError(f"{places_of([earlier, row])} give the same words two statuses. Change one.")
             yield Ruling(wording, right, row.correct_status, _sentence(row))
     for choices in chosen.values():
         if len({term for term, _ in choices}) > 1:
             message = "%s give the same words different terms. Each is applied."
-            logger.warning(message, _places(row for _, row in choices))
+            logger.warning(message, places_of(row for _, row in choices))
     for (wording, term), by_effect in verdicts.items():
         is_local = _rests_on_context(terminology[term], wording) | _is_local(
             by_effect,
@@ -138,7 +145,7 @@ def _is_local(by_effect: dict[str, list[Correction]], is_own_name: bool) -> bool
     right, wrong = ({_sentence(row) for row in by_effect.get(effect, ())} for effect in (NAME, BLOCK))
     if not (right and wrong):
         return is_own_name and len(wrong) == 1
-    places = _places([*by_effect[NAME][:3], *by_effect[BLOCK][:3]])
+    places = places_of([*by_effect[NAME][:3], *by_effect[BLOCK][:3]])
     if right & wrong or () in right | wrong:
         raise InputError(f"{places} conflict: they mark the same words and term right and wrong. Change one.")
     logger.warning("%s conflict on the same words and term, so each holds only in its own sentence.", places)
@@ -149,7 +156,3 @@ def _sentence(row: Correction) -> Words:
     """Return the words of a row's sentence, unless a reviewer has written other evidence into the row."""
     sentence = words_of(row.sentence)
     return sentence if lies_within(words_of(row.evidence), sentence) else ()
-
-
-def _places(rows: Iterable[Correction]) -> str:
-    return " and ".join([row.where for row in rows][:MOST_ROWS_NAMED])

@@ -20,6 +20,7 @@ from medmatch.terminology.model import as_tuple
 
 logger = logging.getLogger(__name__)
 
+MOST_ROWS_NAMED = 6
 REVIEWERS = ("verdict", "correct_id", "correct_status")
 FIELDS = ("evidence", "id", *REVIEWERS, "sentence")
 READ = (*FIELDS, "terminology")  # a sheet has the last only if it was made with several
@@ -99,10 +100,17 @@ def read_corrections(given: Any) -> list[Correction]:
         elif isinstance(item, Mapping):
             reviewed += _usable([Correction.of(item, f"corrections[{number}]")], None)
         elif isinstance(item, Correction):
-            reviewed.append(item)
+            reviewed += _usable([item], None)
         else:
             raise InputError(f"corrections[{number}]: expected a file or a row, got {type(item).__name__}.")
     return reviewed
+
+
+def places_of(rows: Iterable[Correction]) -> str:
+    """Name some rows in a message, by where they stand and never by their words."""
+    places = [row.where for row in rows]
+    others = len(places) - MOST_ROWS_NAMED
+    return " and ".join(places[:MOST_ROWS_NAMED] + [f"{others} more"] * (others > 0))
 
 
 def is_sheet(path: str | Path) -> bool:
@@ -145,7 +153,7 @@ def _usable(rows: Iterable[Correction], sheet: str | None) -> list[Correction]:
             if row.verdict != "right":
                 logger.warning("%s names no term, so it is passed over. Fill in correct_id.", row.where)
         elif not any(map(str.isalnum, row.evidence)):
-            raise InputError(f"{row.where}: the evidence is empty. Fill in the words that mean the term.")
+            raise InputError(f"{row.where}: the evidence has no words. Fill in those that mean the term.")
         else:
             usable.append(row)
     if sheet and not reviewed:
