@@ -126,7 +126,7 @@ def cues_in(
 
 def _longest(table: Phrases[Meaning], forms: list[str], start: int) -> tuple[int, Meaning | None]:
     for end, senses in table.at(forms, start):
-        for sense in senses:
+        for sense in senses if len(senses) == 1 else sorted(senses, key=lambda one: not one.closes):
             if (
                 not sense.closes
                 or end == len(forms)

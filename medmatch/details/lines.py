@@ -87,6 +87,9 @@ class Lines:
         number = self.document.sentence_number(Span(sentence.turn, (sentence.tokens[0][:2],)))
         return self.at(number or 0)
 
+    def holding(self, mention: Qualified) -> Line:
+        return self.at(self.document.sentence_number(mention.span) or 0)
+
     def is_rare(self, cue: Cue) -> bool:
         return cue.kind == WORD and self.document.language.forms.commonness(cue.value) < COMMON
 

@@ -16,7 +16,9 @@ def share(line: Line) -> None:
     """Pass a detail along a list: "3 days of cough and fever", "pain and swelling in the left knee"."""
     pairs = [(one, other, _joint(line, one, other)) for one, other in pairwise(line.places)]
     for one, other, joint in pairs:
-        if joint:
+        if line.places[one] == line.places[other]:  # as the nausea and the vomiting of "N/V" have
+            other.attributes |= one.attributes
+        elif joint:
             _pass_on(line, one, other, is_before=True)
     has_and = False
     for one, other, joint in reversed(pairs):

@@ -64,7 +64,8 @@ def give_place(mention: Qualified, line: Line, index: int) -> None:
     if "side" not in mention.attributes:
         _give_side(mention, line, index, bool(sites))
     if sites and "site" not in mention.attributes and not _is_only_a_name(mention, line, sites):
-        start = next(cue.start for cue in run if cue.kind != "side" and cue.kind in PLACE)
+        sites = sites[:1] if _side_within(mention, line, sites[0]) else sites  # "RLQ abdominal pain"
+        start = next(cue.start for cue in run if cue.kind in ("position", "site"))
         value = line.sentence.content[start : sites[-1].start].lower() + sites[-1].value
         give(mention, "site", replace(sites[-1], start=start), value)
 
@@ -76,14 +77,19 @@ def _is_only_a_name(mention: Qualified, line: Line, sites: list[Cue]) -> bool:
 
 
 def _give_side(mention: Qualified, line: Line, index: int, has_site: bool) -> None:
-    words = table(mention.document.language, "conditions", "words")
     for place in range(index, place_end(line, index)):
         cue = line[place]
         if cue.kind == "side" and _is_a_side(line, place, has_site):
             return give(mention, "side", cue, cue.value)
-        written = line.sentence.content[cue.start : cue.end].lower()
-        if side := next((one for one in SIDES if written in words.get(one, ())), None):
+        if side := _side_within(mention, line, cue):
             return give(mention, "side", cue, side)
+
+
+def _side_within(mention: Qualified, line: Line, cue: Cue) -> str | None:
+    """Return the side that a short form such as "LLQ" holds."""
+    words = table(mention.document.language, "conditions", "words")
+    written = line.sentence.content[cue.start : cue.end].lower()
+    return next((side for side in SIDES if written in words.get(side, ())), None)
 
 
 def _is_a_side(line: Line, index: int, has_site: bool) -> bool:

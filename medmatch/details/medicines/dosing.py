@@ -13,6 +13,8 @@ from medmatch.details.cues import NAME, WORD, Cue, Meaning
 from medmatch.details.lines import Line, Lines, give
 from medmatch.details.medicines import doses
 from medmatch.details.medicines.regimen import LINKS, PARTING, REGIMEN, Regimen
+from medmatch.details.medicines.use import Uses
+from medmatch.details.model import Qualified
 from medmatch.details.quantities import quantities, tidy
 from medmatch.languages.phrases import Phrases
 from medmatch.languages.tokens import tokens_between
@@ -35,26 +37,29 @@ MOST_WORDS = 3  # ordinary ones between a name and its details
 LONGEST_ASIDE = 16  # cues in brackets, as a brand with its maker has
 
 
-def read_regimens(lines: Lines) -> None:
-    for line in lines:
-        if not lines.is_stated(line):
-            continue
+def read_regimens(lines: Lines, uses: Uses) -> None:
+    for line in filter(lines.is_stated, lines):
         for mention, (first, last) in line.places.items():
-            regimen = Regimen(mention)
             if (twin := line[first].owners[0]) is not mention:
                 mention.attributes |= twin.attributes
-                continue
-            if line[last + 1].kind == "level":
-                continue
-            _read_name(regimen, lines.table, line, first, last)
-            for index in range(_prefix_start(line, first), first):
-                if line[index].kind in REGIMEN and not line[index].is_taken:
-                    regimen.add(line, index)
-            _read_on(regimen, lines, line, last + 1, MOST_WORDS)
-            for following, _ in lines.following(line):
-                if lines.is_stated(following) and not _read_on(regimen, lines, following, 0, 0):
-                    break
+            elif line[last + 1].kind != "level":
+                _read_regimen(mention, lines, line, uses.get(mention))
         _share_out(line)
+
+
+def _read_regimen(mention: Qualified, lines: Lines, line: Line, use: Cue | None) -> None:
+    regimen, (first, last) = Regimen(mention), line.places[mention]
+    _read_name(regimen, lines.table, line, first, last)
+    for index in range(_prefix_start(line, first), first):
+        if line[index].kind in REGIMEN and not line[index].is_taken:
+            regimen.add(line, index)
+    regimen.is_time_off = bool(use and use.value == "stopped" and use.start < line[first].start)
+    is_all_read = _read_on(regimen, lines, line, _name_end(line, last) + 1, MOST_WORDS)
+    if use and use.value == "changed" and not is_all_read and use in line.cues[last:]:
+        _read_on(regimen, lines, line, line.cues.index(use) + 1, 0)  # "..., but she raised it to 20 mg"
+    for following, _ in lines.following(line):
+        if lines.is_stated(following) and not _read_on(regimen, lines, following, 0, 0):
+            break
 
 
 def _read_name(regimen: Regimen, table: Phrases[Meaning], line: Line, first: int, last: int) -> None:
@@ -70,6 +75,12 @@ def _read_name(regimen: Regimen, table: Phrases[Meaning], line: Line, first: int
     for index in range(first + 1, last):
         if line[index].kind in REGIMEN:
             regimen.add(line, index)
+
+
+def _name_end(line: Line, last: int) -> int:
+    """A name that opens a bracket runs to its end: "capecitabine (Xeloda; Roche)"."""
+    words = line.sentence.content[line[last].start : line[last].end]
+    return _aside_end(line, last) if words.count("(") > words.count(")") else last
 
 
 def _prefix_start(line: Line, index: int) -> int:
@@ -96,8 +107,8 @@ def _read_on(regimen: Regimen, lines: Lines, line: Line, index: int, words: int)
     """Take the details from here on, over this many unlisted words. Return whether the line was all read."""
     while (cue := line[index]).kind != "edge":
         if cue.kind in REGIMEN:
-            if _is_new_dose(line, index):
-                regimen.restart()
+            if _is_new_dose(line, index) and not cue.is_taken:
+                regimen.change(cue)
             if line[index + 1].kind == "of" and line[line.beyond(index + 1, 1, LINKS)].kind in (NAME, WORD):
                 return False
             if cue.direction == "forward" or not (cue.is_taken or regimen.add(line, index)):
@@ -118,18 +129,15 @@ def _read_on(regimen: Regimen, lines: Lines, line: Line, index: int, words: int)
 
 def _is_a_later_step(regimen: Regimen, cue: Cue) -> bool:
     """An order to change what was just prescribed is for later: "50 mg, increase to 100 mg in a week"."""
-    return cue.value == "change" and cue.kind == "use" and regimen.dose is not None and _is_started(regimen)
-
-
-def _is_started(regimen: Regimen) -> bool:
     use = regimen.mention.attributes.get("use")
-    return use is None or use.value != "changed"
+    is_changed = use is not None and use.value == "changed"
+    return cue.kind == "use" and cue.value == "change" and regimen.dose is not None and not is_changed
 
 
 def _is_new_dose(line: Line, index: int) -> bool:
     before = line[line.beyond(index - 1, -1, LINKS)]
     is_change = before.kind == "to" or (before.kind == "use" and before.value in ("changed", "switched"))
-    return is_change and line[index].kind == "dose"
+    return is_change and line[index].kind in ("dose", "number")
 
 
 def _aside_end(line: Line, index: int) -> int:

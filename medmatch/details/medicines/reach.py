@@ -8,6 +8,8 @@ from medmatch.details.cues import NAME, WORD, Cue
 from medmatch.details.lines import JOINTS, Line, Lines
 from medmatch.details.medicines.regimen import LINKS, REGIMEN
 from medmatch.details.model import Qualified
+from medmatch.details.tables import table
+from medmatch.languages.tokens import tokens_between
 
 ENDING = ("stopped", "declined", "allergy", "reacted", "untaken")
 SWITCHES = ("switched", "switching", "replaces")
@@ -76,7 +78,7 @@ def _aside_end(line: Line, index: int) -> int:
 def named_before(lines: Lines, line: Line, index: int, has_list_after: bool) -> list[Qualified]:
     """Return the medicines of the list that a cue follows, nearest first."""
     cue = line[index]
-    if cue.value not in SWITCHES and not has_list_after and has_an_object(line, index):
+    if cue.value not in SWITCHES and not has_list_after and has_an_object(lines, line, index):
         return []
     place = line.beyond(index - 1, -1, BETWEEN | BRACKETS | {"not", "to"})
     if line[place].kind != NAME:
@@ -94,12 +96,14 @@ def named_before(lines: Lines, line: Line, index: int, has_list_after: bool) -> 
     return found
 
 
-def has_an_object(line: Line, index: int) -> bool:
+def has_an_object(lines: Lines, line: Line, index: int) -> bool:
     """Return whether a verb acts on something else, as in "aspirin stopped the pain"."""
-    if line[index].direction == "backward":
+    cue, following = line[index], line[line.beyond(index + 1, 1, ("link",))]
+    if cue.direction == "backward" or cue.value == "allergy" or following.kind not in OBJECTS:
         return False
-    following = line[line.beyond(index + 1, 1, ("link",))]
-    return following.kind in OBJECTS and following.value not in ("in", "on")
+    first = tokens_between(line.sentence.tokens, cue.end, following.end)[:1]
+    adverbial = table(lines.document.language, "use", "words").get("adverbial", ())
+    return not any(token.form in adverbial or token.form[0].isdigit() for token in first)
 
 
 def has_a_cue_after(line: Line, mention: Qualified) -> bool:
@@ -119,6 +123,8 @@ def _antecedent(line: Line, index: int) -> int:
         if not (is_sure and line[reason].kind in ("for", "open") and start - reason <= LONGEST_REASON):
             return -1
     elif line[start].kind not in JOINTS | {"but", "open", "stop"} or cue.value == "taking":
+        return -1
+    if cue.value == "change" and line[start].kind == "but":  # "then increase" is for later
         return -1
     for place in range(start, max(-1, start - FURTHEST), -1):
         if line[place].kind == NAME:

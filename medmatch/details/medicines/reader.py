@@ -57,7 +57,7 @@ def read_medicines(document: Document, mentions: list[Qualified]) -> None:
     for line in lines:
         for mention in line.places:
             _settle(lines, line, mention, uses.get(mention))
-    read_regimens(lines)
+    read_regimens(lines, uses)
     read_reactions(lines, uses)
     _keep_ended(medicines, uses)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from medmatch.details.cues import NAME, WORD
+from medmatch.details.cues import NAME, WORD, Cue
 from medmatch.details.lines import JOINTS, Line, give, give_duration
 from medmatch.details.medicines import doses
 from medmatch.details.model import Qualified
@@ -22,6 +22,8 @@ class Regimen:
     def __init__(self, mention: Qualified) -> None:
         self.mention = mention
         self.dose: Quantity | None = None
+        self.turn = mention.span.turn  # the dose's
+        self.is_time_off = False  # whether a time is spent without it: "off lithium for a month"
         self.is_total = False  # whether the dose is already a count times a strength
 
     def add(self, line: Line, index: int) -> bool:
@@ -32,19 +34,24 @@ class Regimen:
         if cue.kind == "frequency":
             self._add_frequency(line, index)
         elif cue.kind == "duration":
-            give_duration(self.mention, cue, cue.days)
+            is_an_interval = cue.value == "bare" and (cue.days or 0) < 1  # "30 minutes before food"
+            give_duration(self.mention, cue, None if is_an_interval or self.is_time_off else cue.days)
         elif "route" not in attributes:
             give(self.mention, "route", cue, cue.value)
         return True
 
-    def restart(self) -> None:
-        """Forget the dose and frequency from which a medicine was changed."""
-        self.dose, self.is_total = None, False
-        for name in ("dose", "frequency"):
-            self.mention.attributes.pop(name, None)
+    def change(self, cue: Cue) -> None:
+        """Forget the dose and frequency from which it was changed. A bare number keeps the old unit."""
+        if cue.kind == "number" and self.dose is not None:
+            cue.kind = "dose"
+            cue.quantities = [cue.quantities[0]._replace(unit=self.dose.unit, dimension=self.dose.dimension)]
+        if cue.kind == "dose":
+            self.dose, self.is_total = None, False
+            for name in ("dose", "frequency"):
+                self.mention.attributes.pop(name, None)
 
     def set_dose(self, dose: Quantity, turn: int) -> None:
-        self.dose = dose
+        self.dose, self.turn = dose, turn
         self.mention.give("dose", dose.start, dose.end, dose.value, dose.unit, turn)
 
     def _add_dose(self, line: Line, index: int) -> bool:
@@ -54,20 +61,37 @@ class Regimen:
             dose = dose._replace(value=dose.upper)
         if not doses.is_dose(dose) or (cue.kind == "number" and not self._is_bare_dose(line, index)):
             return True
-        if self.dose is not None:
-            total = doses.times_strength(dose, self.dose) or doses.times_strength(self.dose, dose)
-            if (
-                total is None
-                or self.is_total
-                or cue.turn != (self.mention.attributes["dose"].turn or self.mention.span.turn)
-            ):
-                return doses.is_count(dose) and not doses.is_count(self.dose) and not self.is_total
-            is_restated = line[index - 1].kind == "open" and line[index + 1].kind == "close"  # "1 g (2 tabs)"
-            dose = (self.dose if doses.is_count(dose) else dose) if is_restated else total
-            self.is_total = True
+        if self.dose is None:
+            self.set_dose(dose, cue.turn)
+        elif self._add_later_in_the_day(line, index):
+            return False
+        elif not self._multiply(self.dose, dose, line, index):
+            return (
+                doses.is_count(dose) and not doses.is_count(self.dose) and not self.is_total
+            )  # a pack's size
         cue.is_taken = True
-        self.set_dose(dose, cue.turn)
         return True
+
+    def _multiply(self, known: Quantity, dose: Quantity, line: Line, index: int) -> bool:
+        """Make one dose of a count and a strength, if these are such. "1 g (2 tablets)" only restates it."""
+        total = doses.times_strength(dose, known) or doses.times_strength(known, dose)
+        if total is None or self.is_total:
+            return False
+        if line[index - 1].kind == "open" and line[index + 1].kind == "close":
+            total = known if doses.is_count(dose) else dose
+        elif line[index].turn != self.turn:
+            total = total._replace(start=dose.start, end=dose.end)
+        self.set_dose(total, self.turn if total is known else line[index].turn)
+        self.is_total = True
+        return True
+
+    def _add_later_in_the_day(self, line: Line, index: int) -> bool:
+        """Count the second dose of "10 mg in the morning and 5 mg at night", if this is one."""
+        known, later = self.mention.attributes.get("frequency"), line[line.beyond(index + 1, 1, LINKS)]
+        is_daily = later.kind == "frequency" and later.value == "1" and not later.quantities
+        if is_second := bool(known and known.value == 1 and is_daily and line[index - 1].kind == "and"):
+            give(self.mention, "frequency", later, 2)
+        return is_second
 
     def _is_bare_dose(self, line: Line, index: int) -> bool:
         """A number with no unit is a dose in "metoprolol 25 bid", "take two" and "two 5 mg tablets"."""

@@ -57,7 +57,7 @@ def _read_cue(lines: Lines, line: Line, index: int, uses: Uses) -> None:
     before = [] if cue.direction == "forward" else named_before(lines, line, index, bool(after))
     if cue.value in SWITCHES:
         found = _switch(lines, line, index, before, after)
-    elif before and (not after or has_a_cue_after(line, after[0])):
+    elif before and (not after or has_a_cue_after(line, after[0]) or cue.value == "allergy"):
         found = dict.fromkeys([one for one in before if one is before[0] or one not in uses], cue)
     else:
         found = dict.fromkeys(after, cue)
@@ -138,7 +138,12 @@ def _read_following(lines: Lines, line: Line, mentions: list[Qualified], uses: U
     """Read "I stopped it" or "Status: discontinued". Return whether the line named nothing else."""
     index = line.beyond(0, 1, BETWEEN | JOINTS | {"yes", "not", "subject", "pronoun", "but", "asking"})
     cue = line[index]
-    if cue.kind != "use" or cue.direction == "forward" or cue.value in SWITCHES or has_an_object(line, index):
+    if (
+        cue.kind != "use"
+        or cue.direction == "forward"
+        or cue.value in SWITCHES
+        or has_an_object(lines, line, index)
+    ):
         return cue.kind == "edge"
     is_heading = line.sentence.tokens[-1].form == ":"
     is_vague = cue.direction != "backward" and line[line.beyond(index - 1, -1, LINKS)].kind == "pronoun"
