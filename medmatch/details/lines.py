@@ -12,6 +12,7 @@ from medmatch.details.cues import NAME, WORD, Cue, Meaning, cues_in
 from medmatch.details.model import Kind, Qualified
 from medmatch.details.quantities import quantities, tidy
 from medmatch.details.tables import table
+from medmatch.languages import Language
 from medmatch.languages.phrases import Phrases
 from medmatch.text.document import Document, Sentence, Span
 
@@ -32,6 +33,7 @@ class Line:
 
     number: int
     sentence: Sentence
+    language: Language
     cues: list[Cue]
     places: dict[Qualified, tuple[int, int]] = field(default_factory=dict)
 
@@ -43,6 +45,13 @@ class Line:
         while self[index].kind in kinds:
             index += step
         return index
+
+    def words_of(self, index: int) -> str:
+        return self.sentence.content[self[index].start : self[index].end].lower()
+
+    def words(self, file: str, name: str) -> Sequence[str]:
+        """Return a list under `[words]` in one of the language's files."""
+        return table(self.language, file, "words").get(name, ())
 
     def first(self, kind: str) -> Cue | None:
         return next((cue for cue in self.cues if cue.kind == kind), None)
@@ -121,7 +130,10 @@ class Lines:
             if not self._may_go_on(sentence):
                 return
             asked = line.first("asking") if line.is_question else None
-            yield (line := self.at(number)), asked.value if asked else None
+            if self.is_stated(line := self.at(number)):
+                yield line, asked.value if asked else None
+            elif line.first(WORD):
+                return
 
     def _may_go_on(self, sentence: Sentence) -> bool:
         """Most sentences start with a word that is no cue, and so need not be read."""
@@ -140,7 +152,12 @@ class Lines:
     def _line(self, number: int) -> Line:
         sentence, read = self.document.sentences[number], self.read.get(number, [])
         names = _names([one for one in read if one.kind is Kind.MEDICINE], sentence)
-        line = Line(number, sentence, cues_in(sentence, self.document.language, self.table, names))
+        line = Line(
+            number,
+            sentence,
+            self.document.language,
+            cues_in(sentence, self.document.language, self.table, names),
+        )
         for mention in (*read, *self.others.get(number, ())):
             places = [n for piece in mention.span.pieces for n in _overlapping(line.cues, *piece)]
             for place in dict.fromkeys(places):

@@ -87,7 +87,8 @@ class Grammar:
         self.pattern = re.compile(
             rf"(?={words['start']}|[\d.¼-¾⅓⅔])(?:(?P<skipped>{NO_QUANTITY}|{words['skipped']})"
             rf"|(?P<value>{number})"
-            rf"(?:/(?P<over>{DIGITS})| ?(?:[-–—~～]|{words['to']}) ?(?P<upper>{number}))?"
+            rf"(?:/(?P<over>{DIGITS})| ?(?:[-–—~～]|{words['to']}) ?(?P<upper>{number})"
+            rf"(?:/(?P<scale>7|10|12|24|52)(?![\d/]))?)?"
             rf"(?:{SPACE}?(?P<power>{POWER}))?"
             rf"(?:(?:{words['link']}|{SPACE}?|-)(?!{words['no_unit']})"
             rf"(?P<unit>{unit})(?P<half>{words['half']})?)?)",
@@ -106,7 +107,9 @@ class Grammar:
             while dimension != "time" and (per := self.divisor.match(content, start, end)):
                 divisor, start = self.units.get(per["divisor"].lower(), ("",))[0], per.end()
                 unit = f"{unit or ''}/{per['amount'] or ''}{divisor}"
-            value, upper, over = (self.number(match[name]) for name in ("value", "upper", "over"))
+            value, upper, over = map(
+                self.number, (match["value"], match["upper"], match["over"] or match["scale"])
+            )
             if value is not None:
                 value += 0.5 if match["half"] else 0
                 yield Quantity(match.start(), start, value, unit, dimension, upper, over)

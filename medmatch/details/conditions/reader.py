@@ -9,6 +9,7 @@ from medmatch.details.conditions.sites import (
     PLACE,
     condition_phrases,
     give_place,
+    is_local,
     place_start,
 )
 from medmatch.details.cues import WORD
@@ -46,7 +47,7 @@ def _finish(mention: Qualified, lines: Lines, line: Line) -> None:
     if not lines.is_stated(line):
         _drop(mention, *GRADED)
     for following, asked in lines.following(line):
-        if lines.is_stated(following) and not Sequel(mention, lines, following, asked=asked).read():
+        if not Sequel(mention, lines, following, asked=asked).read():
             break
     if context.has_ended:
         if "course" not in mention.attributes and isinstance(cue := context.cue, Quote):
@@ -74,7 +75,8 @@ def _read_name(mention: Qualified, line: Line, first: int, last: int) -> None:
             break
         if cue.kind in PLACE:
             give_place(mention, line, place_start(line, index))
-        is_graded = cue.kind in ("severity", "score", "duration") or (cue.kind == "course" and not cue.owners)
+        is_graded = cue.kind in ("severity", "score") or (cue.kind in GRADED and not cue.owners)
+        is_graded |= cue.kind == "duration" and cue.direction == "backward"
         if is_graded and not _is_denied(line, index):
             take(mention, line, index)
 
@@ -89,7 +91,7 @@ def _read_back(mention: Qualified, line: Line, first: int) -> None:
     index, found = first - 1, []
     while not (cue := line[index]).owners or cue.kind == "link":
         if cue.kind in ("severity", "course", "score", "days") and cue.direction != "backward":
-            found.append(index)
+            found += [index] * (words == MOST_WORDS or (cue.kind, cue.direction) != ("severity", "forward"))
         elif cue.kind == "duration" and (cue.direction == "forward" or (cue.value and _opens(line, index))):
             found.append(index)
             break
@@ -99,7 +101,7 @@ def _read_back(mention: Qualified, line: Line, first: int) -> None:
             words -= 1
         elif cue.kind not in DESCRIBING and cue.kind != "onset" and not _joins_adjectives(line, index, first):
             break
-        if cue.kind in PLACE and words:
+        if cue.kind in PLACE and (words == MOST_WORDS or (words and is_local(mention, line))):
             give_place(mention, line, place_start(line, index))
         index -= 1
     for place in found:

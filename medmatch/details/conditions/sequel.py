@@ -96,13 +96,14 @@ class Sequel:
     def _read_place(self, index: int) -> int:
         """A place is its own after "in", or if it stands by itself. Return the run's last cue."""
         line, end = self.line, place_end(self.line, index)
-        before, after = (
-            line[line.beyond(index - 1, -1, ("link", WORD) if self.words else ("link",))],
-            line[end],
+        start = index - self.lines.is_rare(line[index - 1])  # "in the lingular lobe"
+        before, after = line[line.beyond(start - 1, -1, ("link",))], line[line.beyond(end, 1, ("link",))]
+        is_alone = after.kind in JOINTS | TIMES | {"edge", "close", "score", "elsewhere"} and start == index
+        is_near = before.kind in ("open", "comma", "pronoun") or not self.is_parted
+        is_near = (
+            bool(self.asked) or (is_near and self.mention in line.places) or line.words_of(index - 1) == ":"
         )
-        is_alone = after.kind not in (WORD, "local", "severity", "not") and line[index - 1].kind != WORD
-        is_near = before.kind in ("open", "comma", "edge", "pronoun") or not self.is_parted
-        is_free = not line[index].is_taken and (not after.owners or self.mention in after.owners)
+        is_free = not line[index].is_taken and (not line[end].owners or self.mention in line[end].owners)
         if self.wants_place and is_free and (before.kind == "at" or (is_alone and is_near)):
             give_place(self.mention, line, index)
         return end - 1
@@ -117,6 +118,9 @@ class Sequel:
             return is_expected or following.kind == "onset"
         is_next = any(one.owners for one in line.cues[max(0, start) : index])
         is_alone = following.kind not in (WORD, "stop") or bool(following.owners)
+        is_alone &= (
+            line[line.beyond(index + 1, 1, ("link",))].kind != WORD or not self.is_parted or is_expected
+        )
         return cue.value != "bare" or (is_alone and (is_expected or is_next))
 
 

@@ -19,7 +19,7 @@ def share(line: Line) -> None:
         if line.places[one] == line.places[other]:  # as the nausea and the vomiting of "N/V" have
             other.attributes |= one.attributes
         elif joint:
-            _pass_on(line, one, other, is_before=True)
+            _pass_on(line, one, other, is_before=True, has_place=joint == "comma")
     has_and = False
     for one, other, joint in reversed(pairs):
         has_and = bool(joint) and (has_and or joint != "comma")
@@ -36,10 +36,12 @@ def _joint(line: Line, one: Qualified, other: Qualified) -> str | None:
     return "comma" if kinds == {"comma"} else "and"
 
 
-def _pass_on(line: Line, giver: Qualified, taker: Qualified, is_before: bool) -> None:
+def _pass_on(
+    line: Line, giver: Qualified, taker: Qualified, is_before: bool, has_place: bool = False
+) -> None:
     """Share the details that stand before the first of two, or after the second."""
     edge = giver.document.quote(giver.span.turn, giver.span.start, giver.span.end)
-    has_place = not {"side", "site"}.isdisjoint(taker.attributes)
+    has_place |= not {"side", "site"}.isdisjoint(taker.attributes)
     for name, attribute in giver.attributes.items():
         is_outside = (
             attribute.start < edge.start + len(edge)

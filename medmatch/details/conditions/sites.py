@@ -32,20 +32,29 @@ def condition_phrases(language: Language) -> Phrases[Meaning]:
 
 
 def place_end(line: Line, index: int) -> int:
-    """Return the end of the run that starts here. A hyphen or "sided" may stand within it."""
-    end = index + 1
-    while line[following := line.beyond(end, 1, ("link",))].kind in PLACE and following - end <= 2:
-        if line[following].kind == "side" and line[end - 1].kind == "site":
-            break
-        end = following + 1
-    return end
+    """Return the end of the run that starts here."""
+    while (following := _next_in_run(line, index)) is not None:
+        index = following
+    return index + 1
+
+
+def _next_in_run(line: Line, index: int) -> int | None:
+    """A hyphen or "sided" may stand within a run. Another side, or another mention, starts a new one."""
+    following = index + 1
+    while line[following].kind == "link" and line.words_of(following) in line.words("conditions", "joining"):
+        following += 1
+    cue, later = line[index], line[following]
+    is_new = (later.kind, cue.kind) == ("side", "site") or (
+        cue.owners and set(cue.owners).isdisjoint(later.owners)
+    )
+    return (
+        following if later.kind in PLACE and not (is_new and (later.owners or later.kind == "side")) else None
+    )
 
 
 def place_start(line: Line, index: int) -> int:
     """Return the start of the run that holds this cue."""
-    while line[before := line.beyond(index - 1, -1, ("link",))].kind in PLACE and index < place_end(
-        line, before
-    ):
+    while line[before := line.beyond(index - 1, -1, ("link",))].kind in PLACE and _next_in_run(line, before):
         index = before
     return index
 
@@ -64,7 +73,7 @@ def give_place(mention: Qualified, line: Line, index: int) -> None:
     if "side" not in mention.attributes:
         _give_side(mention, line, index, bool(sites))
     if sites and "site" not in mention.attributes and not _is_only_a_name(mention, line, sites):
-        sites = sites[:1] if _side_within(mention, line, sites[0]) else sites  # "RLQ abdominal pain"
+        sites = sites[:1] if _side_within(line, sites[0]) else sites  # "RLQ abdominal pain"
         start = next(cue.start for cue in run if cue.kind in ("position", "site"))
         value = line.sentence.content[start : sites[-1].start].lower() + sites[-1].value
         give(mention, "site", replace(sites[-1], start=start), value)
@@ -72,7 +81,7 @@ def give_place(mention: Qualified, line: Line, index: int) -> None:
 
 def _is_only_a_name(mention: Qualified, line: Line, sites: list[Cue]) -> bool:
     """The "heart" of "heart failure" is no site. The "knee" of "knee pain" is one."""
-    is_named = all(mention in cue.owners for cue in sites)
+    is_named = any(mention in cue.owners for cue in sites)
     return is_named and "side" not in mention.attributes and not is_local(mention, line)
 
 
@@ -81,24 +90,22 @@ def _give_side(mention: Qualified, line: Line, index: int, has_site: bool) -> No
         cue = line[place]
         if cue.kind == "side" and _is_a_side(line, place, has_site):
             return give(mention, "side", cue, cue.value)
-        if side := _side_within(mention, line, cue):
+        if side := _side_within(line, cue):
             return give(mention, "side", cue, side)
 
 
-def _side_within(mention: Qualified, line: Line, cue: Cue) -> str | None:
+def _side_within(line: Line, cue: Cue) -> str | None:
     """Return the side that a short form such as "LLQ" holds."""
-    words = table(mention.document.language, "conditions", "words")
     written = line.sentence.content[cue.start : cue.end].lower()
-    return next((side for side in SIDES if written in words.get(side, ())), None)
+    return next((side for side in SIDES if written in line.words("conditions", side)), None)
 
 
 def _is_a_side(line: Line, index: int, has_site: bool) -> bool:
-    """ "Both" needs a body part, and "she left" and ", right?" are no sides."""
-    if line[index].direction == "forward":
-        return has_site
-    is_tag = (
-        line[index - 1].kind == "comma"
-        and line.sentence.tokens[-1].form == "?"
-        and index + 2 >= len(line.cues)
+    """ "Both" needs a body part, and "she left" and "OK, right" are no sides."""
+    cue, before = line[index], line[index - 1]
+    if has_site or cue.direction != "forward":
+        return has_site or before.kind not in ("subject", "pronoun")
+    is_placed = line[line.beyond(index - 1, -1, ("link",))].kind in ("at", "open")
+    return cue.value != "both" and (
+        is_placed or any(one.owners for one in (before, cue, *line.cues[index + 1 : index + 3]))
     )
-    return has_site or not (is_tag or line[index - 1].kind in ("subject", "pronoun"))

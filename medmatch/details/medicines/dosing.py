@@ -58,7 +58,7 @@ def _read_regimen(mention: Qualified, lines: Lines, line: Line, use: Cue | None)
     if use and use.value == "changed" and not is_all_read and use in line.cues[last:]:
         _read_on(regimen, lines, line, line.cues.index(use) + 1, 0)  # "..., but she raised it to 20 mg"
     for following, _ in lines.following(line):
-        if lines.is_stated(following) and not _read_on(regimen, lines, following, 0, 0):
+        if not _read_on(regimen, lines, following, 0, 0):
             break
 
 
@@ -109,9 +109,7 @@ def _read_on(regimen: Regimen, lines: Lines, line: Line, index: int, words: int)
         if cue.kind in REGIMEN:
             if _is_new_dose(line, index) and not cue.is_taken:
                 regimen.change(cue)
-            if line[index + 1].kind == "of" and line[line.beyond(index + 1, 1, LINKS)].kind in (NAME, WORD):
-                return False
-            if cue.direction == "forward" or not (cue.is_taken or regimen.add(line, index)):
+            if _is_of_another(line, index) or not (cue.is_taken or regimen.add(line, index)):
                 return False
         elif cue.kind in PARTING or (cue.kind == "use" and cue.value in GOING_ON):
             if _opens_another(lines, line, index + 1) or _is_a_later_step(regimen, cue):
@@ -125,6 +123,15 @@ def _read_on(regimen: Regimen, lines: Lines, line: Line, index: int, words: int)
             return False
         index += 1
     return True
+
+
+def _is_of_another(line: Line, index: int) -> bool:
+    """Return whether a detail has a noun of its own: "5 mg of ramipril", "2 litres water"."""
+    cue, following = line[index], line[line.beyond(index + 1, 1, LINKS)]
+    is_fluid = cue.kind == "dose" and cue.quantities[0].dimension == "volume" and line[index + 1].kind == WORD
+    return is_fluid or (
+        following.kind in (NAME, WORD) and (line[index + 1].kind == "of" or cue.direction == "forward")
+    )
 
 
 def _is_a_later_step(regimen: Regimen, cue: Cue) -> bool:

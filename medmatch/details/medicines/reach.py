@@ -8,7 +8,6 @@ from medmatch.details.cues import NAME, WORD, Cue
 from medmatch.details.lines import JOINTS, Line, Lines
 from medmatch.details.medicines.regimen import LINKS, REGIMEN
 from medmatch.details.model import Qualified
-from medmatch.details.tables import table
 from medmatch.languages.tokens import tokens_between
 
 ENDING = ("stopped", "declined", "allergy", "reacted", "untaken")
@@ -75,10 +74,10 @@ def _aside_end(line: Line, index: int) -> int:
     return index
 
 
-def named_before(lines: Lines, line: Line, index: int, has_list_after: bool) -> list[Qualified]:
+def named_before(line: Line, index: int, has_list_after: bool) -> list[Qualified]:
     """Return the medicines of the list that a cue follows, nearest first."""
     cue = line[index]
-    if cue.value not in SWITCHES and not has_list_after and has_an_object(lines, line, index):
+    if cue.value not in SWITCHES and not has_list_after and has_an_object(line, index):
         return []
     place = line.beyond(index - 1, -1, BETWEEN | BRACKETS | {"not", "to"})
     if line[place].kind != NAME:
@@ -96,13 +95,13 @@ def named_before(lines: Lines, line: Line, index: int, has_list_after: bool) -> 
     return found
 
 
-def has_an_object(lines: Lines, line: Line, index: int) -> bool:
+def has_an_object(line: Line, index: int) -> bool:
     """Return whether a verb acts on something else, as in "aspirin stopped the pain"."""
     cue, following = line[index], line[line.beyond(index + 1, 1, ("link",))]
     if cue.direction == "backward" or cue.value == "allergy" or following.kind not in OBJECTS:
         return False
     first = tokens_between(line.sentence.tokens, cue.end, following.end)[:1]
-    adverbial = table(lines.document.language, "use", "words").get("adverbial", ())
+    adverbial = line.words("use", "adverbial")
     return not any(token.form in adverbial or token.form[0].isdigit() for token in first)
 
 
@@ -118,6 +117,8 @@ def _antecedent(line: Line, index: int) -> int:
     start = line.beyond(index - 1, -1, BETWEEN | {"not", "subject", "pronoun", "if"})
     kinds = {one.kind for one in line.cues[start + 1 : index]}
     is_sure = cue.direction == "backward" or "subject" in kinds or cue.value in ("declined", "switched")
+    if cue.value in ("allergy", "reacted") and "subject" not in kinds:
+        return -1
     if line[start].kind in OBJECTS:  # "X for gout was stopped"
         reason = line.beyond(start, -1, (WORD, "link", "reaction", "close"))
         if not (is_sure and line[reason].kind in ("for", "open") and start - reason <= LONGEST_REASON):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from medmatch.context import Context
-from medmatch.details.cues import Cue, phrases_of
+from medmatch.details.cues import WORD, Cue, phrases_of
 from medmatch.details.lines import Line, Lines, give
 from medmatch.details.medicines.allergies import listed_allergens, read_reactions
 from medmatch.details.medicines.doses import is_dose
@@ -40,7 +40,7 @@ def _recognise(lines: Lines) -> None:
             has_dose = any(one.kind == "dose" and is_dose(one.quantities[0]) for one in (before, after))
             words = line.sentence.content[before.start : before.end].lower() if before.kind == "use" else ""
             is_said = before.value == "allergy" or any(verb in words for verb in verbs)
-            is_listed = mention.context.section == "medications" and before.kind not in ("for", "word")
+            is_listed = mention.context.section == "medications" and before.kind not in ("for", WORD)
             if has_dose or is_said or is_listed:
                 mention.kind = Kind.MEDICINE
 
@@ -65,6 +65,8 @@ def read_medicines(document: Document, mentions: list[Qualified]) -> None:
 def _settle(lines: Lines, line: Line, mention: Qualified, cue: Cue | None) -> None:
     """Give a mention its `use`, and the context that follows from it."""
     mention.context = context = _without_stray_cue(mention)
+    if context.has_ended and _is_of_a_later_word(line, mention):  # "after loperamide the diarrhea stopped"
+        mention.context = context = Context("present", context.subject, context.time, context.section)
     if cue is None:
         return
     words = Quote.of(mention.document.contents[cue.turn], cue.turn, cue.start, cue.end)
@@ -95,9 +97,16 @@ def _without_stray_cue(mention: Qualified) -> Context:
     """ "As needed" and "prophylaxis" put a finding in doubt, but a medicine beside them is really taken."""
     context = mention.context
     stray = table(mention.document.language, "use", "words").get("stray", ())
-    if context.time == "hypothetical" and any(word in (context.cue or "").lower() for word in stray):
+    if context.status != "present" and any(word in (context.cue or "").lower() for word in stray):
         return Context("present", context.subject, "current", context.section)
     return context
+
+
+def _is_of_a_later_word(line: Line, mention: Qualified) -> bool:
+    doubt, later = mention.context.cue, line.cues[line.places[mention][1] :]
+    return isinstance(doubt, Quote) and any(
+        one.kind in (WORD, "reaction") and one.end <= doubt.start for one in later
+    )
 
 
 def _is_overruled(line: Line, mention: Qualified, cue: Cue) -> bool:
@@ -109,7 +118,7 @@ def _is_overruled(line: Line, mention: Qualified, cue: Cue) -> bool:
         return doubt.start < cue.end and doubt.start + len(doubt) > cue.start and cue.value == "taking"
     between = [one for one in line.cues if doubt.start + len(doubt) <= one.start < cue.start]
     is_condition = any(one.kind == "if" and one.start <= doubt.start < one.end for one in line.cues)
-    return not is_condition and any(one.kind in ("word", "reaction") and one.owners for one in between)
+    return not is_condition and any(one.kind in (WORD, "reaction") and one.owners for one in between)
 
 
 def _keep_ended(medicines: list[Qualified], uses: Uses) -> None:

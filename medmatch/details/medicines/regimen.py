@@ -112,6 +112,8 @@ class Regimen:
     def _add_frequency(self, line: Line, index: int) -> None:
         cue, known = line[index], self.mention.attributes.get("frequency")
         if cue.value == "as_needed":
+            if known and self.mention not in line.places:
+                return
             is_next = line[index - 1].kind == "frequency"
             give(self.mention, "frequency", replace(cue, start=line[index - is_next].start), None)
             return
@@ -121,7 +123,9 @@ class Regimen:
         )
         if cue.value == "period" and not any(one.kind in ("dose", "number") for one in beside):
             return
-        if (known and cue.value != "divided") or (times := doses.times_a_day(cue)) is None:
+        times = doses.times_a_day(cue)
+        is_finer = known and known.value == 1 and (times or 0) > 1 and line[index - 1].kind not in PARTING
+        if times is None or (known and cue.value != "divided" and not is_finer):  # "every day, 2 puffs twice"
             return
         give(self.mention, "frequency", cue, times)
         if self.dose and times > 1 and (cue.value == "divided" or (self.dose.unit or "").endswith("/day")):

@@ -54,7 +54,7 @@ def _heading(lines: Lines, line: Line) -> Cue | None:
 def _read_cue(lines: Lines, line: Line, index: int, uses: Uses) -> None:
     cue = line[index]
     after = [] if cue.direction == "backward" else list(named_after(lines, line, index, cue))
-    before = [] if cue.direction == "forward" else named_before(lines, line, index, bool(after))
+    before = [] if cue.direction == "forward" else named_before(line, index, bool(after))
     if cue.value in SWITCHES:
         found = _switch(lines, line, index, before, after)
     elif before and (not after or has_a_cue_after(line, after[0]) or cue.value == "allergy"):
@@ -95,7 +95,7 @@ def _as_meant(line: Line, index: int, cue: Cue) -> Cue | None:
             value=value,
             start=min(cue.start, line[start].start if line[start].kind == "not" else cue.start),
         )
-    is_weighed = line[start].kind == "if"
+    is_weighed = line[start].kind == "if" or line.first("question") is not None
     has_condition = cue.direction == "forward" and any(one.kind == "if" for one in rest[1:])
     if (is_weighed or has_condition or line[0].kind == "if") and cue.value in ORDERED:
         return replace(
@@ -138,15 +138,11 @@ def _read_following(lines: Lines, line: Line, mentions: list[Qualified], uses: U
     """Read "I stopped it" or "Status: discontinued". Return whether the line named nothing else."""
     index = line.beyond(0, 1, BETWEEN | JOINTS | {"yes", "not", "subject", "pronoun", "but", "asking"})
     cue = line[index]
-    if (
-        cue.kind != "use"
-        or cue.direction == "forward"
-        or cue.value in SWITCHES
-        or has_an_object(lines, line, index)
-    ):
+    if cue.kind != "use" or cue.direction == "forward" or cue.value in SWITCHES or has_an_object(line, index):
         return cue.kind == "edge"
     is_heading = line.sentence.tokens[-1].form == ":"
     is_vague = cue.direction != "backward" and line[line.beyond(index - 1, -1, LINKS)].kind == "pronoun"
-    if not (is_heading or is_vague) and lines.is_stated(line) and (meant := _as_meant(line, index, cue)):
+    is_vague |= cue.value in ("allergy", "reacted") and not line.first("subject")  # "No allergies"
+    if not (is_heading or is_vague) and (meant := _as_meant(line, index, cue)):
         uses |= {one: meant for one in mentions if _outweighs(meant, uses.get(one))}
     return False
