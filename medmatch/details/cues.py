@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from medmatch.details.model import Qualified
 from medmatch.details.quantities import Quantity, quantities
-from medmatch.details.tables import files
+from medmatch.details.tables import files, table
 from medmatch.languages import Language
 from medmatch.languages.phrases import Phrases, Words, wordings
 from medmatch.languages.tokens import HAN_CHARACTER, Token, folded
@@ -65,7 +65,7 @@ class Cue:
 def phrases_of(language: Language, *names: str) -> Phrases[Meaning]:
     """Return the cues of these files and of `grammar.toml`. Of a phrase's meanings, the first holds."""
     lists: dict[str, list[Words]] = {name: [(f"<{name}>",)] for name in SYMBOLS}
-    table: Phrases[Meaning] = Phrases()
+    phrases: Phrases[Meaning] = Phrases(frozenset(table(language, "grammar", "words").get("skipped", ())))
     shared = [_lists(found, lists) for found in files(language, "grammar")]
     for name in (*names, "grammar"):
         for found, common in zip(files(language, name), shared, strict=False):
@@ -73,8 +73,8 @@ def phrases_of(language: Language, *names: str) -> Phrases[Meaning]:
             for meaning, patterns in _meanings(found["cues"]):
                 for wording in (one for pattern in patterns for one in wordings(pattern, local)):
                     for spelling in _spellings(wording, meaning):
-                        table.add(spelling, meaning)
-    return table
+                        phrases.add(spelling, meaning)
+    return phrases
 
 
 def _lists(found: Mapping[str, Any], known: dict[str, list[Words]]) -> dict[str, list[Words]]:
@@ -84,9 +84,9 @@ def _lists(found: Mapping[str, Any], known: dict[str, list[Words]]) -> dict[str,
     return lists
 
 
-def _meanings(table: Mapping[str, Any], *keys: str) -> Iterator[tuple[Meaning, list[str]]]:
+def _meanings(cues: Mapping[str, Any], *keys: str) -> Iterator[tuple[Meaning, list[str]]]:
     """The keys that lead to a list of phrases are its kind, and perhaps a direction and a value."""
-    for key, inner in table.items():
+    for key, inner in cues.items():
         if isinstance(inner, dict):
             yield from _meanings(inner, *keys, key)
         else:
@@ -103,7 +103,7 @@ def _spellings(wording: Words, meaning: Meaning) -> Iterator[Words]:
 
 
 def cues_in(
-    sentence: Sentence, language: Language, table: Phrases[Meaning], names: Sequence[tuple[int, int]] = ()
+    sentence: Sentence, language: Language, phrases: Phrases[Meaning], names: Sequence[tuple[int, int]] = ()
 ) -> list[Cue]:
     """Return the cues that cover a sentence, each the longest that starts at its word.
 
@@ -112,11 +112,11 @@ def cues_in(
     """
     words, found = _words(sentence, language, names)
     forms = [word.form for word in words]
-    cues, index, turn, root = [], 0, sentence.turn, table.root
+    cues, index, turn, root = [], 0, sentence.turn, phrases.root
     while index < len(words):
         form, end, meaning = forms[index], index + 1, None
         if form in root:
-            end, meaning = _longest(table, forms, index)
+            end, meaning = _longest(phrases, forms, index)
         held = [found[one.start] for one in words[index:end] if one.start in found] if found else ()
         kind, value, direction = meaning or (NAME if form == f"<{NAME}>" else WORD, form, "")
         cues.append(Cue(kind, value, direction, words[index].start, words[end - 1].end, turn, held))
@@ -124,8 +124,8 @@ def cues_in(
     return cues
 
 
-def _longest(table: Phrases[Meaning], forms: list[str], start: int) -> tuple[int, Meaning | None]:
-    for end, senses in table.at(forms, start):
+def _longest(phrases: Phrases[Meaning], forms: list[str], start: int) -> tuple[int, Meaning | None]:
+    for end, senses in phrases.at(forms, start):
         for sense in senses if len(senses) == 1 else sorted(senses, key=lambda one: not one.closes):
             if (
                 not sense.closes

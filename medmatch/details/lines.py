@@ -79,7 +79,7 @@ class Lines:
         read: Sequence[Qualified],
         others: Sequence[Qualified],
     ) -> None:
-        self.document, self.table = document, phrases
+        self.document, self.phrases = document, phrases
         self.read, self.others = self._by_sentence(read), self._by_sentence(others)
         self._lines: dict[int, Line] = {}
 
@@ -138,7 +138,7 @@ class Lines:
     def _may_go_on(self, sentence: Sentence) -> bool:
         """Most sentences start with a word that is no cue, and so need not be read."""
         first = sentence.tokens[0]
-        if sentence.role or first.form in self.table.root:
+        if sentence.role or first.form in self.phrases.root:
             return True
         return bool(quantities(sentence.content, self.document.language, first.start, first.end))
 
@@ -156,7 +156,7 @@ class Lines:
             number,
             sentence,
             self.document.language,
-            cues_in(sentence, self.document.language, self.table, names),
+            cues_in(sentence, self.document.language, self.phrases, names),
         )
         for mention in (*read, *self.others.get(number, ())):
             places = [n for piece in mention.span.pieces for n in _overlapping(line.cues, *piece)]

@@ -47,7 +47,7 @@ def _give_named(mention: Qualified, lines: Lines, cue: Cue) -> None:
     """Give the reaction that a cue such as "anaphylaxis to" holds."""
     tokens = tokenize(mention.document.contents[cue.turn], cue.start, cue.end)
     for start in range(len(tokens)):
-        for end, senses in lines.table.at([token.form for token in tokens], start):
+        for end, senses in lines.phrases.at([token.form for token in tokens], start):
             if senses[0].value.kind == "reaction":
                 words = " ".join(token.form for token in tokens[start:end])
                 return mention.give(

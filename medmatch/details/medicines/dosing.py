@@ -49,7 +49,7 @@ def read_regimens(lines: Lines, uses: Uses) -> None:
 
 def _read_regimen(mention: Qualified, lines: Lines, line: Line, use: Cue | None) -> None:
     regimen, (first, last) = Regimen(mention), line.places[mention]
-    _read_name(regimen, lines.table, line, first, last)
+    _read_name(regimen, lines.phrases, line, first, last)
     for index in range(_prefix_start(line, first), first):
         if line[index].kind in REGIMEN and not line[index].is_taken:
             regimen.add(line, index)
