@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from benchmarks.clinical.ideas import NO_CODE, Idea, Ideas, natural_name
 from benchmarks.clinical.sources import CORPUS, MESH, MONDO, TABLES, Record, capitalised, lines, listed
@@ -57,7 +57,9 @@ def condition_terms(
     ideas = Ideas([one for one in records if shared_form(natural_name(one)) not in excluded], tables)
     wanted = _diagnosed(ideas) | _in_messages(ideas)
     kept = [idea for idea in ideas.all if _is_kept(idea, wanted, taken)]
-    return list(_terms(kept, ideas, {one.id: one for one in records}, taken | excluded))
+    _fold_concepts(ideas, set(kept))
+    _choose_names(kept, _common_nouns([*mondo, *hpo]))
+    return list(_terms(kept, ideas, {one.id: one for one in records}, taken | excluded | set(map(shared_form, listed("not_synonyms")))))
 
 
 def _is_kept(idea: Idea, wanted: set[Idea], taken: set[str]) -> bool:
@@ -72,19 +74,53 @@ def _is_kept(idea: Idea, wanted: set[Idea], taken: set[str]) -> bool:
     return bool(descriptor) or idea in wanted
 
 
+def _fold_concepts(ideas: Ideas, kept: set[Idea]) -> None:
+    """Give a broader term the name of each built-in concept that it stands for."""
+    for idea in ideas.all:
+        if idea.is_everyday and idea not in kept:
+            (broader,) = _nearest_broader(idea, kept)
+            broader.synonyms.append(idea.name)
+            ideas.holders[shared_form(idea.name)] = broader
+
+
+def _choose_names(ideas: list[Idea], common_nouns: set[str]) -> None:
+    """Of its entries' names, an idea takes the shortest that people say, without MeSH's capitals."""
+    for idea in ideas:
+        if not idea.is_everyday:
+            said = [name for name in map(natural_name, idea.entries.values()) if not UNSAID.search(name)]
+            said = said or [name for one in idea.entries.values() for name in one.synonyms if _is_said(name)][:1]
+            name = min(said, key=lambda one: len(one.split()), default=idea.name)
+            lowered = re.sub(r"\b[A-Z][a-z]+\b", lambda word: _lowered(word[0], common_nouns), name)
+            idea.name = lowered if MESH in idea.entries and name == natural_name(idea.entries[MESH]) else name
+
+
+def _common_nouns(records: list[Record]) -> set[str]:
+    """Return the words that mostly have no capital within a name."""
+    names = (name for record in records for name in record.names)
+    counts = Counter(word for name in names for word in re.findall(r"(?<=\W)\w+|^[a-z]+", name))
+    return {word for word, count in counts.items() if word.islower() and count > counts[word.capitalize()]}
+
+
+def _lowered(word: str, common_nouns: set[str]) -> str:
+    return word.lower() if {word.lower(), ENGLISH.forms.singular(word.lower())} & common_nouns else word
+
+
 def _is_coded(idea: Idea | None) -> bool:
     return idea is not None and (bool(idea.entries) or _is_coded(idea.broader))
 
 
 def _diagnosed(ideas: Ideas) -> set[Idea]:
-    """Return the ideas that the common diagnoses name. One that is a whole title gains the title's names."""
+    """Return the ideas that the common diagnoses name. One that is a whole title gains the title's names.
+
+    An entry that only MONDO has is mostly a rare disease, whose synonyms may be those of a common one.
+    """
     holders = {
         shared_form(name): idea
         for idea in ideas.all
         for one in idea.entries.values()
         for name in one.synonyms
     }
-    holders |= ideas.holders
+    holders = {form: idea for form, idea in holders.items() if idea.entries.keys() != {MONDO}} | ideas.holders
     found = set()
     for title, names in clinical_names().items():
         said = as_said(title).removesuffix(", unspecified")
@@ -96,7 +132,7 @@ def _diagnosed(ideas: Ideas) -> set[Idea]:
                 for name in names
                 if holders.get(shared_form(name), idea) is idea
                 and not {word.unit for word in name_words(name)} < units
-                and not acronym_of(name)
+                and not (acronym_of(name) and (len(name) < 3 or name in ENGLISH.words("ambiguous")))
             ]
     return found
 
@@ -181,7 +217,7 @@ def _is_said(name: str) -> bool:
     return not (is_ordinary or UNSAID.search(name) or len(name.split()) > LONGEST_NAME)
 
 
-def _nearest_broader(idea: Idea, ids: dict[Idea, str]) -> list[Idea]:
+def _nearest_broader(idea: Idea, ids: Container[Idea]) -> list[Idea]:
     if idea.broader is None:
         return []
     return [idea.broader] if idea.broader in ids else _nearest_broader(idea.broader, ids)

@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 
 from benchmarks.clinical.sources import MESH, Line, Record
 from medmatch.lexicon.concepts import concepts
-from medmatch.lexicon.names import shared_form
+from medmatch.lexicon.names import name_words, shared_form
 
+GENERIC = {"disorder": "disease", "tumor": "neoplasm", "renal": "kidney", "hepatic": "liver", "cardiac": "heart"}
 NO_CODE = "none"  # in a table, where the entries that share a name mean something else
 
 
@@ -49,6 +50,16 @@ def natural_name(record: Record) -> str:
     said = (name for name in record.synonyms if "," not in name and sorted(re.findall(r"\w+", name)) == words)
     turned = " ".join(reversed(record.term.split(", ")))
     return min(said, key=lambda name: name != turned, default=turned)
+
+
+def loose_form(name: str) -> frozenset[str]:
+    """Return the form in which two vocabularies' names are one, whatever their order and generic words.
+
+    >>> loose_form("disorder of ear") == loose_form("Ear Diseases")
+    True
+    """
+    units = [word.unit for word in name_words(name.lower().replace("infectious disease", "infection"))]
+    return frozenset(GENERIC.get(unit, unit) for unit in units)
 
 
 class Ideas:
@@ -120,17 +131,22 @@ class Ideas:
     def _group(self, records: Iterable[Record]) -> None:
         """An entry joins the idea that has its name, or else the one whose own name is among its synonyms."""
         by_synonym: dict[str, Idea] = {}
+        twins = {loose_form(idea.name): idea for idea in reversed(self.all)}
         for record in records:
             name = natural_name(record)
-            if holder := self.holders.get(shared_form(name)):
+            if holder := self.holders.get(shared_form(name)) or twins.get(loose_form(name)):
                 if not holder.is_everyday:
                     self._join(record, holder)
                 self.of_entry[record.id] = holder
+                if shared_form(name) not in self.holders and "," not in name:
+                    holder.synonyms.append(name)
+                self._hold([name], holder)
                 continue
             named = (self.holders.get(shared_form(synonym)) for synonym in record.synonyms)
             near = [by_synonym.get(shared_form(name)), *(one for one in named if one and not one.is_everyday)]
             if not any(self._join(record, idea) for idea in near):
                 self._join(record, self._new(name, False))
             self._hold([name], self.of_entry[record.id])
+            twins[loose_form(name)] = self.of_entry[record.id]
             for synonym in record.synonyms:
                 by_synonym.setdefault(shared_form(synonym), self.of_entry[record.id])

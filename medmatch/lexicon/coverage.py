@@ -39,6 +39,8 @@ class LanguageCheck:
             len(set(lexicon.terms[names].tolist()))
             for names in (is_own, is_own & is_written, is_listed & is_written)
         )
+        verbatim = {term for _, term, text, *_ in lexicon.verbatim if language.script.search(text)}
+        reached += len(verbatim)
         if named * 2 < findable and reached < findable:
             logger.warning(
                 f"Some text is {language.name}, and most of the terminology is not. Only {reached:,} of its "

@@ -7,14 +7,16 @@ from dataclasses import replace
 
 from medmatch.languages import Role
 from medmatch.languages.tokens import tokenize
+from medmatch.proposing.homonyms import cue
 from medmatch.proposing.proposal import Proposal
-from medmatch.proposing.verbatim import VerbatimFinder, cue
+from medmatch.proposing.verbatim import VerbatimFinder
 from medmatch.scoring.phrases import Scored
 from medmatch.terminology import Terminology
 from medmatch.terminology.clinical import EXAMINATION, is_diagnosis
 from medmatch.text.document import Document
 
 DESCRIBED = 0.7  # of a described disease's score. In notes and consultations, most that this drops were wrong
+EVENTS = ("Drug overdose", "Head injury")  # emergencies that people report by telling what happened
 
 
 def outside(
@@ -32,8 +34,12 @@ def outside(
         if len(free) == len(pieces):
             return True
         tokens = [token for piece in free for token in tokenize(document.contents[turn], *piece)]
-        if mention.is_paraphrase and EXAMINATION in {slots.get((turn, piece)) for piece in pieces}:
-            return bool(cue(language, EXAMINATION, "beside").search(document.words_at(mention.span)))
+        if EXAMINATION in {slots.get((turn, piece)) for piece in pieces}:
+            words = document.words_at(mention.span)
+            if any(language.role(token.form) is Role.COMMA for token in tokenize(words)):
+                return False  # the "high" of "WCC high, potassium 3.1" is another test's
+            if mention.is_paraphrase:
+                return bool(cue(language, EXAMINATION, "beside").search(words))
         return any(language.role(token.form) is Role.CONTENT for token in tokens)
 
     return list(filter(says_more, scored))
@@ -41,7 +47,7 @@ def outside(
 
 def as_diagnosed(mention: Proposal, terminology: Terminology) -> Proposal:
     """A diagnosis is seldom made by describing it, and never by one related word: a bee is no sting."""
-    if not (mention.is_paraphrase and is_diagnosis(terminology[mention.term])):
+    if not mention.is_paraphrase or not is_diagnosis(terminology[mention.term]) or mention.name in EVENTS:
         return mention
     return replace(mention, score=round(mention.score * DESCRIBED * (len(mention.span.pieces) > 1), 4))
 

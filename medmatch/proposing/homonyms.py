@@ -1,0 +1,101 @@
+"""Tells which sense of a verbatim name is meant, if any, by the cues of each language's `verbatim.toml`.
+
+"potassium 20 mEq" is a medicine, "potassium 3.1" is a test, and "digoxin level" is no medicine.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from medmatch.languages import ENGLISH, Language
+from medmatch.languages.tokens import Token, acronym_of
+from medmatch.lexicon.verbatim import VerbatimName
+from medmatch.terminology.clinical import EXAMINATION
+
+
+class Support(IntEnum):
+    """How far the words around a name bear out one of its senses."""
+
+    REFUSED = 0
+    NONE = 1
+    HINT = 2  # "takes", "was low", or a list of such terms
+    AMOUNT = 3  # a dose or a result
+    NAMED = 4  # a medicine's own name, which only a refusal can undo
+
+
+def cue(language: Language, slot: str | None, name: str) -> re.Pattern[str]:
+    """Return one of the patterns in `verbatim.toml`. Any slot but that of examinations is of medicines."""
+    return language.cues("examination" if slot == EXAMINATION else "medicine", name)
+
+
+class Site(NamedTuple):
+    """Tokens that spell some names, with the text on either side."""
+
+    tokens: Sequence[Token]
+    names: list[VerbatimName]
+    before: str
+    after: str
+    language: Language
+    is_misspelt: bool
+
+    def sense(self, listed: Container[str | None], is_prescribed: bool) -> VerbatimName | None:
+        """Return the name that is best borne out, if any is enough.
+
+        Args:
+            listed: The slots of the sentence's names that have one sense.
+            is_prescribed: Whether the sentence stands under a heading such as "Medications".
+        """
+        best, most = None, (Support.REFUSED, False)
+        for name in self.names:
+            support = self._support(name)
+            if support is Support.NONE and (
+                (is_prescribed and name.slot != EXAMINATION) or (name.slot in listed and self._is_an_item())
+            ):
+                support = Support.HINT
+            if support >= self._needed(name) and (support, not name.is_homonym) > most:
+                best, most = name, (support, not name.is_homonym)
+        return best
+
+    def _has_ahead(self, slot: str | None, pattern: str) -> bool:
+        return bool(cue(self.language, slot, pattern).search(self.before))
+
+    def _has_next(self, slot: str | None, pattern: str) -> bool:
+        return bool(cue(self.language, slot, pattern).match(self.after))
+
+    def _is_an_item(self) -> bool:
+        return self._has_next(None, "item_end") and self._has_ahead(None, "item_start")
+
+    def _support(self, name: VerbatimName) -> Support:
+        slot = name.slot
+        if self._lacks_plural(name) or self._has_next(slot, "refusal_after"):
+            return Support.REFUSED
+        if self._has_ahead(slot, "refusal_before"):
+            return Support.REFUSED
+        if slot != EXAMINATION and not name.is_homonym and not self._lacks_capitals(name):
+            return Support.NAMED
+        if self._has_next(slot, "amount_after") or self._has_ahead(slot, "amount_before"):
+            return Support.AMOUNT
+        is_hinted = self._has_next(slot, "hint_after") or self._has_ahead(slot, "hint_before")
+        is_doubted = self._has_next(slot, "doubt_after") or self._has_ahead(slot, "doubt_before")
+        return Support.HINT if is_hinted and not is_doubted else Support.NONE
+
+    def _needed(self, name: VerbatimName) -> Support:
+        """A homonym needs a hint, and so does an acronym written as a word. What is both needs an amount."""
+        if len(name.words) == 1 and ENGLISH.script.match(name.words):
+            return Support.AMOUNT
+        is_unsure = self._lacks_capitals(name) or (self.is_misspelt and name.is_homonym)
+        return Support(Support.NONE + name.is_homonym + is_unsure)
+
+    def _lacks_plural(self, name: VerbatimName) -> bool:
+        """A tum is not Tums."""
+        is_plural = len(self.tokens) == 1 and name.text.endswith("s") and not name.words.endswith("s")
+        return is_plural and not self.tokens[0].form.endswith("s")
+
+    def _lacks_capitals(self, name: VerbatimName) -> bool:
+        """Return whether an acronym is written as the ordinary word that it spells: "art" for ART."""
+        token = self.tokens[0]
+        is_lowered = len(self.tokens) == 1 and acronym_of(name.text) and not acronym_of(token.text)
+        return bool(is_lowered) and ENGLISH.is_ordinary(token.form)
