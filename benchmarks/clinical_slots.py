@@ -15,7 +15,7 @@ from typing import Any
 
 from benchmarks import harness
 from dataset_scripts import meddg
-from medmatch import Detector
+from medmatch import Detector, Linker
 from medmatch.results import Finding
 from medmatch.terminology.clinical import DISEASE, EXAMINATION, MEDICINE, SYMPTOM
 
@@ -31,7 +31,9 @@ def reports(data: Path, is_development: bool) -> list[dict[str, Any]]:
 
 
 def found_medicines(findings: Sequence[Finding]) -> list[Place]:
-    return [(one.start, one.end) for finding in findings if finding.slot == MEDICINE for one in finding.mentions]
+    return [
+        (one.start, one.end) for finding in findings if finding.slot == MEDICINE for one in finding.mentions
+    ]
 
 
 def labelled_medicines(report: dict[str, Any]) -> list[Place]:
@@ -47,7 +49,9 @@ def medicine_counts(detector: Detector, rows: list[dict[str, Any]]) -> Counts:
     counts = []
     for row, findings in zip(rows, detector.detect([row["text"] for row in rows]), strict=True):
         found, labelled = found_medicines(findings), labelled_medicines(row)
-        counts.append((len(overlapping(found, labelled)), len(found), len(overlapping(labelled, found)), len(labelled)))
+        counts.append(
+            (len(overlapping(found, labelled)), len(found), len(overlapping(labelled, found)), len(labelled))
+        )
     return list(map(sum, zip(*counts, strict=True)))
 
 
@@ -64,10 +68,11 @@ def meddg_labels(detector: Detector, data: Path) -> dict[str, dict[str, str]]:
     nothing is found keeps that name as its id, and so is always missed.
     """
     slots = json.loads((data / "meddg" / "term_slots.json").read_bytes())
+    link = Linker(terms="clinical")  # for a name that needs a cue in running text
     ids: dict[str, dict[str, str]] = defaultdict(dict)
     for (name, slot), findings in zip(slots.items(), detector.detect(list(slots)), strict=True):
         longest = max(findings, key=lambda one: one.mentions[0].end - one.mentions[0].start, default=None)
-        ids[slot][name] = longest.id if longest else name
+        ids[slot][name] = longest.id if longest else link(name)["id"] or name
     return ids
 
 

@@ -59,7 +59,14 @@ def condition_terms(
     kept = [idea for idea in ideas.all if _is_kept(idea, wanted, taken)]
     _fold_concepts(ideas, set(kept))
     _choose_names(kept, _common_nouns([*mondo, *hpo]))
-    return list(_terms(kept, ideas, {one.id: one for one in records}, taken | excluded | set(map(shared_form, listed("not_synonyms")))))
+    return list(
+        _terms(
+            kept,
+            ideas,
+            {one.id: one for one in records},
+            taken | excluded | set(map(shared_form, listed("not_synonyms"))),
+        )
+    )
 
 
 def _is_kept(idea: Idea, wanted: set[Idea], taken: set[str]) -> bool:
@@ -88,7 +95,9 @@ def _choose_names(ideas: list[Idea], common_nouns: set[str]) -> None:
     for idea in ideas:
         if not idea.is_everyday:
             said = [name for name in map(natural_name, idea.entries.values()) if not UNSAID.search(name)]
-            said = said or [name for one in idea.entries.values() for name in one.synonyms if _is_said(name)][:1]
+            said = (
+                said or [name for one in idea.entries.values() for name in one.synonyms if _is_said(name)][:1]
+            )
             name = min(said, key=lambda one: len(one.split()), default=idea.name)
             lowered = re.sub(r"\b[A-Z][a-z]+\b", lambda word: _lowered(word[0], common_nouns), name)
             idea.name = lowered if MESH in idea.entries and name == natural_name(idea.entries[MESH]) else name

@@ -14,7 +14,13 @@ from benchmarks.clinical.sources import MESH, Line, Record
 from medmatch.lexicon.concepts import concepts
 from medmatch.lexicon.names import name_words, shared_form
 
-GENERIC = {"disorder": "disease", "tumor": "neoplasm", "renal": "kidney", "hepatic": "liver", "cardiac": "heart"}
+GENERIC = {
+    "disorder": "disease",
+    "tumor": "neoplasm",
+    "renal": "kidney",
+    "hepatic": "liver",
+    "cardiac": "heart",
+}
 NO_CODE = "none"  # in a table, where the entries that share a name mean something else
 
 

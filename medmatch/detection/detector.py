@@ -49,7 +49,8 @@ class Detector(Combinable):
 
     Args:
         model: A TSPMN or a bundle; or a sentence encoder or linker, to read what words leave unexplained.
-        terms: `hpo`, `icd10cm`, a file, a list or `{slot: [...]}`. By default the model's, else HPO.
+        terms: `hpo`, `clinical`, `icd10cm`, a file, a list or `{slot: [...]}`. By default the model's,
+            else HPO.
             A list of terminologies gives what each would give alone.
         threshold: The least score of a finding, in place of the model's own.
         min_precision: Mark for review the findings that are less sure than this precision needs.

@@ -86,7 +86,11 @@ class NameSpeller:
     """
 
     def __init__(
-        self, names: Iterable[VerbatimName], language: Language, rivals: Iterable[str], lookalikes: Container[str]
+        self,
+        names: Iterable[VerbatimName],
+        language: Language,
+        rivals: Iterable[str],
+        lookalikes: Container[str],
     ) -> None:
         self._forms, self._lookalikes = language.forms, lookalikes
         self._terms = dict.fromkeys(rivals, RIVAL) | {name.words: name.term for name in reversed(list(names))}

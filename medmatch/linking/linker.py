@@ -56,7 +56,7 @@ class Linker(Combinable):
     ```
 
     Args:
-        terms: `hpo`, `icd10cm`, a file or a list. By default, a trained linker's own.
+        terms: `hpo`, `clinical`, `icd10cm`, a file or a list. By default, a trained linker's own.
             A list of terminologies gives the best link, and each one's own under `links`.
         model: A trained linker, a sentence encoder or a bundle. By default, the term vectors.
         abbreviations: Long forms by short form.

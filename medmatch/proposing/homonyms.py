@@ -8,12 +8,16 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Sequence
 from enum import IntEnum
+from itertools import accumulate
 from typing import NamedTuple
 
 from medmatch.languages import ENGLISH, Language
-from medmatch.languages.tokens import Token, acronym_of
+from medmatch.languages.tokens import HAN_CHARACTER, Token, acronym_of
 from medmatch.lexicon.verbatim import VerbatimName
 from medmatch.terminology.clinical import EXAMINATION
+
+SHORTEST_PLAIN_SLIP = 8  # letters
+LONGEST_BY_CHANCE = 3  # Chinese characters that may spell a name across the edge of two words
 
 
 class Support(IntEnum):
@@ -40,6 +44,11 @@ class Site(NamedTuple):
     after: str
     language: Language
     is_misspelt: bool
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has one sense, which needs no cue."""
+        return len(self.names) == 1 and self._needed(self.names[0]) is Support.NONE
 
     def sense(self, listed: Container[str | None], is_prescribed: bool) -> VerbatimName | None:
         """Return the name that is best borne out, if any is enough.
@@ -68,13 +77,32 @@ class Site(NamedTuple):
     def _is_an_item(self) -> bool:
         return self._has_next(None, "item_end") and self._has_ahead(None, "item_start")
 
+    def _is_something_else(self, slot: str | None) -> bool:
+        return (
+            self._has_next(slot, "refusal_after")
+            or self._has_ahead(slot, "refusal_before")
+            or bool(cue(self.language, slot, "other_sense").match(self.tokens[-1].text + self.after))
+            or (slot != EXAMINATION and self._cuts_a_word() and not self._has_next(slot, "hint_after"))
+        )
+
+    def _cuts_a_word(self) -> bool:
+        """Return whether a short Chinese name begins or ends inside a word: 可威风 has no 可威."""
+        characters, name = self.language.characters, "".join(token.text for token in self.tokens)
+        if characters is None or len(name) > LONGEST_BY_CHANCE or not all(map(HAN_CHARACTER.match, name)):
+            return False
+        before = self.before[-LONGEST_BY_CHANCE:]
+        edges = [
+            0,
+            *accumulate(map(len, characters.words_in(before + name + self.after[:LONGEST_BY_CHANCE]))),
+        ]
+        start, end = len(before), len(before) + len(name)
+        return any(start < edge < end for edge in edges) and not {start, end} <= set(edges)
+
     def _support(self, name: VerbatimName) -> Support:
         slot = name.slot
-        if self._lacks_plural(name) or self._has_next(slot, "refusal_after"):
+        if self._lacks_plural(name) or self._is_something_else(slot):
             return Support.REFUSED
-        if self._has_ahead(slot, "refusal_before"):
-            return Support.REFUSED
-        if slot != EXAMINATION and not name.is_homonym and not self._lacks_capitals(name):
+        if slot != EXAMINATION and not name.is_homonym and not self._is_doubtful(name):
             return Support.NAMED
         if self._has_next(slot, "amount_after") or self._has_ahead(slot, "amount_before"):
             return Support.AMOUNT
@@ -83,11 +111,17 @@ class Site(NamedTuple):
         return Support.HINT if is_hinted and not is_doubted else Support.NONE
 
     def _needed(self, name: VerbatimName) -> Support:
-        """A homonym needs a hint, and so does an acronym written as a word. What is both needs an amount."""
-        if len(name.words) == 1 and ENGLISH.script.match(name.words):
+        """A homonym needs a hint, and so does a doubtful spelling. What is both needs an amount."""
+        if cue(self.language, name.slot, "amount_only").fullmatch(name.words):
             return Support.AMOUNT
-        is_unsure = self._lacks_capitals(name) or (self.is_misspelt and name.is_homonym)
-        return Support(Support.NONE + name.is_homonym + is_unsure)
+        return Support(Support.NONE + name.is_homonym + self._is_doubtful(name))
+
+    def _is_doubtful(self, name: VerbatimName) -> bool:
+        """A short or known word that is a letter from a brand is often a surname: Cardenas is no Cardene."""
+        if self.is_misspelt and len(self.tokens) == 1:
+            form = self.tokens[0].form
+            return len(form) < SHORTEST_PLAIN_SLIP or self.language.forms.commonness(form) > 0
+        return self._lacks_capitals(name)
 
     def _lacks_plural(self, name: VerbatimName) -> bool:
         """A tum is not Tums."""

@@ -74,7 +74,7 @@ class VerbatimFinder:
 
     def _mentions(self, sentence: Sentence, language: Language) -> Iterator[Proposal]:
         sites = self._sites(sentence, language)
-        listed = {site.names[0].slot for site in sites if len(site.names) == 1 and not site.names[0].is_homonym}
+        listed = {site.names[0].slot for site in sites if site.is_plain}
         is_prescribed = sentence.section is not None and sentence.section.name == "medications"
         end = 0
         for site in sites:
@@ -107,7 +107,10 @@ class VerbatimFinder:
                     start, end = tokens[first].start, tokens[stop - 1].end
                     before = content[max(sentence.tokens[0].start, start - REACH) : start]
                     after = content[end : min(sentence.tokens[-1].end, end + REACH)]
-                    names, is_misspelt = [one.value for one in senses], words[first:stop] != written[first:stop]
+                    names, is_misspelt = (
+                        [one.value for one in senses],
+                        words[first:stop] != written[first:stop],
+                    )
                     yield Site(tokens[first:stop], names, before, after, language, is_misspelt)
 
     def _parted(self, token: Token, content: str) -> Token:

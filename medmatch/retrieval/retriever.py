@@ -69,7 +69,7 @@ def open_retriever(terms: Any, model: str | Path | None, device: str | None) -> 
     files = LinkerFiles() if model is None else LinkerFiles.read(Checkpoint.open(model).folder)
     terms = files.terminology if terms is None else terms
     if terms is None:
-        raise InputError("Pass --terms: a file, hpo or icd10cm. Only a trained linker has its own.")
+        raise InputError("Pass --terms: a file, hpo, clinical or icd10cm. Only a trained linker has its own.")
     if not files.mentions:
         return Retriever(terms, model, None, device), files
     terminology = load_terminology(terms)

@@ -26,15 +26,15 @@ def outside(
 
     A flu jab is no flu, and "pulse 76" is no bradycardia. "Pulse is slow" may be.
     """
-    slots = {(one.span.turn, piece): terminology[one.term].slot for one in named for piece in one.span.pieces}
+    slots = {(one.span.turn, at): terminology[one.term].slot for one in named for at, _ in one.span.pieces}
 
     def says_more(mention: Proposal) -> bool:
         turn, pieces, language = mention.span.turn, mention.span.pieces, document.language
-        free = [piece for piece in pieces if (turn, piece) not in slots]
+        free = [piece for piece in pieces if (turn, piece[0]) not in slots]
         if len(free) == len(pieces):
             return True
         tokens = [token for piece in free for token in tokenize(document.contents[turn], *piece)]
-        if EXAMINATION in {slots.get((turn, piece)) for piece in pieces}:
+        if EXAMINATION in {slots.get((turn, start)) for start, _ in pieces}:
             words = document.words_at(mention.span)
             if any(language.role(token.form) is Role.COMMA for token in tokenize(words)):
                 return False  # the "high" of "WCC high, potassium 3.1" is another test's

@@ -30,7 +30,7 @@ def local_id(name: str) -> str:
 
 
 def is_diagnosis(term: Term) -> bool:
-    """Return whether it is a coded disease, which a text must name in full: arteries are no artery disease."""
+    """Return whether it is a coded disease, which must be named in full: arteries are no artery disease."""
     return term.slot == DISEASE and term.system is not None
 
 

@@ -79,7 +79,7 @@ class EncoderOptions:
 class SlotOptions(Presets, EncoderOptions, DataOptions):
     """Train a TSPMN to find the terms that texts express."""
 
-    terms: str | None = option(None, "the vocabulary: a file, hpo or icd10cm (default: the labels)")
+    terms: str | None = option(None, "the vocabulary: a file, hpo, clinical or icd10cm (default: the labels)")
     labels_column: str | None = option(None, "the column with each text's terms")
     max_terms: int = preset_option(64, "a larger vocabulary is sampled down to this for each text")
     shots: int | None = option(None, "train on only so many texts for each term, chosen by --seed")
@@ -100,7 +100,7 @@ class TeachOptions(EncoderOptions, DataOptions):
     """Teach a TSPMN from a terminology and unlabelled texts, and fine-tune it on any labels."""
 
     input: str | None = option(None, "the unlabelled texts")
-    terms: str | None = option(None, "the terminology: a file, hpo or icd10cm")
+    terms: str | None = option(None, "the terminology: a file, hpo, clinical or icd10cm")
     synonyms: tuple[str, ...] = option((), "files of further names")
     under: tuple[str, ...] = option((), "keep only these terms and those below them")
     corrections: tuple[str, ...] = option((), "reviewed sheets: the teacher obeys them, and they fine-tune")
@@ -171,7 +171,7 @@ class PairOptions(Presets, DataOptions):
 class LinkerOptions(DataOptions):
     """Fine-tune a retriever on a terminology's synonyms and any labelled mentions."""
 
-    terms: str | None = option(None, "the terminology: a file, hpo or icd10cm")
+    terms: str | None = option(None, "the terminology: a file, hpo, clinical or icd10cm")
     id_column: str | None = option(None, "the column with each mention's ids")
     context_column: str | None = option(None, "the column with the text around each mention")
     model_name_or_path: str | None = option(None, "a sentence encoder (default: by language)")

@@ -48,7 +48,7 @@ class Materials:
             public_texts(options.dataset_name, options.data_dir) if options.dataset_name else ({}, None)
         )
         if not (options.terms or public):
-            raise InputError("Pass --terms: a file, hpo or icd10cm.")
+            raise InputError("Pass --terms: a file, hpo, clinical or icd10cm.")
         terms = TerminologyFile(options.terms, encoding=options.terms_encoding) if options.terms else public
         teacher = Detector(terms=terms, synonyms=options.synonyms, under=options.under, corrections=reviewed)
         for split in SPLITS:
