@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from operator import attrgetter
 
 from medmatch.details.cues import NAME, WORD, Cue, Meaning, cues_in
@@ -54,7 +55,15 @@ class Line:
         return table(self.language, file, "words").get(name, ())
 
     def first(self, kind: str) -> Cue | None:
-        return next((cue for cue in self.cues if cue.kind == kind), None)
+        return self._firsts.get(kind)
+
+    @cached_property
+    def _firsts(self) -> dict[str, Cue]:
+        return {cue.kind: cue for cue in reversed(self.cues)}
+
+    @cached_property
+    def has_one_term(self) -> bool:
+        return len({mention.proposal.term for mention in self.places}) == 1
 
     @property
     def is_question(self) -> bool:
@@ -120,7 +129,7 @@ class Lines:
 
         They go on about a line's mention only if it has one term: "I have a cough. It is getting worse."
         """
-        if len({mention.proposal.term for mention in line.places}) > 1:
+        if not line.has_one_term:
             return
         end = min(line.number + 1 + MOST_FOLLOWING, len(self.document.sentences))
         for number in range(line.number + 1, end):
@@ -158,12 +167,12 @@ class Lines:
             self.document.language,
             cues_in(sentence, self.document.language, self.phrases, names),
         )
-        for mention in (*read, *self.others.get(number, ())):
+        for order, mention in enumerate((*read, *self.others.get(number, ()))):
             places = [n for piece in mention.span.pieces for n in _overlapping(line.cues, *piece)]
             for place in dict.fromkeys(places):
                 if line[place].kind != NAME or mention.kind is Kind.MEDICINE:
                     line[place].owners += (mention,)
-            if places and mention in read:
+            if places and order < len(read):
                 line.places[mention] = min(places), max(places)
         return line
 

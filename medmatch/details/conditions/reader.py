@@ -20,6 +20,7 @@ from medmatch.text.document import Document, Quote
 
 GRADED = ("severity", "course", "duration")  # what a finding that is absent cannot have
 MOST_WORDS = 2  # unlisted ones between a name and its detail
+LONGEST_PREFIX = 16  # cues that describe a name from before it, so that time stays linear
 
 
 def read_conditions(document: Document, mentions: list[Qualified]) -> None:
@@ -89,7 +90,7 @@ def _read_back(mention: Qualified, line: Line, first: int) -> None:
     """Read what describes a name from before it: "a 3-day history of severe left-sided"."""
     language, words = mention.document.language, MOST_WORDS
     index, found = first - 1, []
-    while not (cue := line[index]).owners or cue.kind == "link":
+    while (not (cue := line[index]).owners or cue.kind == "link") and first - index <= LONGEST_PREFIX:
         if cue.kind in ("severity", "course", "score", "days") and cue.direction != "backward":
             found += [index] * (words == MOST_WORDS or (cue.kind, cue.direction) != ("severity", "forward"))
         elif cue.kind == "duration" and (cue.direction == "forward" or (cue.value and _opens(line, index))):

@@ -15,6 +15,7 @@ from medmatch.languages.tokens import tokenize
 
 PLACE = frozenset(("side", "position", "site"))
 DESCRIBING = PLACE | {"link", "local", "partly"}
+LONGEST_RUN = 8  # cues, so that time stays linear
 SIDES = ("left", "right", "both")
 
 
@@ -33,9 +34,10 @@ def condition_phrases(language: Language) -> Phrases[Meaning]:
 
 def place_end(line: Line, index: int) -> int:
     """Return the end of the run that starts here."""
-    while (following := _next_in_run(line, index)) is not None:
-        index = following
-    return index + 1
+    end = index
+    while end - index < LONGEST_RUN and (following := _next_in_run(line, end)):
+        end = following
+    return end + 1
 
 
 def _next_in_run(line: Line, index: int) -> int | None:
@@ -54,8 +56,12 @@ def _next_in_run(line: Line, index: int) -> int | None:
 
 def place_start(line: Line, index: int) -> int:
     """Return the start of the run that holds this cue."""
-    while line[before := line.beyond(index - 1, -1, ("link",))].kind in PLACE and _next_in_run(line, before):
-        index = before
+    for _ in range(LONGEST_RUN):
+        before = line.beyond(index - 1, -1, ("link",))
+        if line[before].kind in PLACE and _next_in_run(line, before):
+            index = before
+        else:
+            break
     return index
 
 

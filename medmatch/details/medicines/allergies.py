@@ -22,7 +22,8 @@ def listed_allergens(lines: Lines, uses: Uses) -> Uses:
         end = section.start + len(section.heading)
         heading = Cue("use", "allergy", "forward", section.start, end, line.sentence.turn)
         for mention, (first, last) in line.places.items():
-            is_tolerated = any(cue.kind in ("tolerated", "no_allergy") for cue in line.cues[:first])
+            ends = (line.first("tolerated"), line.first("no_allergy"))
+            is_tolerated = any(cue and cue.start < line[first].start for cue in ends)
             is_prescribed = line[line.beyond(last + 1, 1, LINKS | {"dose", "route"})].kind == "frequency"
             is_silent = mention not in uses or uses[mention].value in ("stopped", "untaken")
             if is_silent and not (is_tolerated or is_prescribed or line[last + 1].kind == "tolerated"):

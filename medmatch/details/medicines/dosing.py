@@ -55,7 +55,13 @@ def _read_regimen(mention: Qualified, lines: Lines, line: Line, use: Cue | None)
             regimen.add(line, index)
     regimen.is_time_off = bool(use and use.value == "stopped" and use.start < line[first].start)
     is_all_read = _read_on(regimen, lines, line, _name_end(line, last) + 1, MOST_WORDS)
-    if use and use.value == "changed" and not is_all_read and use in line.cues[last:]:
+    if (
+        use
+        and use.value == "changed"
+        and not is_all_read
+        and use.start > line[last].start
+        and use in line.cues
+    ):
         _read_on(regimen, lines, line, line.cues.index(use) + 1, 0)  # "..., but she raised it to 20 mg"
     for following, _ in lines.following(line):
         if not _read_on(regimen, lines, following, 0, 0):
