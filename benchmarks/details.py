@@ -6,6 +6,7 @@ mention that overlaps its `words`, with any given `status` and these values amon
 
 In MACCROBAT a label is found if a mention that overlaps its head has the attribute on the label's characters.
 An attribute that is given is right on the same terms. Doses and results count only if they hold a number.
+One that two names of a term share, as in "capecitabine (Xeloda) 500 mg", counts once.
 """
 
 from __future__ import annotations
@@ -43,7 +44,7 @@ Record = dict[str, Any]
 
 
 def mentions_of(findings: list[Record]) -> list[Record]:
-    return [mention for finding in findings for mention in finding["mentions"]]
+    return [mention | {"id": finding["id"]} for finding in findings for mention in finding["mentions"]]
 
 
 def overlap(one: Record, other: Record) -> bool:
@@ -113,10 +114,17 @@ def judged(report: Record, mentions: list[Record], name: str) -> Iterator[tuple[
     """Yield each label, then each attribute given, with its head and whether the other side has it too."""
     labels = labels_of(report, name)
     given = [(one["attributes"][name], one) for one in mentions if name in one["attributes"]]
-    for side, pairs, others in (("labelled", labels, given), ("given", given, labels)):
-        for detail, head in pairs:
-            if is_counted(name, detail["text"]) or (side, name) == ("given", "dose"):
-                yield side, detail, head, any(overlap(detail, a) and overlap(head, b) for a, b in others)
+    for detail, head in labels:
+        if is_counted(name, detail["text"]):
+            yield "labelled", detail, head, any(overlap(detail, a) and overlap(head, b) for a, b in given)
+    heads = defaultdict(list)
+    for detail, head in given:
+        if name == "dose" or is_counted(name, detail["text"]):
+            heads[detail["start"], head["id"]].append(head)
+    for names in heads.values():
+        detail = names[0]["attributes"][name]
+        is_right = any(overlap(detail, a) and overlap(head, b) for head in names for a, b in labels)
+        yield "given", detail, names[0], is_right
 
 
 def score_reports(reports: list[Record], answers: list[list[Record]], show_failures: bool) -> None:

@@ -42,7 +42,7 @@ class Sequel:
         """Take the details from here on. Return whether the line was all read."""
         line = self.line
         while (cue := line[index]).kind != "edge":
-            if cue.owners and self.mention not in cue.owners and cue.kind != "link":
+            if cue.owners and self.mention not in cue.owners and cue.kind not in ("link", "duration"):
                 return False
             if cue.kind in PLACE:
                 index = self._read_place(index)
@@ -110,7 +110,7 @@ class Sequel:
 
     def _is_its_duration(self, index: int) -> bool:
         line, cue, following = self.line, self.line[index], self.line[index + 1]
-        if cue.is_taken or cue.direction == "forward":
+        if (cue.is_taken and not cue.owners) or cue.direction == "forward":
             return False
         start = line.beyond(index - 1, -1, DESCRIBING | {"comma", "open", "close", "severity", "score"})
         is_expected = self.asked == "duration" or line[start].kind == "onset"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from medmatch.details.cues import WORD, Cue
 from medmatch.details.lines import JOINTS, Line, Lines
 from medmatch.details.medicines.regimen import LINKS
@@ -57,14 +59,16 @@ def _give_named(mention: Qualified, lines: Lines, cue: Cue) -> None:
 
 
 def _is_reaction(cue: Cue) -> bool:
-    return cue.kind == "reaction" or (
-        cue.kind == WORD and any(one.kind is Kind.CONDITION for one in cue.owners)
+    return (
+        cue.kind == "reaction"
+        or (cue.value, cue.direction) == ("reacted", "backward")
+        or (cue.kind == WORD and any(one.kind is Kind.CONDITION for one in cue.owners))
     )
 
 
 def _give(mention: Qualified, line: Line, index: int) -> bool:
     """Give the list of reactions that starts here, or after "causes". Return whether there is one."""
-    while line[index].kind in LEADING:
+    while line[index].kind in LEADING and not _is_reaction(line[index]):
         index += 1
     if not _is_reaction(line[index]) or line.is_question:
         return False
@@ -72,6 +76,9 @@ def _give(mention: Qualified, line: Line, index: int) -> bool:
     while _is_reaction(line[index]) or line[index].kind in JOINTS | {"link", "causing"}:
         end = index if _is_reaction(line[index]) else end
         index += 1
+    if line[start - 1].kind == "open":  # "Allergic to codeine (rash)" reports no rash of today.
+        for other in {one for cue in line.cues[start : end + 1] for one in cue.owners}:
+            other.context = replace(other.context, time="past")
     words = line.sentence.content[line[start].start : line[end].end]
     mention.give("reaction", line[start].start, line[end].end, words.lower(), turn=line.sentence.turn)
     return True

@@ -34,7 +34,7 @@ PASSED = LINKS | {
 }
 GOING_ON = ("taking", "started", "changed", "change", "switched", "switching", "missed")
 MOST_WORDS = 3  # ordinary ones between a name and its details
-LONGEST_ASIDE = 16  # cues in brackets, as a brand with its maker has
+LONGEST_ASIDE = 24  # cues in brackets, as a brand with its maker has
 
 
 def read_regimens(lines: Lines, uses: Uses) -> None:

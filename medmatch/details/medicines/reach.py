@@ -21,7 +21,7 @@ FURTHEST = 30  # cues from a medicine to the "but I stopped it" that speaks of i
 
 def named_after(lines: Lines, line: Line, index: int, cue: Cue) -> Iterator[Qualified]:
     """Yield the medicines of the list that follows a cue. An unlisted medicine may be among them."""
-    index = line.beyond(index + 1, 1, BETWEEN | {"pronoun"})
+    index = line.beyond(index + 1, 1, BETWEEN | {"pronoun"} | ({"to"} if cue.value == "changed" else set()))
     index += line[index].value == "taking"
     has_dose = is_joined = False
     while (one := line[index]).kind != "edge":
@@ -79,7 +79,9 @@ def named_before(line: Line, index: int, has_list_after: bool) -> list[Qualified
     cue = line[index]
     if cue.value not in SWITCHES and not has_list_after and has_an_object(line, index):
         return []
-    place = line.beyond(index - 1, -1, BETWEEN | BRACKETS | {"not", "to"})
+    place = line.beyond(
+        index - 1, -1, LINKS if cue.value == "reacted" else BETWEEN | BRACKETS | {"not", "to"}
+    )
     if line[place].kind != NAME:
         place = -1 if has_list_after and cue.value not in SWITCHES else _antecedent(line, index)
         return list(line[place].owners)

@@ -70,6 +70,8 @@ def _outweighs(cue: Cue, known: Cue | None) -> bool:
     """A later cue wins, unless it says less: "allergic to X, which was stopped", "started X, take two"."""
     if known is None or known.value == "taking":
         return True
+    if (known.value, cue.value) == ("kept", "untaken"):  # "ran out, and has not taken it since"
+        return False
     if known.value in ("allergy", "reacted"):
         return cue.value in ("started", "reacted")
     return cue.value not in ("taking", "change", "kept")

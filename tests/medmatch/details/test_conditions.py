@@ -31,6 +31,8 @@ def test_a_finding_has_the_details_that_are_stated(details, text, term, expected
         "headache is worse in the morning",
         "a headache two days ago",
         "I have a headache right now",
+        "A headache. OK, right.",
+        "headache, told to ring back",
         "She left with a headache",
         "headache, worsening eyesight",
         "headache after driving for 6 hours",

@@ -111,6 +111,9 @@ def test_a_medicine_that_is_not_taken_is_not_affirmed(detector, text, use):
     [
         "I forgot to take my warfarin",
         "She hasn't taken her warfarin today",
+        "D/C home on warfarin",
+        "I don't want to stop warfarin",
+        "DH: warfarin\nNo allergies",
         "We ran out of warfarin on Friday",
         "Don't stop your warfarin.",
         "Can I stop warfarin for the dentist?",
