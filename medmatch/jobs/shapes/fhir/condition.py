@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from medmatch.files.attributes import Fields, agreeing_mentions, stated, value_of
+from medmatch.details import Kind
+from medmatch.files.attributes import Fields, agreeing_mentions, main_mention, stated, value_of
 from medmatch.files.records import Record
-from medmatch.jobs.shapes.fhir.datatypes import distinct, filled, hl7, notes, snomed, words_of
+from medmatch.jobs.shapes.fhir.datatypes import distinct, filled, hl7, notes, says, snomed, words_of
 from medmatch.jobs.shapes.fhir.topic import Topic, is_of_patient
 from medmatch.results import is_patients
 
@@ -15,13 +16,14 @@ REMISSION = re.compile(r"(?<!not )\bin (\w+ )?remission", re.IGNORECASE)
 VERIFICATIONS = {"present": "provisional", "absent": "refuted", "uncertain": "unconfirmed"}
 SIDES = {"left": "left side", "right": "right side", "both": "both sides"}
 HISTORY = "Mentioned as history."
+INFERRED = "Inferred from a result, and not named in the text."
 DOUBT = "Mentioned with doubt."
 
 
 def conditions(topic: Topic) -> Iterator[Record]:
     """Only the mentions that agree with the finding give details: "no left-sided pain" adds no site."""
     finding = topic.finding
-    if not is_of_patient(finding):
+    if not is_of_patient(finding) or _denies_one_allergen(topic):
         return
     mentions, status = agreeing_mentions(finding), _clinical_status(finding)
     words = words_of(finding.get("evidence", finding))
@@ -31,9 +33,9 @@ def conditions(topic: Topic) -> Iterator[Record]:
         code=topic.concept,
         subject=topic.patient,
         clinicalStatus=status and hl7("condition-clinical", status),
-        severity=snomed("severity", _sole_value(mentions, "severity")),
+        severity=_severity(mentions),
         bodySite=distinct(map(body_site, mentions)),
-        note=notes(HISTORY if finding["time"] == "past" else None, *_remarks(mentions)),
+        note=notes(HISTORY if finding["time"] == "past" else None, _inference(topic), *_remarks(mentions)),
         evidence=words and [{"code": [{"text": words}]}],
     )
 
@@ -63,10 +65,31 @@ def body_site(mention: Fields) -> Record:
     return filled(text=", ".join(filter(None, parts)))
 
 
-def _sole_value(mentions: list[Fields], name: str) -> str | None:
+def _denies_one_allergen(topic: Topic) -> bool:
+    """Not to be allergic to amoxicillin does not refute "Drug allergy"."""
+    finding, mention = topic.finding, main_mention(topic.finding)
+    if _verification(finding) != "refuted" or not says("allergy", finding["term"]):
+        return False
+    medicines = topic.places.within(mention, Kind.MEDICINE)
+    return any(one["term"].casefold() not in finding["term"].casefold() for one in medicines)
+
+
+def _inference(topic: Topic) -> str | None:
+    """The words of such a mention are a test and its result: "sodium 121"."""
+    mentions = agreeing_mentions(topic.finding)
+    tests = (topic.places.within(mention, Kind.TEST) for mention in mentions)
+    return INFERRED if mentions and all(any(map(stated, own)) for own in tests) else None
+
+
+def _severity(mentions: list[Fields]) -> Record | None:
     """Where the mentions differ, as in "mild at first" and "now severe", no one value is the text's."""
-    values = {value_of(mention, name) for mention in mentions} - {None}
-    return values.pop() if len(values) == 1 else None
+    by_value = {
+        one["severity"]["value"]: one["severity"] for one in map(stated, mentions) if "severity" in one
+    }
+    if len(by_value) != 1:
+        return None
+    ((value, severity),) = by_value.items()
+    return snomed("severity", value) | {"text": words_of(severity)}
 
 
 def _remarks(mentions: list[Fields]) -> Iterator[str]:
@@ -74,6 +97,8 @@ def _remarks(mentions: list[Fields]) -> Iterator[str]:
     for attributes in map(stated, mentions):
         if "duration" in attributes:
             yield f"Duration: {words_of(attributes['duration'])}"
+        if "result" in attributes:
+            yield f"Result: {words_of(attributes['result'])}"
         if "course" in attributes:
             yield f"Course: {attributes['course']['value']}"
 

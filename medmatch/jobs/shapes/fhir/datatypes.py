@@ -58,10 +58,8 @@ def hl7(system: str, code: str) -> Record:
     return {"coding": [{"system": f"{HL7}/{system}", "code": code}]}
 
 
-def snomed(name: str, value: str | None) -> Record | None:
+def snomed(name: str, value: str) -> Record:
     """Return an attribute's value as a `CodeableConcept`. One that the table lacks is only text."""
-    if value is None:
-        return None
     code = codes(name).get(value)
     return filled(coding=code and [{"system": SNOMED, "code": code}], text=value)
 

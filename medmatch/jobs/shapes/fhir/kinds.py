@@ -6,9 +6,10 @@ from medmatch.details import Kind
 from medmatch.details.kinds import Kinds
 from medmatch.languages import ENGLISH
 from medmatch.languages.tokens import tokenize
-from medmatch.terminology import Term, Terminology
+from medmatch.terminology import Term
 from medmatch.terminology.readers import athena, snomed, umls
 
+TELLING = {Kind.MEDICINE: {"dose", "route", "use"}, Kind.TEST: {"result", "flag"}}
 # In these systems every term has a kind, and only these kinds are conditions.
 CONDITIONS = {
     athena.SYSTEM: {"condition"},
@@ -38,20 +39,14 @@ OTHERS = frozenset(
 )
 
 
-def kind_of(terminology: Terminology, position: int, attributes: set[str]) -> Kind:
+def kind_of(kinds: Kinds, position: int, attributes: set[str]) -> Kind:
     """Where the term does not tell, the names of its mentions' attributes may."""
-    kind, term = Kinds(terminology)(position), terminology[position]
+    kind, term = kinds(position), kinds.terminology[position]
+    if kind is None:
+        kind = next((one for one, own in TELLING.items() if own & attributes), None)
     if kind in (Kind.MEDICINE, Kind.TEST):
         return kind
-    if kind is None and attributes & {"dose", "route", "use"}:
-        return Kind.MEDICINE
-    if (
-        kind is None
-        and attributes & {"result", "flag"}
-        and not _is_condition(term, terminology.system_of(term))
-    ):
-        return Kind.TEST
-    return Kind.CONDITION if _is_condition(term, terminology.system_of(term)) else Kind.OTHER
+    return Kind.CONDITION if _is_condition(term, kinds.terminology.system_of(term)) else Kind.OTHER
 
 
 def _is_condition(term: Term, system: str | None) -> bool:

@@ -70,5 +70,7 @@ def _status(mention: Record) -> str:
 def _in_force(mentions: list[Record], deciding: Record) -> list[Record]:
     """Return the mentions whose dosage goes with the status. A change puts aside what came before it."""
     same = [one for one in mentions if (one["status"], one["time"]) == (deciding["status"], deciding["time"])]
+    if _status(deciding) in ENDED and not any("dose" in stated(one) for one in same):
+        same = [one for one in mentions if _status(one) == "active"] + same  # the dosage that has ended
     changes = [number for number, mention in enumerate(same) if value_of(mention, "use") == "changed"]
     return same[max(changes, default=0) :]

@@ -9,7 +9,7 @@ from medmatch.files.attributes import stated, value_of
 from medmatch.files.records import Record
 from medmatch.jobs.shapes.fhir.condition import DOUBT, HISTORY, body_site
 from medmatch.jobs.shapes.fhir.datatypes import LOINC, codes, filled, hl7, notes
-from medmatch.jobs.shapes.fhir.results import value_elements
+from medmatch.jobs.shapes.fhir.results import likely_unit, value_elements
 from medmatch.jobs.shapes.fhir.topic import Topic
 from medmatch.terminology import normalise
 from medmatch.terminology.examinations import Examination, examinations
@@ -33,11 +33,14 @@ def observations(topic: Topic) -> Iterator[Record]:
     is_pressure = examination is not None and examination.name == BLOOD_PRESSURE
     for mention in filter(is_reading, topic.patients_mentions):
         result, flag = stated(mention).get("result"), INTERPRETATIONS.get(value_of(mention, "flag"))
+        unit = likely_unit(result, examination) if result else None
+        if result and category == "vital-signs":  # their profile demands the unit
+            result = {**result, "unit": unit}
         yield filled(
             resourceType="Observation",
             status="unknown",
             category=category and [hl7("observation-category", category)],
-            code=_in_unit(topic.concept, examination, result.get("unit") if result else None),
+            code=_in_unit(topic.concept, examination, unit),
             subject=topic.patient,
             effectivePeriod=NO_TIME if category == "vital-signs" else None,
             **(value_elements(result, is_pressure) if result else NO_VALUE),

@@ -5,16 +5,29 @@ from __future__ import annotations
 import json
 import re
 
+from medmatch.details.values.model import Value, span_of
+from medmatch.details.values.scales import scales
 from medmatch.files.attributes import Fields, number_of
 from medmatch.files.records import Record
 from medmatch.jobs.shapes.fhir.datatypes import LOINC, codes, quantity, says, snomed, words_of
-from medmatch.terminology.examinations import examinations
+from medmatch.terminology.examinations import Examination, examinations
 
 NUMBER = r"-?(?:0|[1-9]\d*)(?:\.\d+)?"
 BOUNDED = re.compile(rf"([<>])({NUMBER})")
 TWO_NUMBERS = re.compile(rf"({NUMBER})([-/:])({NUMBER})")
 COMPONENTS = ("Systolic blood pressure", "Diastolic blood pressure")
+RATIO = "1"  # the unit of a number that has none
 RANKS = ("centile", "SD", "+")  # as quantities, they would pass for the measure that the code stands for
+
+
+def likely_unit(result: Fields, examination: Examination | None) -> str | None:
+    """Return the text's unit, or else the only one in which the number is possible, as °C is for 39.4."""
+    scale, number = examination and scales().get(examination.name), re.search(NUMBER, str(result["value"]))
+    if result.get("unit") or not (scale and number) or scale.out_of:
+        return result.get("unit")
+    span = span_of(0, result["start"], result["end"])
+    units = scale.units_of(Value(span, float(number[0]), is_decimal="." in number[0]))
+    return units[0] if len(units) == 1 and units[0] != RATIO else None
 
 
 def value_elements(result: Fields, is_blood_pressure: bool) -> Record:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
 
 from medmatch.details import Kind
+from medmatch.details.kinds import Kinds
 from medmatch.files.attributes import stated
 from medmatch.files.cells import as_string
 from medmatch.files.columns import Column
@@ -19,7 +21,7 @@ from medmatch.jobs.shapes.fhir.datatypes import filled
 from medmatch.jobs.shapes.fhir.kinds import kind_of
 from medmatch.jobs.shapes.fhir.medication import medication_statements
 from medmatch.jobs.shapes.fhir.observation import is_reading, observations
-from medmatch.jobs.shapes.fhir.topic import Topic, is_of_patient
+from medmatch.jobs.shapes.fhir.topic import Places, Topic, is_of_patient
 from medmatch.jobs.shapes.identities import Identities, digest_of
 from medmatch.jobs.shapes.mentions import mentions_of
 from medmatch.jobs.shapes.shape import Coded, Shape
@@ -52,39 +54,44 @@ class Fhir(Shape):
         left_out: Counter[str] = Counter()
         for coded in rows:
             row = identities.of_row(coded).hex()
+            mentions = list(map(_with_denied_code, mentions_of(coded)))
+            left_out[NOT_THE_PATIENTS] += _count_uncoded(mentions, coded.result)
             resources: dict[str, Record] = {}
-            for topic in self._topics(coded, left_out):
-                kind = self._kind(topic)
-                left_out.update(_why_left_out(mention, kind) for mention in topic.mentions)
-                for resource in self._resources(topic, kind, row):
+            for topic in self._topics(coded, [mention for mention in mentions if mention["id"]]):
+                left_out.update(_why_left_out(mention, topic.kind) for mention in topic.mentions)
+                for resource in self._resources(topic, row):
                     resources.setdefault(resource["id"], resource)  # two terminologies may share a code
             yield from resources.values()
         for message in filter(left_out.get, (NOT_THE_PATIENTS, NO_RESOURCE)):
             logger.warning(message, left_out[message])
 
-    def _topics(self, coded: Coded, left_out: Counter[str]) -> Iterator[Topic]:
-        mentions: dict[tuple[str | None, str], list[Record]] = {}
-        everything = list(map(_with_denied_code, mentions_of(coded)))
-        for mention in (mention for mention in everything if mention["id"]):
-            mentions.setdefault(_key(mention), []).append(mention)
-        uncoded = Counter(mention.get("terminology") for mention in everything if not mention["id"])
-        if len(uncoded) == len(coded.result.get("links", [None])):  # else some terminology has coded it all
-            left_out[NOT_THE_PATIENTS] += min(uncoded.values())
-        links = (next(filter(is_of_patient, reversed(own)), own[0]) for own in mentions.values())
+    def _topics(self, coded: Coded, mentions: list[Record]) -> Iterator[Topic]:
+        by_term: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
+        for mention in mentions:
+            by_term[_key(mention)].append(mention)
+        kinds = {key: self._kind(own) for key, own in by_term.items()}
+        places = Places((kinds[_key(mention)], mention) for mention in mentions)
+        links = (next(filter(is_of_patient, reversed(own)), own[0]) for own in by_term.values())
         patient = _patient(coded)
         for finding in coded.result.get("terms", links):
-            yield Topic(finding, mentions[_key(finding)], self._concept(finding), patient)
+            key = _key(finding)
+            yield Topic(finding, kinds[key], by_term[key], self._concept(finding), patient, places)
 
-    def _kind(self, topic: Topic) -> Kind:
+    @cached_property
+    def _kinds(self) -> Callable[[str | None], Kinds]:
+        """By the name of a terminology."""
+        return cache(lambda name: Kinds(self.terminology.member(name)))
+
+    def _kind(self, mentions: list[Record]) -> Kind:
         """`link` reads no attributes, so it cannot tell a medicine that is taken from an allergy."""
-        terminology = self.terminology.member(topic.finding.get("terminology"))
-        (position,) = terminology.positions(topic.finding["id"], "id")
-        kind = kind_of(terminology, position, {name for one in topic.mentions for name in stated(one)})
-        return kind if kind is Kind.CONDITION or "mentions" in topic.finding else Kind.OTHER
+        kinds = self._kinds(mentions[0].get("terminology"))
+        (position,) = kinds.terminology.positions(mentions[0]["id"], "id")
+        kind = kind_of(kinds, position, {name for mention in mentions for name in stated(mention)})
+        return kind if kind is Kind.CONDITION or "attributes" in mentions[0] else Kind.OTHER
 
-    def _resources(self, topic: Topic, kind: Kind, row: str) -> Iterator[Record]:
+    def _resources(self, topic: Topic, row: str) -> Iterator[Record]:
         term = self.system_of(topic.finding)[0] or topic.finding["term"], topic.finding["id"]
-        for write in WRITERS[kind]:
+        for write in WRITERS[topic.kind]:
             for number, resource in enumerate(write(topic)):
                 name = resource["resourceType"]
                 id = digest_of(row, name, *term, *([number] if number else [])).hex()
@@ -101,6 +108,12 @@ class Fhir(Shape):
 
 def _key(entry: Record) -> tuple[str | None, str]:
     return entry.get("terminology"), entry["id"]
+
+
+def _count_uncoded(mentions: list[Record], result: Record) -> int:
+    """Of several terminologies, count for the one that coded the most of a phrase."""
+    names = [link.get("terminology") for link in result.get("links", [result])]
+    return min(sum(not one["id"] for one in mentions if one.get("terminology") == name) for name in names)
 
 
 def _why_left_out(mention: Record, kind: Kind) -> str:
