@@ -58,7 +58,7 @@ class Regimen:
         cue = line[index]
         dose = doses.plain(cue.quantities[0])
         if dose.upper is not None and line[index - 1].kind == "from":  # "from 5 to 10 mg"
-            dose = dose._replace(value=dose.upper)
+            dose = dose._replace(start=line[index - 1].start, value=dose.upper)
         if not doses.is_dose(dose) or (cue.kind == "number" and not self._is_bare_dose(line, index)):
             return True
         if self.dose is None:

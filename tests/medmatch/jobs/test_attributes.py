@@ -1,16 +1,18 @@
-"""What each output makes of a mention's attributes. They are given here, so that no reader is tested."""
+"""What each output makes of a mention's attributes. Most are given here, and not read from a text."""
 
 import json
 
+import datasets
 import openpyxl
 import pyarrow.parquet as pq
 import pytest
 from fhir.resources.R4B import get_fhir_model_class
 
-from medmatch import Detector, Term, Terminology
+from medmatch import Detector, Term, Terminology, findings_frame
 from medmatch.cli.display import print_results
 from medmatch.corrections import read_corrections
 from medmatch.files.rows import Row, TypedRows
+from medmatch.integrations.datasets import code_dataset
 from medmatch.jobs.kinds import DetectJob
 from medmatch.jobs.runner import Runner, Workload
 from medmatch.jobs.shapes import SHAPES
@@ -153,6 +155,7 @@ def test_a_dosage_says_no_more_than_its_words(said, expected):
         ([{"status": "absent", "cue": "not taking"}], "not-taken"),
         ([{"status": "uncertain"}], "unknown"),
         ([{"time": "past"}], "unknown"),
+        ([{"dose": ("4 mg", 4, "mg"), "route": ("IV", "intravenous")}], "unknown"),
         ([{"status": "absent", "cue": "not allergic to"}], None),
         ([{"time": "hypothetical"}], None),
         ([{"subject": "family"}], None),
@@ -212,7 +215,8 @@ def test_a_result_takes_the_type_that_fits(result, expected):
 
 
 def test_a_test_needs_a_result_or_a_flag(caplog):
-    assert code_of(fhir("assay", {"result": "negative"})[0]["valueCodeableConcept"]) == "260385009"
+    (negative,) = fhir("assay", {"result": "negative", "status": "absent"})
+    assert code_of(negative["valueCodeableConcept"]) == "260385009"
     (flagged,) = fhir("assay", {"flag": "low"})
     assert (code_of(flagged["interpretation"][0]), code_of(flagged["dataAbsentReason"])) == ("L", "unknown")
     assert fhir("assay", {}, {"result": ("9", 9), "time": "hypothetical"}) == []
@@ -318,3 +322,44 @@ def test_the_terminal_and_the_summary_show_every_reading(capsys, tmp_path):
     shown, table = capsys.readouterr().out, written(tmp_path / "texts.csv").read_text()
     for words in ("result 140/85", "result 3/4", "result 48 mg/dL, flag low"):
         assert words in shown and words in table
+
+
+NOTE = """Meds: metformin 1 g BD. Not allergic to codeine. Allergic to penicillin (rash).
+Severe left knee pain. BP 182/110, creatinine 164.
+Plan: hold metformin."""
+
+
+def test_a_note_goes_from_its_words_to_fhir(cli):
+    found = {}
+    for one in cli("detect", NOTE, "--terms", "clinical", "--shape", "fhir").records:
+        get_fhir_model_class(one["resourceType"]).model_validate_json(json.dumps(one))
+        found[one["resourceType"], (one.get("code") or one["medicationCodeableConcept"])["text"]] = one
+    held = found["MedicationStatement", "Metformin"]
+    assert (held["status"], held["dosage"][0]["text"]) == ("on-hold", "1 g BD")
+    assert found["AllergyIntolerance", "Penicillin"]["reaction"] == [{"manifestation": [{"text": "rash"}]}]
+    assert not any(name == "Codeine" for _, name in found)
+    assert found["Condition", "Knee pain"]["bodySite"] == [{"text": "knee, left side"}]
+    assert found["Observation", "Blood pressure"]["component"][0]["valueQuantity"]["code"] == "mm[Hg]"
+    creatinine = found["Observation", "Creatinine"]
+    assert (code_of(creatinine["code"]), creatinine["valueQuantity"]) == ("14682-9", {"value": 164})
+    assert "Inferred" in found["Condition", "Elevated creatinine"]["note"][0]["text"]
+
+
+def test_a_denied_allergy_to_one_medicine_refutes_no_other(cli):
+    texts = "Not allergic to amoxicillin.", "No drug allergy."
+    (refuted,) = cli("detect", *texts, "--terms", "clinical", "--shape", "fhir").records
+    assert (code_of(refuted["verificationStatus"]), refuted["subject"]["display"][-1]) == ("refuted", "2")
+
+
+def test_pandas_datasets_and_spacy_have_them():
+    terms = {"Medicine": ["metformin"], "Examination": ["blood pressure", "INR"]}
+    text, detect = "Metformin 500 mg bd. Blood pressure 150/90, INR 5.8.", Detector(terms=terms)
+    frame = findings_frame([text], detect).set_index("term")
+    assert (frame["attribute_dose"]["metformin"], frame["attribute_result_number"]["INR"]) == (500, 5.8)
+    (findings,) = code_dataset(datasets.Dataset.from_dict({"text": [text]}), detect)["terms"]
+    results = [one["mentions"][0]["attributes"]["result"] for one in findings]
+    assert {(one["value"], one["number"]) for one in results if one} == {("150/90", None), ("5.8", 5.8)}
+    nlp = pytest.importorskip("spacy").blank("en")
+    nlp.add_pipe("medmatch", config={"terms": terms})
+    doc = nlp(text)
+    assert doc.spans["medmatch"][0]._.medmatch["attributes"]["frequency"]["value"] == 2

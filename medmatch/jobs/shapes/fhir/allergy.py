@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from medmatch.files.attributes import stated, value_of
 from medmatch.files.records import Record
-from medmatch.jobs.shapes.fhir.condition import DOUBT
-from medmatch.jobs.shapes.fhir.datatypes import distinct, filled, hl7, notes, words_of
+from medmatch.jobs.shapes.fhir.datatypes import distinct, filled, hl7, words_of
 from medmatch.jobs.shapes.fhir.topic import Topic
 
 
@@ -18,7 +17,6 @@ def allergies(topic: Topic) -> Iterator[Record]:
         return
     reactions = (stated(mention).get("reaction") for mention in mentions)
     manifestations = distinct(filled(text=words_of(reaction)) for reaction in reactions if reaction)
-    is_doubted = all(mention["status"] == "uncertain" for mention in mentions)
     yield filled(
         resourceType="AllergyIntolerance",
         clinicalStatus=hl7("allergyintolerance-clinical", "active"),
@@ -26,7 +24,6 @@ def allergies(topic: Topic) -> Iterator[Record]:
         code=topic.concept,
         patient=topic.patient,
         reaction=manifestations and [{"manifestation": manifestations}],
-        note=notes(DOUBT if is_doubted else None),
     )
 
 

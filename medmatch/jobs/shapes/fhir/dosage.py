@@ -62,12 +62,16 @@ def _repeat(times_a_day: float) -> Record:
     return {"frequency": times, "period": days // length, "periodUnit": unit}
 
 
+def is_rate(dose: Fields) -> bool:
+    return (dose.get("unit") or "").endswith(RATES)
+
+
 def _amount(dose: Fields) -> Record:
     """The two strengths of "875/125 mg" are only in the text."""
     if any(one.over for one in written_quantities(dose)):
         return {}
     unit, most = dose.get("unit"), greatest_dose(dose)
-    name = "rate" if (unit or "").endswith(RATES) else "dose"
+    name = "rate" if is_rate(dose) else "dose"
     least = quantity(dose["value"], unit, dose["text"])
     if most is None:
         return {f"{name}Quantity": least}

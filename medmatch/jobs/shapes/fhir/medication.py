@@ -8,13 +8,14 @@ from medmatch.files.attributes import main_mention, stated, value_of
 from medmatch.files.records import Record
 from medmatch.jobs.shapes.fhir.allergy import is_allergy
 from medmatch.jobs.shapes.fhir.condition import HISTORY
-from medmatch.jobs.shapes.fhir.datatypes import filled, notes, says, words_of
-from medmatch.jobs.shapes.fhir.dosage import dosages
+from medmatch.jobs.shapes.fhir.datatypes import filled, notes, says
+from medmatch.jobs.shapes.fhir.dosage import dosages, is_rate
 from medmatch.jobs.shapes.fhir.topic import Topic
 
 OF_STATUS = {"present": "active", "absent": "not-taken", "uncertain": "unknown"}
 OF_USE = {"stopped": "stopped", "declined": "not-taken"}
 BY_WORDS = {"stopped": ("on-hold", "completed"), "started": ("intended",)}  # finer statuses of a use
+INJECTED = ("intravenous", "intramuscular")
 ENDED = ("stopped", "on-hold", "completed")
 
 
@@ -24,7 +25,7 @@ def medication_statements(topic: Topic) -> Iterator[Record]:
     deciding = _deciding(topic, mentions)
     if deciding is None:
         return
-    status, use = _status(deciding), stated(deciding).get("use")
+    status, use = _status(deciding), value_of(deciding, "use")
     is_history = deciding["time"] == "past" and status == "unknown"
     yield filled(
         resourceType="MedicationStatement",
@@ -32,7 +33,7 @@ def medication_statements(topic: Topic) -> Iterator[Record]:
         medicationCodeableConcept=topic.concept,
         subject=topic.patient,
         dosage=dosages(_in_force(mentions, deciding)),
-        note=notes(HISTORY if is_history else None, f"Use: {words_of(use)}" if use else None),
+        note=notes(HISTORY if is_history else None, f"Use: {use}" if use else None),
     )
 
 
@@ -64,7 +65,15 @@ def _status(mention: Record) -> str:
             return status
     if use["value"] in OF_USE or mention.get("ended"):
         return OF_USE.get(use["value"], "stopped")
-    return "unknown" if mention["time"] == "past" else OF_STATUS[mention["status"]]
+    is_unknown = mention["time"] == "past" or _is_one_injection(mention)
+    return "unknown" if is_unknown else OF_STATUS[mention["status"]]
+
+
+def _is_one_injection(mention: Record) -> bool:
+    """A dose such as "4 mg IV", with no sign that it is repeated, may be over."""
+    attributes = stated(mention)
+    is_one = attributes.keys() == {"dose", "route"} and not is_rate(attributes["dose"])
+    return is_one and mention["status"] == "present" and attributes["route"]["value"] in INJECTED
 
 
 def _in_force(mentions: list[Record], deciding: Record) -> list[Record]:

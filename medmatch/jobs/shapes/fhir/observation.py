@@ -52,7 +52,8 @@ def observations(topic: Topic) -> Iterator[Record]:
 
 def is_reading(mention: Record) -> bool:
     """A denied one, as in "never had a pulse of 150", is none."""
-    return mention["status"] != "absent" and not stated(mention).keys().isdisjoint(("result", "flag"))
+    is_denied = mention["status"] == "absent" and value_of(mention, "result") != "negative"
+    return not is_denied and not stated(mention).keys().isdisjoint(("result", "flag"))
 
 
 def _remarks(mention: Record) -> Iterator[str]:
