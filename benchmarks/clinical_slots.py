@@ -20,6 +20,7 @@ from medmatch.results import Finding
 from medmatch.terminology.clinical import DISEASE, EXAMINATION, MEDICINE, SYMPTOM
 
 SLOTS = (SYMPTOM, DISEASE, MEDICINE, EXAMINATION)
+ROUNDS = 3  # of timing, in turns, of which the best counts
 Place = tuple[int, int]
 Counts = list[int]  # right among the found, found, found among the labelled, labelled
 
@@ -131,7 +132,8 @@ def main() -> None:
     table += [("MedDG", slot, *figures(counts)) for slot, counts in by_slot.items()]
     harness.print_table("With no labels", ["Data", "Slot", "Labels", "Precision", "Recall", "F1"], table)
     texts = [row["text"] for row in rows]
-    speeds = [(terms, speed(terms, texts)) for terms in ("clinical", "hpo")]
+    rounds = [{terms: speed(terms, texts) for terms in ("clinical", "hpo")} for _ in range(ROUNDS)]
+    speeds = [(terms, max(one[terms] for one in rounds)) for terms in rounds[0]]
     harness.print_table("On MACCROBAT's reports", ["Terminology", "Thousand characters a CPU second"], speeds)
 
 

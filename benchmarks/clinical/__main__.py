@@ -9,6 +9,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 from benchmarks import harness
 from benchmarks.clinical.conditions import condition_terms
@@ -31,13 +32,14 @@ def lookalikes(terminology: Terminology, entries: Iterable[Record]) -> list[str]
     """Return the words that would be corrected to a term, although only other entries have them."""
     names = verbatim_names(terminology, ENGLISH)
     speller, terms = NameSpeller(names, ENGLISH, (), ()), {name.words: name.term for name in names}
+    corrected = cache(speller.correction)
     found: set[str] = set()
     variants: set[str] = set()
     for entry in entries:
         words = {ENGLISH.forms.singular(word) for word in re.findall(r"\w+", " ".join(entry.names).lower())}
         own = {terms[word] for word in words if word in terms}
         for word in words:
-            if correction := speller.correction(word):
+            if correction := corrected(word):
                 is_variant = terms[correction] in own and word != entry.term.lower()
                 (variants if is_variant else found).add(word)
     return sorted(found - variants)

@@ -12,9 +12,11 @@ from medmatch.errors import InputError
 from medmatch.languages import ENGLISH
 from medmatch.languages.tokens import acronym_of
 from medmatch.lexicon.classifications import as_said, clinical_names
+from medmatch.lexicon.entries import LABORATORY_RESULT
 from medmatch.lexicon.names import name_words, shared_form
 from medmatch.terminology import Term
 from medmatch.terminology.clinical import DISEASE, LOCAL, SYMPTOM, local_id
+from medmatch.terminology.examinations import examinations
 from medmatch.terminology.readers.obo import HPO
 
 SIGNS_AND_SYMPTOMS = "C23.888"
@@ -55,7 +57,7 @@ def condition_terms(
             f"{TABLES}: no vocabulary has an entry named {', '.join(map(repr, sorted(missing)))}."
         )
     ideas = Ideas([one for one in records if shared_form(natural_name(one)) not in excluded], tables)
-    wanted = _diagnosed(ideas) | _in_messages(ideas)
+    wanted = _diagnosed(ideas) | _in_messages(ideas) | _of_results(ideas)
     kept = [idea for idea in ideas.all if _is_kept(idea, wanted, taken)]
     _fold_concepts(ideas, set(kept))
     _choose_names(kept, _common_nouns([*mondo, *hpo]))
@@ -161,6 +163,21 @@ def _in_messages(ideas: Ideas) -> set[Idea]:
     return {ideas.holders[form] for form in forms & ideas.holders.keys()}
 
 
+def _of_results(ideas: Ideas) -> set[Idea]:
+    """Return the ideas that are a high or a low result of a built-in examination."""
+    tests = {
+        shared_form(name)
+        for one in examinations().values()
+        for name in (one.name, *one.names, *one.beside_value)
+    }
+    return {
+        idea
+        for idea in ideas.all
+        for name in (idea.entries[HPO].names if HPO in idea.entries else ())
+        if (found := LABORATORY_RESULT.fullmatch(name)) and shared_form(found["analyte"]) in tests
+    }
+
+
 def _slot(idea: Idea) -> str:
     descriptor = idea.entries.get(MESH)
     if (
@@ -219,7 +236,9 @@ def _eponyms(idea: Idea) -> Iterator[str]:
 
 def _is_said(name: str) -> bool:
     if (found := EPONYM.fullmatch(name)) and ENGLISH.forms.commonness(found[1].lower()) > COMMONEST_WORD:
-        return False  # "Hers disease"
+        return False  # "Sharp syndrome"
+    if len(name.split()) > 1 and len(name_words(name)) == 1:
+        return False  # "hers disease", of which only "disease" would be left
     if " " not in name and (acronym_of(name) or name.isupper() or any(map(str.isdigit, name))):
         return False
     is_ordinary = ENGLISH.forms.commonness(name.lower()) > COMMONEST_SYNONYM

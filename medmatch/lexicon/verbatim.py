@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -98,12 +98,11 @@ class NameSpeller:
         for word in self._terms:
             if len(word) >= SHORTEST_CORRECTED and word.isalpha():
                 self._by_initial[self._initial(word)].append(word)
-        self.correction = lru_cache(2**16)(self._correction)
 
     def _initial(self, word: str) -> str:
         return self._forms.sound(word[:2] + "-")[:1]
 
-    def _correction(self, word: str) -> str | None:
+    def correction(self, word: str) -> str | None:
         if len(word) < SHORTEST_CORRECTED or word in self._terms or not word.isalpha():
             return None
         if self._forms.commonness(word) > COMMONEST_MISSPELLING or word in self._lookalikes:

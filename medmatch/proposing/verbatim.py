@@ -9,6 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import compress, count
 
 from medmatch.languages import Language
 from medmatch.languages.phrases import Phrases
@@ -43,6 +45,7 @@ class VerbatimFinder:
         for name in names:
             self._names.add(tuple(name.words.split()), name)
         self._speller = NameSpeller(names, lexicon.language, lexicon.strings if names else (), lookalikes())
+        self._word = lru_cache(2**17)(self._corrected)
 
     def __call__(self, document: Document) -> list[Proposal]:
         """Return the mentions in the order of the text. None overlaps another."""
@@ -93,29 +96,31 @@ class VerbatimFinder:
         return sites
 
     def _sites_in(self, every: Sequence[Token], sentence: Sentence, language: Language) -> Iterator[Site]:
-        content, known, correction = sentence.content, self._words, self._speller.correction
+        content, edges = sentence.content, (sentence.tokens[0].start, sentence.tokens[-1].end)
         tokens = [
-            token if token.form.isalpha() else self._parted(token, content)
-            for token in every
-            if token.form not in JOINERS
+            one if one.form.isalpha() else self._parted(one, content)
+            for one in every
+            if one.form not in JOINERS
         ]
-        written = [self._singular(token.form) for token in tokens]
-        words = [word if word in known else correction(word) or word for word in written]
-        for first in [place for place, word in enumerate(words) if word in self._names.root]:
+        words = [self._word(token.form) for token in tokens]
+        for first in compress(count(), map(self._names.root.__contains__, words)):
             for stop, senses in self._names.at(words, first):
                 if not _cuts_a_long_form(tokens, first, stop):
-                    start, end = tokens[first].start, tokens[stop - 1].end
-                    before = content[max(sentence.tokens[0].start, start - REACH) : start]
-                    after = content[end : min(sentence.tokens[-1].end, end + REACH)]
-                    names, is_misspelt = (
-                        [one.value for one in senses],
-                        words[first:stop] != written[first:stop],
-                    )
-                    yield Site(tokens[first:stop], names, before, after, language, is_misspelt)
+                    own, start, end = tokens[first:stop], tokens[first].start, tokens[stop - 1].end
+                    before = content[max(edges[0], start - REACH) : start]
+                    after = content[end : min(edges[1], end + REACH)]
+                    is_misspelt = words[first:stop] != [self._singular(token.form) for token in own]
+                    yield Site(own, [one.value for one in senses], before, after, language, is_misspelt)
+
+    def _corrected(self, form: str) -> str:
+        word = self._singular(form)
+        return word if word in self._words else self._speller.correction(word) or word
 
     def _parted(self, token: Token, content: str) -> Token:
         """Return a name without the number that was typed onto it."""
-        name = None if token.form in self._words else RUN_ON.match(content, token.start, token.end + 2)
+        if not token.form[0].isalpha() or token.form in self._words:
+            return token
+        name = RUN_ON.match(content, token.start, token.end + 2)
         return Token(*name.span(), name[0], name[0].lower()) if name and name.end() < token.end else token
 
 
