@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Container, Iterator
 
 from benchmarks.clinical.ideas import NO_CODE, Idea, Ideas, natural_name
+from benchmarks.clinical.naming import LONGEST_NAME, choose_names, common_nouns_of, synonyms_of
 from benchmarks.clinical.sources import CORPUS, MESH, MONDO, TABLES, Record, capitalised, lines, listed
 from medmatch.errors import InputError
 from medmatch.languages import ENGLISH
@@ -23,19 +24,12 @@ SIGNS_AND_SYMPTOMS = "C23.888"
 # Animals' diseases, experiments, and the attributes of a disease, such as "Recurrence".
 NO_CONDITIONS = ("C22", "C04.619", "C23.550.291", "C23.550.260", "C23.550.210", "C21.223")
 SYSTEMS = {SYMPTOM: (HPO, MESH, MONDO), DISEASE: (MONDO, MESH, HPO)}  # the one whose code is preferred first
+NAME_OF_A_RESULT = re.compile(r"hyp(?:er|o)\w+(?:emia|uria)", re.IGNORECASE)
 NAME_OF_A_DISEASE = re.compile(
     r"itis\b|oma\b|pathy\b|\b(?:disease|disorder|infection|cancer|carcinoma|fracture|injury|abscess|cyst|hernia"
     r"|failure|syndrome|thrombosis|embolism|aneurysm|stenosis|deficiency|allergy|infarction|tear|rupture)\b",
     re.IGNORECASE,
 )
-# Inverted names, notes, numbered genes and a classification's leftovers.
-UNSAID = re.compile(
-    r"[,;:()\[\]/]|\d{3}| - |^(?:other|obsolete)\b|\b(?:NOS|NEC|unspecified|susceptibility)\b", re.I
-)
-COMMONEST_SYNONYM = 3.0  # a Zipf frequency. A vocabulary's synonym of one commoner word has other senses
-EPONYM = re.compile(r"([A-Z][a-z]+(?:-[A-Z][a-z]+)*)(?:'s)? (?:[Dd]isease|[Ss]yndrome)")
-COMMONEST_EPONYM, COMMONEST_WORD = 2.7, 4.3  # below "Turner", which is a person too; and below "sharp"
-LONGEST_NAME = 6  # words
 
 
 def condition_terms(
@@ -60,7 +54,7 @@ def condition_terms(
     wanted = _diagnosed(ideas) | _in_messages(ideas) | _of_results(ideas)
     kept = [idea for idea in ideas.all if _is_kept(idea, wanted, taken)]
     _fold_concepts(ideas, set(kept))
-    _choose_names(kept, _common_nouns([*mondo, *hpo]))
+    choose_names(kept, common_nouns_of([*mondo, *hpo]))
     return list(
         _terms(
             kept,
@@ -90,30 +84,6 @@ def _fold_concepts(ideas: Ideas, kept: set[Idea]) -> None:
             (broader,) = _nearest_broader(idea, kept)
             broader.synonyms.append(idea.name)
             ideas.holders[shared_form(idea.name)] = broader
-
-
-def _choose_names(ideas: list[Idea], common_nouns: set[str]) -> None:
-    """Of its entries' names, an idea takes the shortest that people say, without MeSH's capitals."""
-    for idea in ideas:
-        if not idea.is_everyday:
-            said = [name for name in map(natural_name, idea.entries.values()) if not UNSAID.search(name)]
-            said = (
-                said or [name for one in idea.entries.values() for name in one.synonyms if _is_said(name)][:1]
-            )
-            name = min(said, key=lambda one: len(one.split()), default=idea.name)
-            lowered = re.sub(r"\b[A-Z][a-z]+\b", lambda word: _lowered(word[0], common_nouns), name)
-            idea.name = lowered if MESH in idea.entries and name == natural_name(idea.entries[MESH]) else name
-
-
-def _common_nouns(records: list[Record]) -> set[str]:
-    """Return the words that mostly have no capital within a name."""
-    names = (name for record in records for name in record.names)
-    counts = Counter(word for name in names for word in re.findall(r"(?<=\W)\w+|^[a-z]+", name))
-    return {word for word, count in counts.items() if word.islower() and count > counts[word.capitalize()]}
-
-
-def _lowered(word: str, common_nouns: set[str]) -> str:
-    return word.lower() if {word.lower(), ENGLISH.forms.singular(word.lower())} & common_nouns else word
 
 
 def _is_coded(idea: Idea | None) -> bool:
@@ -179,6 +149,8 @@ def _of_results(ideas: Ideas) -> set[Idea]:
 
 
 def _slot(idea: Idea) -> str:
+    if NAME_OF_A_RESULT.fullmatch(idea.name) and not idea.is_everyday:
+        return SYMPTOM
     descriptor = idea.entries.get(MESH)
     if (
         descriptor
@@ -202,7 +174,7 @@ def _terms(kept: list[Idea], ideas: Ideas, records: dict[str, Record], taken: se
         idea.slot = idea.slot or _slot(idea)
     codings = {idea: _coding(idea) for idea in kept}
     ids = {idea: entry.id if entry else local_id(idea.name) for idea, entry in codings.items()}
-    synonyms = {idea: _synonyms(idea, ideas, taken) for idea in kept}
+    synonyms = {idea: synonyms_of(idea, ideas, taken) for idea in kept}
     counts = Counter(form for own in synonyms.values() for form in own)
     parents: dict[Idea, list[Idea]] = {}
     for idea, entry in codings.items():
@@ -212,37 +184,6 @@ def _terms(kept: list[Idea], ideas: Ideas, records: dict[str, Record], taken: se
         above_ids = tuple(ids[one] for one in parents[idea])
         system = entry.system if entry else LOCAL
         yield Term(ids[idea], capitalised(idea.name), idea.slot, tuple(own), above_ids, system=system)
-
-
-def _synonyms(idea: Idea, ideas: Ideas, taken: set[str]) -> dict[str, str]:
-    """Return names by their shared form. An entry that only shares a synonym lends no others."""
-    published = [name for one in idea.entries.values() for name in (natural_name(one), *one.synonyms)]
-    found: dict[str, str] = {}
-    for name in [*idea.synonyms, *filter(_is_said, published), *_eponyms(idea)]:
-        form = shared_form(name)
-        if form not in taken and form != shared_form(idea.name) and ideas.holders.get(form, idea) is idea:
-            found.setdefault(form, name)
-    return found
-
-
-def _eponyms(idea: Idea) -> Iterator[str]:
-    """Yield "Ehlers-Danlos" for "Ehlers-Danlos syndrome". MONDO has capitals only for names."""
-    for name in idea.entries[MONDO].names if MONDO in idea.entries else ():
-        if (found := EPONYM.fullmatch(name)) and not re.search("(?:al|ic|ous|ary|[iu]s|ia)$", found[1]):
-            is_rare = ENGLISH.forms.commonness(found[1].lower()) < COMMONEST_EPONYM
-            if "-" in found[1] or (is_rare and idea.is_everyday):
-                yield found[1]
-
-
-def _is_said(name: str) -> bool:
-    if (found := EPONYM.fullmatch(name)) and ENGLISH.forms.commonness(found[1].lower()) > COMMONEST_WORD:
-        return False  # "Sharp syndrome"
-    if len(name.split()) > 1 and len(name_words(name)) == 1:
-        return False  # "hers disease", of which only "disease" would be left
-    if " " not in name and (acronym_of(name) or name.isupper() or any(map(str.isdigit, name))):
-        return False
-    is_ordinary = ENGLISH.forms.commonness(name.lower()) > COMMONEST_SYNONYM
-    return not (is_ordinary or UNSAID.search(name) or len(name.split()) > LONGEST_NAME)
 
 
 def _nearest_broader(idea: Idea, ids: Container[Idea]) -> list[Idea]:

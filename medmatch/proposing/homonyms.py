@@ -27,7 +27,7 @@ class Support(IntEnum):
     NONE = 1
     HINT = 2  # "takes", "was low", or a list of such terms
     AMOUNT = 3  # a dose or a result
-    NAMED = 4  # a medicine's own name, which only a refusal can undo
+    NAMED = 4  # a medicine's own name, or any of its names in a list of medications
 
 
 def cue(language: Language, slot: str | None, name: str) -> re.Pattern[str]:
@@ -60,9 +60,9 @@ class Site(NamedTuple):
         best, most = None, (Support.REFUSED, False)
         for name in self.names:
             support = self._support(name)
-            if support is Support.NONE and (
-                (is_prescribed and name.slot != EXAMINATION) or (name.slot in listed and self._is_an_item())
-            ):
+            if support and is_prescribed and name.slot != EXAMINATION and not self._is_doubtful(name):
+                support = Support.NAMED
+            elif support is Support.NONE and (is_prescribed or name.slot in listed) and self._is_an_item():
                 support = Support.HINT
             if support >= self._needed(name) and (support, not name.is_homonym) > most:
                 best, most = name, (support, not name.is_homonym)

@@ -22,8 +22,10 @@ from medmatch.details.values.ranges import Ranges
 from medmatch.details.values.terms import ResultTerms
 from medmatch.details.values.vocabulary import key_of, vocabulary
 from medmatch.lexicon.lexicon import Lexicon
+from medmatch.proposing.homonyms import cue
 from medmatch.proposing.proposal import Proposal
-from medmatch.text.document import Document, Sentence
+from medmatch.terminology.clinical import MEDICINE
+from medmatch.text.document import Document, Sentence, Span
 
 
 class ValueReader:
@@ -41,14 +43,24 @@ class ValueReader:
 
         judge, outcomes = Judge(document, self.ranges), []
         for measurement in measurements_in(document, lambda: self.terms.analytes, mentions):
+            nearby = by_sentence()[document.sentence_at(measurement.span)]
+            if any(self._is_a_medicine(document, measurement.span, one) for one in nearby):
+                continue
             stated = judge.stated(measurement)
             flag = stated or judge.by_ranges(measurement)
-            nearby = by_sentence()[document.sentence_at(measurement.span)]
             overlay = Overlay(document, measurement, nearby, self.terms, self.kinds, threshold <= SCORE)
             outcomes.append(overlay.apply(flag, flag if stated or (flag and flag.word != NORMAL) else None))
         if outcomes:
             proposals = [one for found in by_sentence().values() for one in found]
         return proposals, partial(give_results, outcomes)
+
+    def _is_a_medicine(self, document: Document, name: Span, mention: Proposal) -> bool:
+        """Return whether a test's name is that of a medicine with its dose: "vitamin D3 2000 IU"."""
+        if not (mention.span.overlaps(name) and self.kinds(mention.term) is Kind.MEDICINE):
+            return False
+        sentence, dose = document.sentence_at(name), cue(document.language, MEDICINE, "amount_after")
+        is_prescribed = sentence and sentence.section and sentence.section.name == "medications"
+        return bool(is_prescribed or dose.match(document.contents[name.turn], mention.span.end))
 
     def _possible_tests(self, document: Document, proposals: Sequence[Proposal]) -> Iterator[Named]:
         """Yield the mentions that are named in one piece, and are tests or of no known kind."""

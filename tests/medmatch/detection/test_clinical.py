@@ -58,6 +58,8 @@ def test_medicines_are_found_by_their_names_alone(detect, text, medicines):
 
 def test_a_dose_or_a_result_tells_a_supplement_from_a_test(detect):
     assert found(detect, "magnesium 400 mg") == {"Magnesium supplement"}
+    assert found(detect, "Vitamin D3 1000 IU") == {"Cholecalciferol"}
+    assert found(detect, "Meds: magnesium 400") == {"Magnesium supplement"}
     assert found(detect, "magnesium 0.9 mmol/L") == {"Serum magnesium"}
 
 
