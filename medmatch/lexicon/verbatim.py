@@ -21,7 +21,7 @@ SHORTEST_CORRECTED, LONG_ENOUGH_FOR_TWO_EDITS, SHORTEST_JOINED = 6, 9, 6
 MOST_EDITS = 3  # between words that sound the same, such as "siprofloksasin" and "ciprofloxacin"
 COMMONEST_MISSPELLING = 2.0  # a Zipf frequency. Above it, a spelling is a word or somebody's name
 RIVAL = -1  # in place of a term's position
-LOOKALIKES = clinical.FILE.with_name("lookalikes.txt")
+LOOKALIKES = clinical.FILE.with_name("lookalikes.tsv")
 
 
 class VerbatimName(NamedTuple):
