@@ -15,6 +15,7 @@ from medmatch.models.trained_matcher import TrainedMatcher
 from medmatch.results import Match, Thresholds
 from medmatch.scoring.pairs import MatchScorer
 from medmatch.scoring.verifier import shipped_verifier
+from medmatch.text.cleaning import decoded
 from medmatch.text.inputs import check_phrase, checked_list, checked_strings
 
 PAIRS_PER_BLOCK = 1024  # for which a caller holds the lock
@@ -84,4 +85,4 @@ class Matcher(Reopenable):
         if self.scorer.trained:
             self.scorer.trained.check_length((phrases[0], phrases[1]), where)
         check_phrase(max(phrases, key=len), where)
-        return phrases[0], phrases[1]
+        return decoded(phrases[0]), decoded(phrases[1])

@@ -17,7 +17,7 @@ from benchmarks.harness import percent, print_table
 from benchmarks.verifier.samples import FOLDS, JUDGED, TEAMS, Sample, samples
 from benchmarks.verifier.trees import calibration_of, fit_trees
 from medmatch.calibration import calibration_error
-from medmatch.comparing.meaning import Similarities
+from medmatch.comparing import blocks
 from medmatch.context.mentions import in_context
 from medmatch.details import Qualified
 from medmatch.detection.choosing import retriever_of
@@ -28,8 +28,7 @@ from medmatch.resolving import without_overlaps
 from medmatch.results import Thresholds
 from medmatch.scoring import encoder
 from medmatch.scoring import texts as default
-from medmatch.scoring.floors import lifted
-from medmatch.scoring.verifier import Trees, Verifier, shipped_verifier
+from medmatch.scoring.verifier import Trees, Verifier
 from medmatch.training.options import VectorOptions
 from medmatch.training.vectors import train_vectors
 from medmatch.vectors.table import ROWS_FILE, TermVectors, shipped_vectors
@@ -38,16 +37,16 @@ READ_BY_THE_ENCODER = ("psytar", "cadec")
 THRESHOLD = 0.4
 LEAST_REPORTED = 0.05
 COLUMNS = {
-    "words": list(default.COLUMNS),
-    "meaning": list(Similarities._fields),
+    "words": list(blocks.COLUMNS),
+    "meaning": list(default.MEANING_COLUMNS),
     "encoder": list(encoder.COLUMNS),
 }
 EVERY = set(chain(*COLUMNS.values()))
-RISING = {"coverage", "weakest", "is_verbatim", "distance_to_normal", "unclaimed_share", "similarity"}
-RISING |= {"word_score", "span", "span_to_target", "target", "clause", "sentence", "surroundings", "strength"}
+RISING = {"coverage", "weakest", "is_verbatim", "unclaimed_share", "similarity"}
+RISING |= {"word_score", "span", "span_to_target", "clause", "rest_of_sentence", "surroundings", "strength"}
 RISING |= {name for name in EVERY if name.endswith(("_margin", "_to_term", "_over_nothing", "_coverage"))}
 RISING -= {"least_margin", "most_margin", "narrower_margin"}
-FALLING = {"disorder", "cuts_a_word", "named_share", "clause_nothing"}
+FALLING = {"disorder", "cuts_a_word", "named_share", "is_near_normal"}
 FALLING |= {name for name in EVERY if name.endswith(("_missing", "_left"))}
 SIZES: dict[str, dict[str, Any]] = {
     "words": {"max_iter": 150, "learning_rate": 0.09, "max_depth": 7, "min_samples_leaf": 10},
@@ -84,7 +83,7 @@ class Table:
         for number, proposal, probability, floor in zip(
             self.numbers, self.proposals, probabilities.tolist(), self.floors, strict=True
         ):
-            if (score := lifted(probability, floor)) > LEAST_REPORTED:
+            if (score := default.lifted(probability, floor)) > LEAST_REPORTED:
                 found[number].append(replace(proposal, score=score))
         return found
 
@@ -111,40 +110,38 @@ def cross_validated(kind: str, tables: Sequence[Table]) -> list[np.ndarray]:
 
 
 def word_table(sample: Sample) -> Table:
-    blocks = default.blocks_of(sample.aligner, sample.documents)
+    every = blocks.blocks_of(sample.aligner, sample.documents)
     rows = [
         (own.documents[one.passage], one.proposal(0.0), one.row, one.floor)
-        for own in blocks
+        for own in every
         for one in own.spelt
     ]
     return Table.of(sample, "words", rows)
 
 
 def scorer_of(sample: Sample, vectors: TermVectors) -> default.TextScorer:
-    return default.TextScorer(sample.aligner, vectors, shipped_verifier(), sample.source.digest)
+    return default.TextScorer(sample.aligner, vectors, Verifier({}, {}, {}), sample.source.digest)
 
 
 def meaning_table(sample: Sample, word_scores: np.ndarray, vectors: TermVectors) -> Table:
-    """`word_scores` are those of the sample's `word_table`."""
-    scorer, rows = scorer_of(sample, vectors), []
-    for block in default.blocks_of(sample.aligner, sample.documents):
+    """`word_scores` are those of its `word_table`."""
+    rows, scorer = [], scorer_of(sample, vectors)
+    for block in blocks.blocks_of(sample.aligner, sample.documents):
         own, word_scores = np.split(word_scores, [len(block.spelt)])
         field = scorer.field(block, own)
-        for number, passage in enumerate(field.passages):
-            if proposal := scorer.proposal(field, number, 0.0):
-                rows.append(
-                    (block.documents[passage], proposal, field.features[number], field.floors[number])
-                )
+        for number, (passage, term) in enumerate(zip(field.passages, field.spans.terms, strict=True)):
+            document = block.documents[passage]
+            is_wanted = sample.kind not in JUDGED or sample.has_verdict_on(document, term)
+            if is_wanted and (proposal := scorer.proposal(field, number, 0.0)):
+                rows.append((document, proposal, field.features[number], field.floors[number]))
     return Table.of(sample, "meaning", rows)
 
 
 def encoder_table(sample: Sample, found: Found) -> Table:
     sure = [[proposal for proposal in proposals if proposal.score >= THRESHOLD] for proposals in found]
     retriever = retriever_of(sample.source, sample.aligner.lexicon, ENGLISH.encoder)
-    candidates = encoder.EncoderScorer(scorer_of(sample, shipped_vectors()), retriever).candidates(
-        sample.documents, sure
-    )
-    return Table.of(sample, "encoder", [(*candidate, 0.0) for candidate in candidates])
+    scorer = encoder.EncoderScorer(scorer_of(sample, shipped_vectors()), retriever)
+    return Table.of(sample, "encoder", [(*one, 0.0) for one in scorer.candidates(sample.documents, sure)])
 
 
 def term_scores(sample: Sample, found: Found) -> list[dict[str, float]]:
@@ -211,10 +208,9 @@ def fitted(flags: argparse.Namespace) -> Verifier:
     print("Aligning", file=sys.stderr)
     tables = {"words": list(map(word_table, everything))}
     print("Comparing", file=sys.stderr)
-    word_scores = zip(everything, cross_validated("words", tables["words"]), strict=True)
     tables["meaning"] = [
         meaning_table(sample, scores, held_out if sample.kind in TEAMS else shipped_vectors())
-        for sample, scores in word_scores
+        for sample, scores in zip(everything, cross_validated("words", tables["words"]), strict=True)
     ]
     found = list(map(Table.found, tables["meaning"], cross_validated("meaning", tables["meaning"])))
     pairs = report(everything, found)

@@ -1,4 +1,4 @@
-"""Real consultations and notes, in which a model has judged the HPO terms that the term vectors proposed."""
+"""Real consultations and notes, in which a model has judged the HPO terms that were proposed."""
 
 from __future__ import annotations
 

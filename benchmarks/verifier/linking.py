@@ -20,7 +20,8 @@ from medmatch.lexicon.store import open_lexicon
 from medmatch.proposing.phrases import PhraseReader
 from medmatch.proposing.words import Aligner
 from medmatch.retrieval.retriever import Retriever
-from medmatch.scoring.phrases import COLUMNS, Pairing, PhraseScorer, likeliest, ranked
+from medmatch.scoring.pairings import Pairing
+from medmatch.scoring.phrases import COLUMNS, PhraseScorer, likeliest, ranked
 from medmatch.scoring.verifier import Trees, Verifier
 from medmatch.terminology import Terminology, TerminologyFile, normalise
 from medmatch.text.short_forms import defined_in, spelt_out

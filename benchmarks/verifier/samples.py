@@ -26,7 +26,7 @@ from medmatch.text.reader import Reader
 WEIGHTS = {"biocreative": 1.0, "case_reports": 1.0, "psytar": 0.8, "cadec": 0.3, "cmdd": 0.3, "meddg": 0.3}
 WEIGHTS |= {"cadec_in_hpo": 0.25, "cadec_in_hpo, misspelt": 0.1, "psytar, misspelt": 0.2}
 TEAMS = {"teams, described": 0.5, "teams, names alone": 0.5, "teams, short": 0.5, "teams, in HPO": 1.5}
-JUDGED = {"judged proposals": 2.0}
+JUDGED = {"judged proposals": 0.6}
 NOT_FITTED = ("gsc", "msl")
 MOST_TEXTS = 6000
 FOLDS = 3
@@ -53,6 +53,9 @@ class Sample:
     def id_of(self, proposal: Proposal) -> str:
         return self.aligner.lexicon.terminology.ids[proposal.term]
 
+    def has_verdict_on(self, number: int, term: int) -> bool:
+        return any(self.aligner.lexicon.terminology.ids[term] == id for id, *_ in self.texts[number].verdicts)
+
     def judges(self, id: str) -> bool:
         return self.judged is None or id in self.judged
 
@@ -76,7 +79,7 @@ class Sample:
         """Most corpora have no status, and differ on whether a denied term is labelled."""
         id, span = self.id_of(proposal), proposal.span
         for judged_id, start, end, is_right in labelled.verdicts:
-            if judged_id == id and proposal.is_paraphrase and _overlaps(span, [(start, end)]):
+            if judged_id == id and _overlaps(span, [(start, end)]):
                 return is_right
         if is_denied and labelled.denied is None:
             return None
@@ -116,7 +119,7 @@ def samples(data: Path) -> list[Sample]:
     for kind in (*WEIGHTS, *NOT_FITTED):
         corpus = corpora.load(data, kind.partition(",")[0], "train" if kind in WEIGHTS else "validation")
         found.append(Sample(kind, corpora.misspelt(corpus) if kind.endswith("misspelt") else corpus))
-    found += [Sample(kind, judged.corpus(data)) for kind in JUDGED]
+    found.append(Sample("judged proposals", judged.corpus(data)))
     held_out = teams.of_corpus()
     for team, (terms, messages) in held_out.items():
         found += [Sample(f"teams, {kind}", own, team) for kind, own in teams.lists_of(team, terms, messages)]

@@ -15,13 +15,11 @@ from medmatch.terminology import Terminology
 
 # What a title's word costs, where one that agrees gains 1. They put a coder's priorities in order: never
 # contradict; claim nothing, least of all "other"; then prefer "unspecified", and the fewest assumptions.
-COST_OF_CONTRADICTION, COST_OF_CLAIM, COST_OF_OTHER, BONUS_IF_UNSPECIFIED, COST_OF_DEFAULT = (
-    4.0,
-    1.5,
-    1.0,
-    0.2,
-    0.05,
-)
+COST_OF_CONTRADICTION = 4.0
+COST_OF_CLAIM = 1.5
+COST_OF_OTHER = 1.0
+BONUS_IF_UNSPECIFIED = 0.2
+COST_OF_DEFAULT = 0.05
 # Words that put an injury past its first treatment, and so decide its seventh character.
 LATER_CARE = frozenset({"healing", "nonunion", "malunion", "aftercare"})
 SLOW = frozenset({"delayed", "slow", "slowly", "poor", "poorly", "not", "non"})

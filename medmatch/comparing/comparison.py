@@ -65,7 +65,6 @@ class Left(NamedTuple):
     conjunctions: int = 0
     commas_left: int = 0
     brackets_left: int = 0
-    breaks_left: int = 0
     words_before_conjunction: int = -1
     words_after_conjunction: int = -1
 
@@ -114,10 +113,8 @@ def compare(candidate: Candidate) -> Comparison:
 
 def _agreement(candidate: Candidate) -> Agreement:
     name, passage, words = candidate.name, candidate.passage, candidate.passage.words
-    neutral, body_parts = (
-        passage.language.units("neutral", "body_parts"),
-        passage.language.units("body_parts"),
-    )
+    neutral = passage.language.units("neutral", "body_parts")
+    body_parts = passage.language.units("body_parts")
     shares, firsts = [0.0] * len(Relation), []
     inflected = heading = 0.0
     findings = sites = 0
@@ -174,6 +171,6 @@ def _left(candidate: Candidate) -> Left:
         sum(not word.is_known for word in words),
         sum(rarities),
         max(rarities, default=0.0),
-        *((left & places).bit_count() for places in passage.by_role[Role.STOP :]),
+        *((left & places).bit_count() for places in passage.by_role[Role.STOP : Role.BREAK]),
         *((content & side).bit_count() for side in around),
     )

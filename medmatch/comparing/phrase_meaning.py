@@ -34,19 +34,10 @@ def cosines_of(
     rows, table = {name: row for row, name in enumerate(distinct)}, vectors(list(distinct))
     wholes = {id: table[[rows[name] for name in own]].sum(0) for id, own in names.items()}
     known, queries = vectors.known, vectors(phrases)
-    concepts, nothing = (
-        known.vectors[(queries @ known.vectors.T).argmax(1)],
-        (queries @ known.nothing.T).max(1),
-    )
+    concepts = known.vectors[(queries @ known.vectors.T).argmax(1)]
+    nothing = (queries @ known.nothing.T).max(1)
     for phrase, concept, to_nothing, own in zip(queries, concepts, nothing, proposed, strict=True):
         terms = unit(np.reshape([wholes[term.id] for term, _ in own], (-1, len(phrase))))
         found, preferred = table[[rows[name] for _, name in own]], table[[rows[term.term] for term, _ in own]]
-        columns = (
-            found @ phrase,
-            preferred @ phrase,
-            terms @ phrase,
-            terms @ concept,
-            concept @ phrase,
-            to_nothing,
-        )
-        yield np.stack(np.broadcast_arrays(*columns), 1)
+        to_names = [one @ phrase for one in (found, preferred, terms)]
+        yield np.stack(np.broadcast_arrays(*to_names, terms @ concept, concept @ phrase, to_nothing), 1)

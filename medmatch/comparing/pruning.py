@@ -9,9 +9,10 @@ from collections import defaultdict
 from itertools import pairwise
 
 from medmatch.comparing.conflicts import conflict_in
+from medmatch.lexicon.claims import unsupported_claims
 from medmatch.lexicon.names import Origin
 from medmatch.lexicon.passage import Passage
-from medmatch.lexicon.places import Places, between, first_of, last_of
+from medmatch.lexicon.places import Places, between, each, first_of, last_of
 from medmatch.proposing.candidate import Candidate
 
 EXACT = 0.995  # a coverage. Only another exact candidate displaces an exact one; the verifier judges the rest
@@ -84,6 +85,8 @@ def _is_no_mention(candidate: Candidate) -> bool:
         or _has_loose_bound_word(candidate)
         or _scrambles_a_word(candidate)
         or _takes_an_amount_for_a_label(candidate)
+        or _is_the_examiners(candidate)
+        or is_only_the_bare_name(candidate)
     )
 
 
@@ -143,9 +146,27 @@ def _scrambles_a_word(candidate: Candidate) -> bool:
 
 
 def _takes_an_amount_for_a_label(candidate: Candidate) -> bool:
-    """Return whether the name's number is one that counts something else, as in "diabetes, 2 years"."""
-    name = candidate.name
-    numbers = (candidate.matches[position] for position in name.required if name.units[position].isdigit())
-    return any(
-        one and one.places << 1 & candidate.passage.listed("measures") & ~candidate.places for one in numbers
+    """Return whether the name has just one half of an amount: "diabetes, 2 years", or the mg of "33 mg"."""
+    passage = candidate.passage
+    measures = passage.listed("measures") & (candidate.places | candidate.places << 1) & ~1
+    halves = (
+        candidate.places >> place - 1 & 3
+        for place in each(measures)
+        if passage.tokens[place - 1].form[0].isdigit()
     )
+    return any(half != 3 for half in halves)
+
+
+def _is_the_examiners(candidate: Candidate) -> bool:
+    """Return whether the name's verb of sensing is passive: "sounds were heard" is not hearing sounds."""
+    verb, *others = filter(None, candidate.matches)
+    is_passive = candidate.passage.tokens[verb.first].form in candidate.passage.language.words("sensed")
+    return is_passive and any(other.first < verb.first for other in others)
+
+
+def is_only_the_bare_name(candidate: Candidate) -> bool:
+    """Return whether the span is the name less a word such as "recurrent", which the text lacks."""
+    if candidate.is_complete:
+        return False
+    passage, missing = candidate.passage, candidate.missing
+    return len(unsupported_claims(missing, passage.occurrences, passage.language)) == len(set(missing))

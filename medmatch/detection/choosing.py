@@ -124,23 +124,12 @@ class Scoring:
         from medmatch.models.pipelines import slot_filling  # the other scorers need no PyTorch
         from medmatch.scoring.tspmn import TSPMNScorer
 
-        pipeline, usual = (
-            slot_filling(checkpoint.name, device, has_context_head=False),
-            self.calibration.threshold,
-        )
+        pipeline = slot_filling(checkpoint.name, device, has_context_head=False)
+        default = self.default.aligner, self.scorer, self.calibration.threshold
         self.calibration = Calibration.from_dict(pipeline.model.config.calibration)
         defers_from = None if self.calibration.precisions else self.calibration.threshold
         keeps_sure = checkpoint.config.get(TEACHER) == TEACHER_KEEPS_SURE
-        self.scorer = TSPMNScorer(
-            pipeline,
-            self.terminology,
-            self.default.aligner,
-            self.scorer,
-            usual,
-            shortlist,
-            defers_from,
-            keeps_sure,
-        )
+        self.scorer = TSPMNScorer(pipeline, self.terminology, *default, shortlist, defers_from, keeps_sure)
 
 
 def _tspmn(model: Model) -> Checkpoint | None:

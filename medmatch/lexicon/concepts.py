@@ -12,11 +12,13 @@ from pathlib import Path
 from medmatch import resources
 from medmatch.files.cache import made_once
 from medmatch.files.checksums import checksummed_file, is_intact
+from medmatch.languages import ENGLISH
 from medmatch.languages.tokens import acronym_of
+from medmatch.lexicon.claims import is_bare
 from medmatch.lexicon.names import shared_form
 from medmatch.terminology import TerminologyFile
 
-BUILD = 1
+BUILD = 2
 
 
 @dataclass
@@ -56,7 +58,7 @@ def widening(key: str | None) -> Iterator[str]:
 
 @cache
 def hpo_names() -> dict[str, list[str]]:
-    """Return each HPO term's synonyms, but for acronyms, by the shared form of its name."""
+    """Return each HPO term's synonyms, but for acronyms and bare ones, by the shared form of its name."""
     hpo = TerminologyFile("hpo")
 
     def read(path: Path) -> dict[str, list[str]] | None:
@@ -65,7 +67,8 @@ def hpo_names() -> dict[str, list[str]]:
     def make(path: Path) -> dict[str, list[str]]:
         names = {}
         for term in hpo.read():
-            if synonyms := [name for name in term.synonyms if not acronym_of(name)]:
+            spelt_out = (name for name in term.synonyms if not acronym_of(name))
+            if synonyms := [name for name in spelt_out if not is_bare(name, term, ENGLISH)]:
                 names[shared_form(term.term)] = synonyms
         with checksummed_file(path) as scratch:
             scratch.write_text(json.dumps(names))

@@ -14,6 +14,7 @@ from medmatch.languages import UNKNOWN, Language, Role
 from medmatch.languages.tokens import HAN_CHARACTER, acronym_of, folded
 from medmatch.lexicon.lexicon import RARITY_IF_UNKNOWN, Lexicon
 from medmatch.lexicon.spelling import Speller
+from medmatch.lexicon.swaps import are_akin
 
 SHORTEST_HALVES = 2, 3  # letters, as in "upset"
 RARITY_OF_A_CHARACTER = 0.4  # since most Chinese words have two
@@ -126,12 +127,15 @@ class Dictionary:
         for other, reliability in self.lexicon.swaps.get(unit, {}).items():
             least = (UNRELIABLE_SWAP + 1) / 2 if other in senses else UNRELIABLE_SWAP
             senses[other] = least + (SYNONYM - least) * reliability, Relation.SWAP
+        senses = {
+            other: sense for other, sense in senses.items() if other not in self.language.units("claims")
+        }
         for key in {self.forms.root(unit), stem}:
             for other, own_stem in self._families.get(key, ()):
-                senses[other] = STEM if own_stem == stem else ROOT, Relation.DERIVED
+                if other != unit and are_akin(unit, other):
+                    senses[other] = STEM if own_stem == stem else ROOT, Relation.DERIVED
         for other in groups("synonyms").get(unit, ()):
             senses[other] = JOINED if other in senses else SYNONYM, Relation.SYNONYM
-        senses.pop(unit, None)
         return {other: sense for other, sense in senses.items() if not self.language.are_opposed(unit, other)}
 
     def _corrected(self, spellings: list[str]) -> Senses:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from medmatch.languages import Language
 from medmatch.lexicon.categories import category_parts
+from medmatch.lexicon.claims import is_bare
 from medmatch.lexicon.classifications import as_said, clinical_names, is_classification, is_extension
 from medmatch.lexicon.concepts import concepts, hpo_names, widening
 from medmatch.lexicon.names import Origin, shared_form
@@ -72,7 +73,8 @@ class Entries:
                 continue
             if not is_extension(term, self.terminology):
                 yield Entry(position, term.term, Origin.TERM)
-            yield from (Entry(position, name, Origin.SYNONYM) for name in term.synonyms)
+            synonyms = (name for name in term.synonyms if not is_bare(name, term, self.language))
+            yield from (Entry(position, name, Origin.SYNONYM) for name in synonyms)
 
     def _add_clinical_names(self) -> None:
         """A clinicians' name that a heading has too is kept, to say which of its codes is meant."""

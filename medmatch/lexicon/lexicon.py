@@ -18,7 +18,7 @@ from medmatch.languages.tokens import is_label, tokenize
 from medmatch.lexicon.classifications import HISTORY, is_classification
 from medmatch.lexicon.entries import Entries, Entry
 from medmatch.lexicon.names import NameWord, Origin, name_words
-from medmatch.lexicon.swaps import Substitutions
+from medmatch.lexicon.swaps import Substitutions, are_akin
 from medmatch.lexicon.verbatim import VerbatimName, verbatim_names
 from medmatch.terminology import Terminology
 from medmatch.terminology.clinical import is_diagnosis
@@ -142,7 +142,7 @@ class Lexicon:
         return {string: position for position, string in enumerate(self.strings)}
 
     @cached_property
-    def _synonyms(self) -> np.ndarray:
+    def synonym_counts(self) -> np.ndarray:
         return np.bincount(
             self.terms[self.origins == Origin.SYNONYM],
             minlength=max(self.terms.max() + 1, len(self.terminology)),
@@ -205,7 +205,7 @@ class Lexicon:
         bound = [position for position in required if flags[position] & BOUND] if required else required
         order = sorted(range(len(units)), key=weights.__getitem__, reverse=True)
         return Name(
-            *entry, units, forms, total, shares, bound, required, order, self._synonyms.item(entry[0])
+            *entry, units, forms, total, shares, bound, required, order, self.synonym_counts.item(entry[0])
         )
 
 
@@ -272,6 +272,6 @@ def _swaps(names: Words, language: Language) -> dict[str, dict[str, float]]:
     ]
     swaps: dict[str, dict[str, float]] = defaultdict(dict)
     for a, b, weight in Substitutions(own).swaps():
-        if weight >= LEAST_SWAP and not language.are_opposed(a, b):
+        if weight >= LEAST_SWAP and are_akin(a, b) and not language.are_opposed(a, b):
             swaps[a][b] = swaps[b][a] = round(weight, 3)
     return dict(swaps)

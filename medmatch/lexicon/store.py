@@ -14,10 +14,11 @@ from medmatch.files.checksums import is_intact
 from medmatch.garbage import collection_paused
 from medmatch.lexicon.lexicon import Lexicon
 from medmatch.terminology import Terminology, TerminologyFile, load_terminology, stored
+from medmatch.vectors.table import shipped_vectors
 
 logger = logging.getLogger(__name__)
 
-BUILD = 15  # raised when the same terms would give another lexicon, or another file, so that none is stale
+BUILD = 17  # raised when the same terms would give another lexicon, or another file, so that none is stale
 ARRAYS = ("terms", "origins", "starts", "words")
 STRINGS = ("strings", "rarity", "swaps", "long_forms", "code", "is_foreign", "verbatim")
 
@@ -33,7 +34,9 @@ def open_lexicon(terms: Terminology | TerminologyFile) -> Lexicon:
         _write(lexicon, path)
         return lexicon
 
-    digest = hashlib.sha256(repr((BUILD, terms.digest, resources.digest())).encode()).hexdigest()
+    digest = hashlib.sha256(
+        repr((BUILD, terms.digest, resources.digest(), shipped_vectors().digest)).encode()
+    ).hexdigest()
     return made_once(f"lexicons/{digest[:32]}.safetensors", _read, build)
 
 

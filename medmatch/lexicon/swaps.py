@@ -6,6 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
+from medmatch.vectors.table import shipped_vectors
+
+LEAST_KINSHIP = 0.3  # a cosine. Lookalikes such as organ and organic stay below it
+
 Frame = tuple[str, ...]  # a name's units, sorted, less one
 
 
@@ -39,3 +43,17 @@ class Substitutions:
         for a, b in sorted(pairs):
             same, apart = self.counts(a, b)
             yield a, b, same / (same + apart + 1)
+
+
+def are_akin(a: str, b: str) -> bool:
+    """Return whether the term vectors allow that two words mean the same, or cannot tell.
+
+    >>> are_akin("cyanosis", "cyanotic"), are_akin("radiation", "radius")
+    (True, False)
+    """
+    vectors = shipped_vectors()
+    first, second = vectors.row_of(a.lower()), vectors.row_of(b.lower())
+    if first is None or second is None:
+        return True
+    one, other = vectors.rows[[first, second]].astype(float)
+    return bool(one @ other >= LEAST_KINSHIP * (one @ one * (other @ other)) ** 0.5)

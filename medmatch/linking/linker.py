@@ -38,6 +38,7 @@ from medmatch.scoring.verbatim import linked
 from medmatch.scoring.verifier import shipped_verifier
 from medmatch.terminology import RollUp, Terminology, stored, terminology_source, warn_if_ended
 from medmatch.terminology.model import as_tuple
+from medmatch.text.cleaning import decoded
 from medmatch.text.inputs import check_phrase, checked_strings, is_missing
 from medmatch.text.reader import Reader, rule_files
 from medmatch.text.short_forms import defined_in, spelt_out
@@ -200,7 +201,7 @@ class Linker(Combinable):
     def _rankings(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int) -> list[Ranking]:
         """A reviewed phrase is read as its reviewer saw it read, and then the verdicts are laid over that."""
         tables = ([defined_in(context), self.reader.abbreviations] for context in contexts)
-        texts = list(map(spelt_out, phrases, tables))
+        texts = list(map(spelt_out, map(decoded, phrases), tables))
         self._check_languages({self.reader.language_of(text) for text in texts} & {UNKNOWN})
         score = partial(self._scored, top_k=top_k)
         as_seen = Splitter(self.reader, score, self.scorer.certain, self.scorer.splits_at_commas)

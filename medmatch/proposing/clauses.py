@@ -18,10 +18,9 @@ MOST_WORDS = 10  # of substance in a clause. A longer one is cut into equal part
 
 # The kinds of word that are counted, as bits.
 NEGATION = 1
-INABILITY = 2  # "cannot", which seldom denies
-NORMAL = 4  # such as "fine"
-CUE = 8  # such as "denies" and "mother", which no span may hide from the context rules
-TELLING = 16  # no body part, function or the like, which alone are no finding
+NORMAL = 2  # such as "fine"
+CUE = 4  # such as "denies" and "mother", which no span may hide from the context rules
+TELLING = 8  # no body part, function or the like, which alone are no finding
 
 Piece = tuple[list[int], int, int, int]  # rows of the vectors, kinds, and the first and last token
 
@@ -90,7 +89,7 @@ class ClauseSums:
         bits = np.array([0, *kinds])
         return Clauses(
             sums=self.vectors.sums([[], *rows]).cumsum(0, dtype=np.float64),
-            counts={kind: np.cumsum(bits & kind > 0) for kind in (NEGATION, INABILITY, NORMAL, CUE, TELLING)},
+            counts={kind: np.cumsum(bits & kind > 0) for kind in (NEGATION, NORMAL, CUE, TELLING)},
             places=np.transpose(places),
             starts=np.array([*starts, len(words)]),
             passages=np.array(owners),
@@ -139,15 +138,16 @@ class ClauseSums:
 
     def _look_up(self, form: str, correction: str | None = None) -> tuple[list[int], int]:
         """A word that the vectors know only in pieces is read as the one that it misspells, if any."""
-        rows = self.vectors.rows_of(form)
-        return self._look_up(correction) if correction and len(rows) > 1 else (rows, kinds_of(form))
+        if (row := self.vectors.row_of(form)) is not None:
+            return [row], kinds_of(form)
+        return self._look_up(correction) if correction else (self.vectors.tokenize([form])[0], kinds_of(form))
 
 
 @lru_cache(2**16)
 def kinds_of(word: str) -> int:
     """The vectors know English and Chinese, so those are the languages whose lists are asked."""
     unit, units = ENGLISH.unit(word), ENGLISH.units
-    if unit in units("inability") or not units("negations").isdisjoint([unit, *word]):
-        return NEGATION | INABILITY * (unit in units("inability"))
+    if not units("negations", "inability").isdisjoint([unit, *word]):
+        return NEGATION
     is_telling = not (unit in units("neutral", "body_parts") or unit.isdigit())
     return NORMAL * (unit in units("normal")) | CUE * rules_of(ENGLISH).is_a_cue(word) | TELLING * is_telling

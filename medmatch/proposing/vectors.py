@@ -65,7 +65,6 @@ class Meanings:
     """
 
     vectors: np.ndarray
-    lengths: np.ndarray
     sentences: np.ndarray
     rows: Nearest
     concepts: Nearest
@@ -77,14 +76,12 @@ class Meanings:
         starts = np.concatenate([clauses.starts[:-1], clauses.sentences[:-1][is_longer]])
         stops = np.concatenate([clauses.starts[1:], clauses.sentences[1:][is_longer]])
         own = len(clauses) + is_longer.cumsum() - 1
-        sums = clauses.sum(starts, stops)
-        vectors = unit(sums)
+        vectors = unit(clauses.sum(starts, stops))
         rows = targets.rows.nearest(vectors[: len(clauses)], NEAREST)
         cosines = np.einsum("qd,qnd->qn", vectors[: len(clauses)], targets.rows[rows])
         cosines[:, len(targets.terms) :] = 0  # a very short list has no more rows
         return cls(
             vectors=vectors,
-            lengths=np.linalg.norm(sums, axis=1),
             sentences=np.where(is_longer[clauses.passages], own[clauses.passages], np.arange(len(clauses))),
             rows=Nearest(rows, cosines),
             concepts=Nearest.of(vectors, known.vectors, NEAREST),
@@ -131,15 +128,12 @@ def best_spans(clauses: Clauses, numbers: np.ndarray, terms: np.ndarray, targets
     cosines *= is_enough & (clauses.count(CUE, starts, stops) == 0)
     scores = cosines * lengths**FULLNESS
     is_negated = clauses.count(NEGATION, starts, stops) > 0
-    plain, negated = (
-        (np.arange(len(terms)), (scores * kind).argmax(1)) for kind in (~is_negated, is_negated)
-    )
+    plain = np.arange(len(terms)), (scores * ~is_negated).argmax(1)
+    negated = np.arange(len(terms)), (scores * is_negated).argmax(1)
     gains = np.where(is_negated[negated], cosines[negated] - cosines[plain] * ~is_negated[plain], 0)
     found = []
-    for best, is_wanted in (
-        (plain, ~is_negated[plain]),
-        (negated, is_negated[negated] & (gains > LEAST_GAIN)),
-    ):
+    negation_helps = is_negated[negated] & (gains > LEAST_GAIN)
+    for best, is_wanted in ((plain, ~is_negated[plain]), (negated, negation_helps)):
         spans = Spans(numbers, starts[best], stops[best], terms, targets, gains)
         found.append(spans.where(is_wanted & (cosines[best] >= LEAST_FOR_A_SPAN)))
     return joined(*found)
@@ -149,10 +143,8 @@ def beside(named: Spans, described: Spans, words: int) -> Spans:
     """Return the described spans that hold no word of a named mention of their own term."""
     starts, stops = (np.sort(named.terms * words + edges) for edges in (named.starts, named.stops))
     offsets = described.terms.astype(np.int64) * words
-    begun, ended = (
-        starts.searchsorted(offsets + described.stops),
-        stops.searchsorted(offsets + described.starts, "right"),
-    )
+    begun = starts.searchsorted(offsets + described.stops)
+    ended = stops.searchsorted(offsets + described.starts, "right")
     return described.where(begun == ended)
 
 

@@ -28,8 +28,6 @@ def digest(names: tuple[str, ...] = ("*.txt", "wordings/*.toml", "language.toml"
     """Return a hash that changes whenever such a resource does. By default, those that names are read by."""
     folders = {FOLDER, *language_folders().values()}
     content = hashlib.sha256()
-    for path in sorted(
-        {path for folder in folders for name in names for path in folder.rglob(name)}
-    ):
+    for path in sorted({path for folder in folders for name in names for path in folder.rglob(name)}):
         content.update(path.read_bytes())
     return content.hexdigest()

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
-from operator import itemgetter
 
 from medmatch.comparing import comparison
+from medmatch.comparing.descriptions import may_describe
 from medmatch.lexicon.entries import Entry
 from medmatch.lexicon.names import Origin
 from medmatch.lexicon.passage import Passage
 from medmatch.lexicon.places import Places, between, each
 from medmatch.proposing.candidate import Candidate
 from medmatch.proposing.proposal import Proposal
+from medmatch.retrieval.index import Hit
 from medmatch.retrieval.retriever import Retriever
 from medmatch.scoring.texts import TextScorer
 from medmatch.text.document import Document
@@ -22,6 +22,9 @@ COLUMNS = (*comparison.COLUMNS, "similarity", "similarity_margin", "overlap_marg
 MOST_WORDS = 4  # in a span, which bounds the encoder's work
 NGRAM_WEIGHT = 0.1  # small, since the names' words have had their turn
 LEAST_SIMILARITY = 0.55  # below which the verifier accepts next to nothing
+
+Features = tuple[float, ...]
+Row = tuple[int, Proposal, Features]  # with its document's number
 
 
 @dataclass(frozen=True)
@@ -43,45 +46,37 @@ class EncoderScorer:
             found[document].append(replace(proposal, score=score))
         return [[one for one in proposals if one.score >= threshold] for proposals in found]
 
-    def candidates(
-        self, documents: Sequence[Document], explained: Sequence[Sequence[Proposal]]
-    ) -> Iterator[tuple[int, Proposal, tuple[float, ...]]]:
+    def candidates(self, documents: Sequence[Document], explained: Sequence[list[Proposal]]) -> Iterator[Row]:
         """Yield each unexplained span's document, nearest term and features."""
         for number, document in enumerate(documents):
             taken = {(one.span.turn, start) for one in explained[number] for start, _ in one.span.pieces}
-            spans = [
-                (one, span) for one in self.default.aligner.passages(document) for span in _spans(one, taken)
-            ]
-            found = self.retriever([_phrase(*pair) for pair in spans], 2, NGRAM_WEIGHT)
-            near = [
-                (*pair, hits)
-                for pair, hits in zip(spans, found, strict=True)
-                if hits[0].similarity >= LEAST_SIMILARITY
-            ]
-            for passage, own in groupby(near, itemgetter(0)):
-                rivals = list(own)
-                for _, span, (hit, *others) in rivals:
-                    name = self.default.lexicon.name_of(Entry(hit.term, hit.name, Origin.SYNONYM))
-                    # An encoder sees no case, and would take the acronym ARM for an arm.
-                    if (
-                        name.units
-                        and not hit.name.isupper()
-                        and self.default.may_describe(hit.term, passage, span)
-                    ):
-                        best = max(hits[0].similarity for _, other, hits in rivals if other & span)
-                        margins = (
-                            hit.similarity - rival
-                            for rival in (others[0].similarity if others else 0.0, best)
-                        )
-                        row = comparison.compare(Candidate.within(name, passage, span)).row
-                        proposal = Proposal(
-                            hit.term, hit.name, passage.span_of(span), 0.0, is_paraphrase=True
-                        )
-                        yield (
-                            number,
-                            proposal,
-                            (*row, hit.similarity, *margins, bool(span & passage.listed("negations"))),
-                        )
+            spans = {
+                passage: list(_spans(passage, taken)) for passage in self.default.aligner.passages(document)
+            }
+            phrases = [_phrase(passage, span) for passage, own in spans.items() for span in own]
+            found = iter(self.retriever(phrases, 2, NGRAM_WEIGHT))
+            for passage, own in spans.items():
+                yield from (
+                    (number, *one) for one in self._compared(passage, {span: next(found) for span in own})
+                )
+
+    def _compared(
+        self, passage: Passage, hits: dict[Places, list[Hit]]
+    ) -> Iterator[tuple[Proposal, Features]]:
+        """An encoder sees no case, and would take the acronym ARM for an arm."""
+        lexicon = self.default.lexicon
+        for span, (hit, *others) in hits.items():
+            if hit.similarity < LEAST_SIMILARITY or hit.name.isupper():
+                continue
+            name = lexicon.name_of(Entry(hit.term, hit.name, Origin.SYNONYM))
+            candidate = Candidate.within(name, passage, span)
+            if name.units and may_describe(passage, span, hit.term, lexicon):
+                runner_up = others[0].similarity if others else 0.0
+                best = max(own[0].similarity for other, own in hits.items() if other & span)
+                margins = hit.similarity - runner_up, hit.similarity - best
+                is_negated = bool(span & passage.listed("negations"))
+                row = (*comparison.compare(candidate).row, hit.similarity, *margins, is_negated)
+                yield Proposal(hit.term, hit.name, passage.span_of(span), 0.0, is_paraphrase=True), row
 
 
 def _spans(passage: Passage, taken: set[tuple[int, int]]) -> Iterator[Places]:

@@ -89,12 +89,10 @@ class MatchScorer:
         return [self._checked(*found) for found in zip(pairs, phrases, scores, strict=True)]
 
     def _checked(self, pair: tuple[str, str], phrases: tuple[Phrase, Phrase], score: float) -> float:
-        if not all(map(spelling, pair)) and not self.trained:
+        has_words = all(map(spelling, pair))
+        if not has_words and not self.trained:
             return 0.0
-        if (
-            all(map(spelling, pair))
-            and len({normalise(literal_of(phrase.readings).text) for phrase in phrases}) == 1
-        ):
+        if has_words and len({normalise(literal_of(phrase.readings).text) for phrase in phrases}) == 1:
             return 1.0
         return round(min(score, MOST_IF_CONTRADICTED) if self._contradict(*phrases) else score, 4)
 
@@ -105,9 +103,8 @@ class MatchScorer:
         found = {}
         for text, own in zip(texts, readings, strict=True):
             names = [one.name for _ in own for one in next(spelt) if one.is_whole]
-            found[text] = Phrase(
-                own, frozenset(name.term for name in names if name.origin is not Origin.NARROWER)
-            )
+            terms = frozenset(name.term for name in names if name.origin is not Origin.NARROWER)
+            found[text] = Phrase(own, terms)
         return [(found[a], found[b]) for a, b in pairs]
 
     def _by_model(self, model: TrainedMatcher, pairs: Sequence[tuple[str, str]]) -> list[float]:
@@ -119,9 +116,8 @@ class MatchScorer:
             for n, (a, b) in enumerate(spelt)
             if (a, b) != pairs[n] and max(len(a), len(b)) <= NEVER_TOO_LONG
         }
-        for number, match in zip(
-            changed, model.match(list(changed.values())) if changed else (), strict=True
-        ):
+        matches = model.match(list(changed.values())) if changed else []
+        for number, match in zip(changed, matches, strict=True):
             scores[number] = max(scores[number], match.score)
         return scores
 
@@ -139,13 +135,8 @@ class MatchScorer:
     def features(self, pairs: Sequence[tuple[Phrase, Phrase]]) -> list[Likeness]:
         vectors = {}
         for is_spaced, encoder in ((True, self._encoder), (False, self._chinese_encoder)):
-            texts = [
-                one.text
-                for pair in pairs
-                if _is_spaced(*pair) == is_spaced
-                for own in pair
-                for one in own.readings
-            ]
+            phrases = chain(*(pair for pair in pairs if _is_spaced(*pair) == is_spaced))
+            texts = [one.text for phrase in phrases for one in phrase.readings]
             vectors[is_spaced] = dict(zip(texts, encoder(texts) if texts else (), strict=True))
         return [self._likeness(a, b, vectors[_is_spaced(a, b)]) for a, b in pairs]
 

@@ -93,10 +93,8 @@ class TrainedScorer:
         if hit.name not in term.names and hit.similarity >= SAME_NAME:
             return False
         text = hit.name if hit.name in term.names else term.term
-        name = self.reader.lexicon.name_of(
-            Entry(hit.term, as_said(text) if self._coder else text, Origin.TERM)
-        )
-        return conflict_in(reading.under(name)) is not None
+        entry = Entry(hit.term, as_said(text) if self._coder else text, Origin.TERM)
+        return conflict_in(reading.under(self.reader.lexicon.name_of(entry))) is not None
 
 
 def confidences(similarities: Sequence[float], most_lead: float) -> list[float]:

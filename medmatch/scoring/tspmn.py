@@ -80,11 +80,8 @@ class TSPMNScorer:
         mentions = _with_mentions([one for one in decided if one.score >= threshold], spelt)
         scores = {one.term: one.score for one in mentions}
         kept = {one.term for one in spelt if self.keeps_sure and one.score >= max(SURE, threshold)}
-        kept |= {
-            one.term
-            for one in spelt
-            if one.score >= scores.get(one.term, threshold) and _is_short(document, one)
-        }
+        higher = (one for one in spelt if one.score >= scores.get(one.term, threshold))
+        kept |= {one.term for one in higher if _is_short(document, one)}
         return [one for one in mentions if one.term not in kept] + [one for one in spelt if one.term in kept]
 
     def _is_contradicted(self, document: Document, proposal: Proposal) -> bool:
@@ -104,26 +101,20 @@ class TSPMNScorer:
 
     def _proposal(self, document: Document, entry: dict[str, Any]) -> Proposal:
         evidence = entry["evidence"]
-        turn = evidence.get("turn", 0)
-        tokens = tokenize(document.contents[turn], evidence["start"], evidence["end"])
-        pieces = tuple((token.start, token.end) for token in tokens) or (
-            (evidence["start"], evidence["end"]),
-        )
+        turn, place = evidence.get("turn", 0), (evidence["start"], evidence["end"])
+        pieces = tuple((token.start, token.end) for token in tokenize(document.contents[turn], *place))
+        span = Span(turn, pieces or (place,))
         term = self.terminology.find(entry["id"])
         assert term is not None
         status = entry["status"] if self.pipeline.model.config.uses_status_head else None
-        return Proposal(
-            term, entry["term"], Span(turn, pieces), entry["score"], is_paraphrase=True, status=status
-        )
+        return Proposal(term, entry["term"], span, entry["score"], is_paraphrase=True, status=status)
 
 
 def _is_short(document: Document, proposal: Proposal) -> bool:
     """Return whether a mention is a short form that was spelt out, which the model saw only as letters."""
-    sentence, span = document.sentence_at(proposal.span), proposal.span
+    sentence, place = document.sentence_at(proposal.span), (proposal.span.start, proposal.span.end)
     assert sentence is not None
-    return tokens_between(sentence.words, span.start, span.end) != tokens_between(
-        sentence.tokens, span.start, span.end
-    )
+    return tokens_between(sentence.words, *place) != tokens_between(sentence.tokens, *place)
 
 
 def _with_mentions(decided: list[Proposal], spelt: list[Proposal]) -> list[Proposal]:

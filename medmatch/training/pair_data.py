@@ -58,10 +58,8 @@ def load_source(options: PairOptions, seed: int) -> Domain | None:
         return None if _has_only_terms(options) else _of_terms(options)
     name = options.source_dataset_name or ("icd10cm" if options.dataset_name else None)
     if options.source_file:
-        name, pairs = (
-            options.source_file,
-            with_concepts(file_pairs(options.source_file, Layout.of(options))),
-        )
+        name = options.source_file
+        pairs = with_concepts(file_pairs(options.source_file, Layout.of(options)))
     elif name is not None and name != options.dataset_name:
         pairs = public_positives(name, options.source_data_dir)
     else:

@@ -104,10 +104,9 @@ class TermVectors:
     def tokenize(self, phrases: Sequence[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self.tokenizer.encode_batch_fast(list(map(simplified, phrases)))]
 
-    def rows_of(self, word: str) -> list[int]:
-        """Return a folded word's tokens. Most are one, and looking that up is far quicker."""
-        row = self.tokenizer.token_to_id(START + word) if word.isalpha() else None
-        return self.tokenize([word])[0] if row is None else [row]
+    def row_of(self, word: str) -> int | None:
+        """Return a folded word's token if it is just one, as most are. That is quicker than `tokenize`."""
+        return self.tokenizer.token_to_id(START + word) if word.isalpha() else None
 
     def sums(self, tokens: Sequence[Sequence[int]]) -> np.ndarray:
         """Return `[lists, size]`: the sum of each list's rows. The longer it is, the more its words tell."""

@@ -23,10 +23,8 @@ from modeling_tspmn.trainer import TermMatchingTrainer
 
 TUNING_RATE = 0.5  # of the teaching run's learning rate
 FOLDS = 3  # each costs a run
-REMINDERS_PER_TERM, REMINDERS_ALLOWED = (
-    2,
-    50,
-)  # or as many as the rows, which more would drown
+REMINDERS_PER_TERM = 2
+REMINDERS_ALLOWED = 50
 MOST_TERMS_SCORED = 500  # as many as `detect` has a TSPMN read whole
 
 

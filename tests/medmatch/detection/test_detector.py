@@ -34,7 +34,7 @@ def test_overlapping_spans_yield_the_most_specific_term(detect):
 def test_a_snomed_name_is_found_without_its_tag_and_keeps_it(encoder):
     detect = Detector(encoder, ["Chest pain (finding)", "fever (mild)"])
     assert summary(detect("chest pain")) == [("Chest pain (finding)", "present", "chest pain")]
-    assert detect("fever")[0]["score"] < detect("mild fever")[0]["score"]
+    assert (detect("fever"), detect("mild fever")[0]["term"]) == ([], "fever (mild)")
 
 
 def test_a_dialogues_evidence_has_its_turn(detect):

@@ -3,7 +3,7 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from benchmarks.verifier.trees import as_trees
-from medmatch.comparing.meaning import Similarities
+from medmatch.comparing import blocks
 from medmatch.scoring import encoder, pairs, phrases, texts
 from medmatch.scoring.verifier import PATH, shipped_verifier
 
@@ -17,8 +17,8 @@ def test_our_trees_give_scikit_learns_probabilities():
 
 def test_the_shipped_verifier_was_fitted_on_these_features_and_is_small():
     expected = {
-        "words": texts.COLUMNS,
-        "meaning": Similarities._fields,
+        "words": blocks.COLUMNS,
+        "meaning": texts.MEANING_COLUMNS,
         "encoder": encoder.COLUMNS,
         "linking": phrases.COLUMNS,
         "matching": pairs.Likeness._fields,

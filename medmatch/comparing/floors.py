@@ -11,7 +11,6 @@ from medmatch.lexicon.names import Origin
 from medmatch.proposing.candidate import Candidate
 
 QUOTED, PLAIN = 0.5, 0.4  # above the default threshold, and at it
-NEAREST_NORMAL = 4  # tokens from a word such as "normal", as in "hearing was quite normal"
 
 
 def floor_of(candidate: Candidate, comparison: Comparison, setting: Setting, margins: Margins) -> float:
@@ -20,23 +19,14 @@ def floor_of(candidate: Candidate, comparison: Comparison, setting: Setting, mar
         return 0.0
     if found.is_verbatim and not (name.acronym_length and name.origin == Origin.SYNONYM):
         return QUOTED
-    if setting.distance_to_normal < NEAREST_NORMAL or found.heading_share:
+    if setting.is_near_normal or found.heading_share:
         return 0.0
     if not candidate.is_contiguous:  # It opens a list that shares its last words: "hip, knee or foot pain".
-        is_list = (left.conjunctions, left.words_before_conjunction, left.words_after_conjunction) == (
-            1,
-            0,
-            1,
-        )
-        is_unbroken = not (left.brackets_left or margins.unlisted_left)
+        is_list = left.conjunctions == left.words_after_conjunction == 1 and not left.words_before_conjunction
+        is_unbroken = not (left.brackets_left or left.findings_left)
         return PLAIN * (is_list and is_unbroken and found.coverage >= EXACT and not found.disorder)
     if found.misspelt_share:  # A word that the language lacks is all that keeps it from being quoted.
         is_slip = found.weakest >= MISSPELT and not found.rarest_found
         return PLAIN * (is_slip and not found.disorder and margins.least_margin >= 0)
     ends_phrase = not found.disorder or setting.role_after != Role.CONTENT
     return PLAIN * (found.words_found > 1 and found.coverage >= EXACT and ends_phrase)
-
-
-def lifted(probability: float, floor: float) -> float:
-    """Return a candidate's score. Those that are lifted to their floor keep the verifier's order."""
-    return round(max(probability, floor + probability / 10), 4)

@@ -1,0 +1,107 @@
+"""Fits the judge of words' senses.
+
+The corpus has as many other senses as medical ones. Labelled mentions in running text are added to those, so
+that it also learns how seldom a patient's "pain" is a figure of speech.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+import dataset_scripts
+from benchmarks import corpora, teams
+from benchmarks.harness import percent, print_table
+from benchmarks.verifier import judged
+from medmatch.languages.tokens import Token, tokenize
+from medmatch.scoring.senses import LEAST_FOR_ANOTHER_SENSE, Senses, lemma_of
+from medmatch.text.document import Span
+from medmatch.text.reader import Reader
+
+LABELLED = ("psytar", "cadec", "case_reports", "biocreative")
+LEAST_OTHERS = 6  # sentences with another sense, for a word to be judged
+FREEDOM = 2.0  # scikit-learn's C
+HELD_OUT = 5  # one example in so many, for the report
+
+Places = list[tuple[int, int]]
+
+
+class Example(NamedTuple):
+    tokens: list[Token]
+    place: int
+    is_other: bool
+    source: str
+
+    @property
+    def word(self) -> str:
+        return lemma_of(self.tokens[self.place].form)
+
+
+def written() -> Iterator[Example]:
+    for line in (teams.CORPUS / "senses.tsv").read_text("utf-8").splitlines():
+        verdict, marked = line.split("\t")
+        tokens = tokenize(marked.replace("[", "", 1).replace("]", "", 1))
+        place = sum(token.end <= marked.index("[") for token in tokens)
+        yield Example(tokens, place, verdict == "no", "the corpus's senses")
+
+
+def labelled_places(data: Path) -> Iterator[tuple[str, Places, str]]:
+    """Yield texts with the places of their findings. PsyTAR has none, so its terms' words stand in."""
+    for name in LABELLED:
+        for one in corpora.load(data, name, "train").texts:
+            named = {lemma_of(word) for id in one.ids for word in id.split()}
+            places = [token[:2] for token in tokenize(one.text) if lemma_of(token.form) in named]
+            yield one.text, [*chain(*one.spans.values()), *places], "public data"
+    for one in judged.corpus(data).texts:
+        yield one.text, [(start, end) for _, start, end, is_right in one.verdicts if is_right], "public data"
+    for row in dataset_scripts.load("medmatch_corpus", "messages", teams.CORPUS)["train"].to_list():
+        yield row["text"], [(one["start"], one["end"]) for one in row["mentions"]], "the corpus's messages"
+
+
+def mentioned(texts: Iterable[tuple[str, Places, str]], words: Container[str]) -> Iterator[Example]:
+    read = Reader()
+    for text, places, source in texts:
+        if any(lemma_of(token.form) in words for place in places for token in tokenize(text, *place)):
+            document = read(text)
+            spans = [document.located(Span(0, (place,))) for place in places]
+            for sentence in document.sentences:
+                for place, token in enumerate(sentence.tokens):
+                    if lemma_of(token.form) in words and any(s.start <= token.start < s.end for s in spans):
+                        yield Example(sentence.tokens, place, False, source)
+
+
+def fitted(data: Path) -> Senses:
+    examples = list(written())
+    others = Counter(example.word for example in examples if example.is_other)
+    blank = Senses(sorted(word for word, count in others.items() if count >= LEAST_OTHERS), np.zeros(0))
+    examples = [example for example in examples if example.word in blank.numbers]
+    examples += mentioned(labelled_places(data), blank.numbers)
+    columns, values = zip(*(blank.features(one.tokens, one.place) for one in examples), strict=True)
+    starts = np.cumsum([0, *map(len, columns)])
+    rows = sparse.csr_matrix((np.concatenate(values), np.concatenate(columns), starts))
+    truth = np.array([example.is_other for example in examples])
+
+    def weights(used: np.ndarray) -> np.ndarray:
+        model = LogisticRegression(C=FREEDOM, fit_intercept=False, max_iter=300)
+        return model.fit(rows[used], truth[used]).coef_[0]
+
+    logits = rows[::HELD_OUT] @ weights(np.arange(len(examples)) % HELD_OUT > 0)
+    report(list(zip(examples[::HELD_OUT], logits >= LEAST_FOR_ANOTHER_SENSE, strict=True)))
+    return Senses(blank.words, weights(np.ones(len(examples), bool)))
+
+
+def report(verdicts: list[tuple[Example, bool]]) -> None:
+    counts = Counter((example.source, example.is_other) for example, _ in verdicts)
+    refused = Counter((example.source, example.is_other) for example, is_refused in verdicts if is_refused)
+    rows = [
+        [source, "another" if is_other else "medical", count, percent(refused[source, is_other] / count)]
+        for (source, is_other), count in counts.items()
+    ]
+    print_table("Senses, held out", ["", "sense", "words", "refused"], rows)

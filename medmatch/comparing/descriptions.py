@@ -1,0 +1,42 @@
+"""Checks a span that an embedding proposed, for all that an embedding cannot see."""
+
+from __future__ import annotations
+
+from medmatch.comparing.conflicts import conflict_in
+from medmatch.comparing.pruning import is_a_service, is_only_the_bare_name
+from medmatch.languages.tokens import is_label
+from medmatch.lexicon.claims import unsupported_claims
+from medmatch.lexicon.entries import Entry
+from medmatch.lexicon.lexicon import Lexicon
+from medmatch.lexicon.names import Origin
+from medmatch.lexicon.passage import Passage
+from medmatch.lexicon.places import Places, last_of
+from medmatch.proposing.candidate import Candidate
+
+EVERYDAY = 5.0  # a Zipf frequency. Such a word may speak for a team's category, but not for a code
+LONGEST_SERVICE = 3  # tokens, as in "sleep apnea clinic"
+
+
+def may_describe(passage: Passage, span: Places, term: int, lexicon: Lexicon) -> bool:
+    """A name with a number is found by its words alone, unless it has a description, as "Pathway 7" may."""
+    terminology = lexicon.terminology
+    if _names_no_finding(passage, span, is_coded=bool(terminology.system)):
+        return False
+    name = lexicon.name_of(Entry(term, terminology[term].term, Origin.TERM))
+    described = terminology[term].description
+    if any(map(is_label, name.units)) and not described:
+        return False
+    if terminology.system and unsupported_claims(name.units, passage.occurrences, passage.language):
+        return False
+    candidate = Candidate.within(name, passage, span)
+    return not (conflict_in(candidate) or (is_only_the_bare_name(candidate) and not described))
+
+
+def _names_no_finding(passage: Passage, span: Places, is_coded: bool) -> bool:
+    """Return whether it is an ambiguous acronym or an everyday word, names a service, or lies in an idiom."""
+    last, size = last_of(span), span.bit_count()
+    is_ambiguous = passage.tokens[last].text in passage.language.words("ambiguous")
+    is_everyday = is_coded and passage.words[last].commonness >= EVERYDAY
+    is_service = size <= LONGEST_SERVICE and (is_a_service(passage, last) or is_a_service(passage, last + 1))
+    is_idiom = any(not span & ~idiom for idiom in passage.idioms)
+    return (size == 1 and (is_ambiguous or is_everyday)) or is_service or is_idiom

@@ -1,0 +1,62 @@
+"""A word counts in its medical sense, and a term claims no more than the text. Model-written sentences."""
+
+import pytest
+
+from medmatch import Detector, Linker
+
+
+@pytest.fixture(scope="module")
+def hpo():
+    return Detector()
+
+
+def terms(detector, text):
+    return {found["term"] for found in detector(text)}
+
+
+@pytest.mark.parametrize(
+    ("term", "medical", "other"),
+    [
+        ("Depression", "Her depression has deepened since June.", "Rain collects in a depression in the lawn."),
+        ("Seizure", "He had a seizure in the night.", "Customs announced the seizure of the cargo."),
+        ("Shock", "She arrived in shock, pale and hypotensive.", "The price of the tickets was a shock."),
+        ("Stroke", "He had a stroke and cannot lift his arm.", "It was a stroke of genius to book early."),
+    ],
+)
+def test_a_word_is_found_in_its_medical_sense_only(hpo, term, medical, other):
+    assert term in terms(hpo, medical)
+    assert term not in terms(hpo, other)
+
+
+@pytest.mark.parametrize(
+    ("term", "text"),
+    [
+        ("Anxiety", "Could you write a letter for the airline about my anxiety?"),
+        ("Cough", "Can I fly to Spain with a cough?"),
+        ("Fever", "The school sent him home with a fever."),
+    ],
+)
+def test_an_everyday_topic_hides_no_finding(hpo, term, text):
+    assert term in terms(hpo, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["There is no radiation to the jaw.", "We gave 45 mg at noon.", "Her teeth were normal for her age."],
+)
+def test_stems_and_units_join_no_unrelated_words(hpo, text):
+    assert terms(hpo, text) == set()
+
+
+def test_a_bare_synonym_does_not_give_a_term_that_claims_more():
+    listed = [{"id": "1", "term": "Recurrent boils", "synonyms": ["Boils", "Frequent boils"]}]
+    detect, link = Detector(terms=listed), Linker(listed)
+    assert terms(detect, "She has boils on her neck.") == set()
+    assert terms(detect, "She has frequent boils on her neck.") == {"Recurrent boils"}
+    assert link("frequent boils")["id"] == "1"
+
+
+def test_a_first_infection_is_not_a_recurrent_one(hpo):
+    recurrent = "Recurrent urinary tract infections"
+    assert recurrent not in terms(hpo, "This is her first urinary tract infection.")
+    assert recurrent in terms(hpo, "She gets frequent urinary tract infections.")
