@@ -20,10 +20,15 @@ from medmatch.details.model import Qualified
 Uses = dict[Qualified, Cue]  # the cue that speaks last or nearest of each mention
 
 ORDERED = ("started", "stopped", "changed", "change")  # what may be only thought of
+DENIED = {
+    "started": "untaken",
+    "allergy": "no_allergy",
+    "reacted": "no_allergy",
+}  # any other leaves it `kept`
 
 
 def read_uses(lines: Lines) -> Uses:
-    """Return the cue of each mention that has one. One that is negated or only considered is left out."""
+    """Return the cue of each mention that has one. Its value says what the text means by it."""
     uses: Uses = {}
     for line in lines:
         if heading := _heading(lines, line):
@@ -79,33 +84,21 @@ def _outweighs(cue: Cue, known: Cue | None) -> bool:
 
 def _as_meant(line: Line, index: int, cue: Cue) -> Cue | None:
     """Return what a cue comes to after "not" or "if", and beside "today": "don't stop" is to go on taking."""
-    start = index - 1
-    while line[start].kind in ("link", "subject", "pronoun") or line[start].value == "taking":
-        start -= 1
-    rest = line.cues[index + 1 : _clause_end(line, index + 1)]
-    is_denied = line[start].kind == "not" or (
-        cue.direction != "forward" and [one.kind for one in rest if one.kind != "link"] == ["not"]
-    )
+    rest = [one.kind for one in line.cues[index + 1 : _clause_end(line, index + 1)] if one.kind != "link"]
+    before = line[line.beyond(index - 1, -1, ("link",))]
+    is_denied = before.kind == "not" or (cue.direction != "forward" and rest == ["not"])  # "Stopped: no"
+    is_weighed = line[line.beyond(index - 1, -1, ("link", "subject", "pronoun"))].kind == "if"
     if cue.value == "taking":
-        return None if is_denied or line[start].kind == "if" else cue
+        return None if is_denied or is_weighed else cue
     if is_denied:
-        value = {"started": "untaken", "allergy": "no_allergy", "reacted": "no_allergy"}.get(
-            cue.value, "kept"
-        )
-        return replace(
-            cue,
-            value=value,
-            start=min(cue.start, line[start].start if line[start].kind == "not" else cue.start),
-        )
-    is_weighed = line[start].kind == "if" or line.first("question") is not None
-    has_condition = cue.direction == "forward" and any(one.kind == "if" for one in rest[1:])
-    if (is_weighed or has_condition or line[0].kind == "if") and cue.value in ORDERED:
-        return replace(
-            cue, value="considered" if cue.value == "started" else "kept" if is_weighed else "taking"
-        )
-    if cue.value == "untaken" and any(one.kind == "lapse" for one in rest):
-        return replace(cue, value="kept")
-    return cue
+        start = before.start if before.kind == "not" else cue.start
+        return replace(cue, value=DENIED.get(cue.value, "kept"), start=start)
+    is_weighed |= line.first("question") is not None
+    has_condition = line[0].kind == "if" or (cue.direction == "forward" and "if" in rest[1:])
+    if (is_weighed or has_condition) and cue.value in ORDERED:
+        value = "kept" if is_weighed else "taking"
+        return replace(cue, value="considered" if cue.value == "started" else value)
+    return replace(cue, value="kept") if cue.value == "untaken" and "lapse" in rest else cue
 
 
 def _clause_end(line: Line, index: int) -> int:
@@ -131,9 +124,8 @@ def _switch(lines: Lines, line: Line, index: int, before: list[Qualified], after
     is_same = {one.proposal.term for one in old} == {one.proposal.term for one in new}
     if is_same or not (new or is_replaced or cue.value == "replaces"):
         return dict.fromkeys(old + new, replace(cue, value="changed"))
-    return dict.fromkeys(old, replace(cue, value="stopped")) | dict.fromkeys(
-        new, replace(cue, value="started")
-    )
+    stopped, started = replace(cue, value="stopped"), replace(cue, value="started")
+    return dict.fromkeys(old, stopped) | dict.fromkeys(new, started)
 
 
 def _read_following(lines: Lines, line: Line, mentions: list[Qualified], uses: Uses) -> bool:

@@ -88,6 +88,8 @@ def test_doses_that_are_listed_apart_go_in_order(details):
         ("Warfarin was withheld.", "stopped"),
         ("We discontinued aspirin and warfarin.", "stopped"),
         ("Warfarin made me bruise so I stopped it. Warfarin is horrible.", "stopped"),
+        ("When I stopped warfarin I felt better", "stopped"),
+        ("no I stopped the warfarin", "stopped"),
         ("I used to take warfarin", "stopped"),
         ("Stopped:\n- aspirin\n- warfarin", "stopped"),
         ("She does not want warfarin.", "declined"),
