@@ -18,7 +18,7 @@ TAKEN = ("taking", "started", "changed", "change", "kept")
 
 
 def settle(lines: Lines, line: Line, mention: Qualified, cue: Cue | None) -> None:
-    """Give a mention its `use`, and the context that follows. A reviewer's status stays."""
+    """Give a mention its `use`, and the context that follows."""
     given = mention.context
     mention.context = context = _without_stray_cue(line, mention)
     if (
@@ -34,7 +34,7 @@ def settle(lines: Lines, line: Line, mention: Qualified, cue: Cue | None) -> Non
         if cue.value in VALUES:
             give(mention, "use", cue, VALUES[cue.value])
         mention.context = _after_use(line, mention, cue)
-    if mention.proposal.status and mention.proposal.is_reviewed:
+    if mention.proposal.status:  # a reviewer's or a trained head's, which wins over rules
         mention.context = given
 
 
