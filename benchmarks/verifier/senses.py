@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +28,8 @@ from medmatch.text.reader import Reader
 LABELLED = ("psytar", "cadec", "case_reports", "biocreative")
 LEAST_OTHERS = 6  # sentences with another sense, for a word to be judged
 FREEDOM = 2.0  # scikit-learn's C
+CROPPED = 2  # tokens
+WRITTEN = "the corpus's senses"
 HELD_OUT = 5  # one example in so many, for the report
 
 Places = list[tuple[int, int]]
@@ -38,6 +40,7 @@ class Example(NamedTuple):
     place: int
     is_other: bool
     source: str
+    number: int  # of its text
 
     @property
     def word(self) -> str:
@@ -45,11 +48,11 @@ class Example(NamedTuple):
 
 
 def written() -> Iterator[Example]:
-    for line in (teams.CORPUS / "senses.tsv").read_text("utf-8").splitlines():
+    for number, line in enumerate((teams.CORPUS / "senses.tsv").read_text("utf-8").splitlines()):
         verdict, marked = line.split("\t")
         tokens = tokenize(marked.replace("[", "", 1).replace("]", "", 1))
         place = sum(token.end <= marked.index("[") for token in tokens)
-        yield Example(tokens, place, verdict == "no", "the corpus's senses")
+        yield Example(tokens, place, verdict == "no", WRITTEN, number)
 
 
 def labelled_places(data: Path) -> Iterator[tuple[str, Places, str]]:
@@ -63,18 +66,38 @@ def labelled_places(data: Path) -> Iterator[tuple[str, Places, str]]:
         yield one.text, [(start, end) for _, start, end, is_right in one.verdicts if is_right], "public data"
     for row in dataset_scripts.load("medmatch_corpus", "messages", teams.CORPUS)["train"].to_list():
         yield row["text"], [(one["start"], one["end"]) for one in row["mentions"]], "the corpus's messages"
+    for row in dataset_scripts.load("medmatch_corpus", "descriptions", teams.CORPUS)["train"].to_list():
+        named = set(map(lemma_of, (row["concept"] or "").split()))
+        places = [token[:2] for token in tokenize(row["text"]) if lemma_of(token.form) in named]
+        yield row["text"], places, "the corpus's messages"
+
+
+def cropped(example: Example) -> Example:
+    """Return a word with only its neighbours. Where a sentence says so little, the word is medical."""
+    start = max(0, example.place - CROPPED)
+    tokens = example.tokens[start : example.place + CROPPED]
+    return example._replace(tokens=tokens, place=example.place - start, source="the same, cropped")
 
 
 def mentioned(texts: Iterable[tuple[str, Places, str]], words: Container[str]) -> Iterator[Example]:
     read = Reader()
-    for text, places, source in texts:
+    for number, (text, places, source) in enumerate(texts):
         if any(lemma_of(token.form) in words for place in places for token in tokenize(text, *place)):
             document = read(text)
             spans = [document.located(Span(0, (place,))) for place in places]
             for sentence in document.sentences:
                 for place, token in enumerate(sentence.tokens):
                     if lemma_of(token.form) in words and any(s.start <= token.start < s.end for s in spans):
-                        yield Example(sentence.tokens, place, False, source)
+                        yield Example(sentence.tokens, place, False, source, number)
+
+
+def balanced(examples: list[Example]) -> list[float]:
+    """Weigh a form's medical examples at least as much as its others, so that "fell" alone is no evidence."""
+    forms = [(one.tokens[one.place].form, one.is_other) for one in examples]
+    counts = Counter(forms)
+    return [
+        1.0 if is_other else max(1.0, counts[form, True] / counts[form, False]) for form, is_other in forms
+    ]
 
 
 def fitted(data: Path) -> Senses:
@@ -83,17 +106,21 @@ def fitted(data: Path) -> Senses:
     blank = Senses(sorted(word for word, count in others.items() if count >= LEAST_OTHERS), np.zeros(0))
     examples = [example for example in examples if example.word in blank.numbers]
     examples += mentioned(labelled_places(data), blank.numbers)
+    examples += [cropped(one) for one in examples if one.source == WRITTEN and not one.is_other]
     columns, values = zip(*(blank.features(one.tokens, one.place) for one in examples), strict=True)
     starts = np.cumsum([0, *map(len, columns)])
     rows = sparse.csr_matrix((np.concatenate(values), np.concatenate(columns), starts))
     truth = np.array([example.is_other for example in examples])
 
+    importance = np.array(balanced(examples))
+
     def weights(used: np.ndarray) -> np.ndarray:
         model = LogisticRegression(C=FREEDOM, fit_intercept=False, max_iter=300)
-        return model.fit(rows[used], truth[used]).coef_[0]
+        return model.fit(rows[used], truth[used], importance[used]).coef_[0]
 
-    logits = rows[::HELD_OUT] @ weights(np.arange(len(examples)) % HELD_OUT > 0)
-    report(list(zip(examples[::HELD_OUT], logits >= LEAST_FOR_ANOTHER_SENSE, strict=True)))
+    is_held_out = np.array([one.number % HELD_OUT == 0 for one in examples])
+    is_refused = rows @ weights(~is_held_out) >= LEAST_FOR_ANOTHER_SENSE
+    report(list(compress(zip(examples, is_refused, strict=True), is_held_out)))
     return Senses(blank.words, weights(np.ones(len(examples), bool)))
 
 

@@ -26,6 +26,7 @@ from medmatch.text.short_forms import ShortForms
 
 LEAST_SWAP = 0.55  # a reliability that takes two terms in which the words are interchangeable
 RARITY_IF_UNKNOWN = 0.7  # that of a word which about twenty of HPO's terms have
+RARITY_OF_A_SCALE = 0.2  # at most, for a word such as "type", which a text may leave out before its number
 NAMES_IDENTIFIED = 40
 BOUND, REQUIRED = 1, 2  # the bits of a word's flags
 ORIGINS = list(Origin)
@@ -113,7 +114,7 @@ class Lexicon:
             starts=np.cumsum([0, *map(len, names.values())]),
             words=np.array(rows, np.int32),
             strings=strings,
-            rarity=_rarity(names),
+            rarity=_rarity(names, language),
             swaps=_swaps(names, language),
             long_forms=entries.long_forms() | (HISTORY if is_classification(terminology) else {}),
             code=language.code,
@@ -257,13 +258,13 @@ def _adds_nothing(
     return len(substance) < len(units) and substance in known
 
 
-def _rarity(names: Words) -> dict[str, float]:
+def _rarity(names: Words, language: Language) -> dict[str, float]:
     uses = {(word.unit, entry.term) for entry, words in names.items() for word in words}
     counts = Counter(unit for unit, _ in uses)
     terms = len({entry.term for entry in names}) + 1
-    return {
-        unit: round(math.log(terms / count) / math.log(terms), 4) for unit, count in sorted(counts.items())
-    }
+    rarity = {unit: round(math.log(terms / counts[unit]) / math.log(terms), 4) for unit in sorted(counts)}
+    scales = language.units("scales").intersection(rarity)
+    return rarity | {unit: min(rarity[unit], RARITY_OF_A_SCALE) for unit in scales}
 
 
 def _swaps(names: Words, language: Language) -> dict[str, dict[str, float]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -15,6 +16,7 @@ SHORTEST, LONG_ENOUGH_FOR_TWO_EDITS, LONGEST = 4, 9, 40
 MOST_EDITS = 3  # between words that sound the same, such as "flem" and "phlegm"
 COMMONEST_MISSPELLING = 2.5  # a Zipf frequency. Above it, most spellings are words in their own right
 LEAST_LEAD = 0.7  # in Zipf frequency: a correction is five times as common as a misspelling that is in use
+VOWELS = re.compile("[aeiou]")
 
 
 class Speller:
@@ -38,7 +40,7 @@ class Speller:
             other: distance
             for other, distance, _ in near
             if commonness(other) >= least
-            and (distance <= allowed or self._sound(other) == self._sound(word))
+            and (distance <= allowed or self._sounds_like(word, other))
             and not self.language.are_opposed(word, other)
         }
         fewest = min(edits.values(), default=0)
@@ -47,3 +49,10 @@ class Speller:
             for one, distance in edits.items()
             if distance == fewest or self._sound(one) == self._sound(word)
         ]
+
+    def _sounds_like(self, word: str, other: str) -> bool:
+        """In a long word, people get the consonants right and guess at the vowels."""
+        sounds = self._sound(word), self._sound(other)
+        if len(word) < LONG_ENOUGH_FOR_TWO_EDITS or word[:2] != other[:2] or word[-1] != other[-1]:
+            return sounds[0] == sounds[1]
+        return VOWELS.sub("", sounds[0]) == VOWELS.sub("", sounds[1])

@@ -15,7 +15,7 @@ from zlib import crc32
 
 import numpy as np
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from medmatch import resources
 from medmatch.calibration import sigmoid
@@ -72,7 +72,9 @@ class Senses:
         return np.concatenate(columns), np.concatenate([values, vectors.ravel(), own])
 
     def write(self, path: Path) -> None:
-        save_file({"weights": self.weights.astype(np.float16)}, path, {"words": json.dumps(list(self.words))})
+        path.write_bytes(
+            save({"weights": self.weights.astype(np.float16)}, {"words": json.dumps(self.words)})
+        )
 
 
 def lemma_of(word: str) -> str:

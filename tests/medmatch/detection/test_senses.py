@@ -17,7 +17,7 @@ def terms(detector, text):
 @pytest.mark.parametrize(
     ("term", "medical", "other"),
     [
-        ("Depression", "Her depression has deepened since June.", "Rain collects in a depression in the lawn."),
+        ("Depression", "Her depression is deepening.", "Rain collects in a depression in the lawn."),
         ("Seizure", "He had a seizure in the night.", "Customs announced the seizure of the cargo."),
         ("Shock", "She arrived in shock, pale and hypotensive.", "The price of the tickets was a shock."),
         ("Stroke", "He had a stroke and cannot lift his arm.", "It was a stroke of genius to book early."),
