@@ -12,6 +12,7 @@ from medmatch.details.values.units import is_concentration
 from medmatch.details.values.vocabulary import Vocabulary
 
 AIM = re.compile(r"G[^.;,()]{0,10}\Z|G[^.;()]{0,3}(?:N[=p]?V[,&]+){1,5}\Z")  # "target BP 130/80, HR 60"
+HEADED_AIMS = re.compile(r"G[ol]?=[^.]*\Z")  # "Critical values: K <2.5; Na <120"
 GIVEN = re.compile(r"g[wSo]?\Z")
 PRESCRIBED = re.compile(r"g[^.;,]*\Z")
 SERIES = re.compile(r"\|*V(?!p?N(?![=(|]*V))")  # a second value, unless it is the next name's
@@ -74,18 +75,20 @@ class Acceptance:
         scale, value = scale_of(measurement), measurement.value
         if scale is None or self._is_an_aim(place) or self._is_a_threshold(place, measurement, at):
             return False
-        if measurement.centile and not scale.is_growth:
+        if not scale.is_growth:
             measurement.centile = None
         if value is None:
             return measurement.centile is not None
         if value.number < 0 and not scale.takes(value):  # the dash of "Na -121"
             measurement.value = value = value._replace(number=-value.number)
         is_ranged = scale is UNBOUNDED and measurement.reference and value.unit == measurement.reference.unit
-        if not (is_ranged or scale.takes(value)) or self._is_one_of_a_series(scale, value, at, end):
-            return False
-        return self._is_a_test(place, measurement, value, end) and (
-            bool(value.unit) or self._is_bare(place, measurement, end)
-        )
+        is_fit = (is_ranged or scale.takes(value)) and self._is_a_test(place, measurement, value, end)
+        self.measurements[place].is_unfit = not is_fit
+        is_result = is_fit and (value.unit or self._is_bare(place, measurement, end))
+        return bool(is_result) and not self._is_one_of_a_series(scale, value, at, end)
+
+    def is_of_surroundings(self, place: int) -> bool:
+        return bool(self.words.pattern("surroundings").search(self.sentence_at(place)))
 
     def takes_flag(self, place: int, measurement: Measurement, at: int) -> bool:
         analyte, piece = measurement.analyte, self.pieces[at]
@@ -121,6 +124,8 @@ class Acceptance:
             return True
         if self.codes[at - 1] == "(":
             return False
+        if HEADED_AIMS.search(self._before(place)):
+            return True
         if not value.bound:
             return bool(PRESCRIBED.search(self._before(place)) or self.codes[at + 1] == "g")
         return bool(self.words.pattern("advice").search(self.sentence_at(at)))
@@ -147,6 +152,8 @@ class Acceptance:
                 and self.codes[place - 1] not in "gw"
                 and self.codes[end] != "d"
             )
+        if measurement.name == "Body temperature" and analyte.needs_value and _is_cold(value):
+            return value.is_decimal or (len(text) > 1 and not self.is_of_surroundings(place))
         if text.lower() in self.words.listed["uncompounded"] and self.codes[place - 1] in "oN":
             return False
         if analyte.is_doubtful or (not analyte.examination and analyte.needs_value):
@@ -179,6 +186,11 @@ class Acceptance:
         return not GIVEN.search(self._before(place)) and not (
             is_salt and (is_joined or forms.commonness(previous.word) < RARE)
         )
+
+
+def _is_cold(value: Value) -> bool:
+    """Return whether a temperature could be a room's, in °C or in °F."""
+    return value.number < 35 or 45 < value.number < 95
 
 
 def scale_of(measurement: Measurement) -> Scale | None:

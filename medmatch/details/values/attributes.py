@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from medmatch.details.model import Qualified
+from medmatch.details.model import Kind, Qualified
 from medmatch.details.values.acceptance import scale_of
-from medmatch.details.values.model import TITER, Flag, Measurement, Value
+from medmatch.details.values.model import TITER, Flag, Measurement, Value, covering
 from medmatch.details.values.scales import DEGREES
 from medmatch.text.document import Document, Quote, Span
 
@@ -44,7 +44,8 @@ def give_results(outcomes: list[Outcome], document: Document, mentions: list[Qua
         if mention.span in outcome.tests:
             _give_result(mention, outcome)
         if mention.span in outcome.findings and mention.context.cue is None:
-            shown = outcome.measurement.stated or mention.span
+            stated, centile = outcome.measurement.stated or mention.span, outcome.measurement.centile
+            shown = covering(stated, centile.span if centile else stated)
             cue = Quote.of(document.contents[shown.turn], shown.turn, shown.start, shown.end)
             mention.context = replace(mention.context, cue=cue)
     if unfounded:
@@ -57,7 +58,8 @@ def _affirm(mention: Qualified, measurement: Measurement) -> None:
     may_be_denied = analyte.is_finding or measurement.follows_denial or mention.proposal.status
     sentence = mention.document.sentence_at(mention.span)
     is_asked = mention.context.status == "uncertain" and sentence and sentence.tokens[-1].form == "?"
-    is_the_test = mention.span == measurement.span and not analyte.is_doubtful
+    is_the_test = mention.kind is Kind.TEST or (mention.kind is None and analyte.examination is not None)
+    is_the_test &= mention.span.end <= measurement.span.end and measurement.span.start <= mention.span.start
     if (measurement.value or measurement.centile or is_the_test) and not (may_be_denied or is_asked):
         mention.context = mention.context.with_status("present")
 
@@ -77,8 +79,10 @@ def _give_result(mention: Qualified, outcome: Outcome) -> None:
 
 
 def _plain(value: Value, measurement: Measurement) -> Value:
-    """Return 14 for a score of "14/15", and °C or °F for "degrees"."""
+    """Return 14 for a score of "14/15", °C or °F for "degrees", and a rate for "beats"."""
     scale = scale_of(measurement)
+    if value.unit in ("time", "beat", "breath"):
+        return value._replace(unit=f"{value.unit}/minute")
     if scale and value.unit in (DEGREES, "K"):
         return value._replace(unit=scale.units_of(value)[0])
     return value._replace(over=None) if scale and scale.out_of else value

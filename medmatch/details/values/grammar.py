@@ -22,7 +22,7 @@ VALUE_AFTER = re.compile(
 FLAG_AFTER = re.compile(
     rf"N{ASIDE}??(?P<links>[=(|ax]{{0,5}}?|\?\.=?)(?:C?t(?=F))?(?P<flag>M(?!N)|[FIQ](?![pS]*N|[ftDd]|(?<=I)V))"
 )
-AIMED = re.compile(r"N[ow=]{0,2}[GRD][=pt]?V")  # "BP goal 130/80"
+AIMED = re.compile(r"N[ow=]{0,2}[GRDX][=pt]?V")  # "BP goal 130/80"
 VALUE_BEFORE = re.compile(r"Vp?N\Z")
 # One more detail of a value: its unit, a flag, a centile or a range.
 DETAIL = re.compile(

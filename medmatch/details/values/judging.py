@@ -35,7 +35,9 @@ class Judge:
         value, name = measurement.centile or measurement.value, measurement.name
         if not (name and value) or measurement.reference:
             return None
-        word = self.ranges.flag(name, value, self._is_of_a_child(measurement.span))
+        word, of_a_child = (self.ranges.flag(name, value, is_child) for is_child in (False, True))
+        if word != of_a_child and self._is_of_a_child(measurement.span):
+            word = of_a_child
         if word == HIGH and name in RAISED_BY_EXERTION and self._is_exerted(measurement.span):
             return None
         if word not in (None, NORMAL) and value.unit is None and self._is_in_doubt(name, value, measurement):
@@ -48,12 +50,12 @@ class Judge:
         "Glucose 48" is low in mg/dL, but not in a note that has "mmol/L".
         """
         scale = scale_of(measurement) or UNBOUNDED
-        guessed, is_child = scale.units_of(value), self._is_of_a_child(measurement.span)
-        if any(unit.lower() in self._lowered for unit in guessed):
+        guessed = scale.units_of(value)
+        others = [unit for unit in scale.bare if unit not in guessed and unit.lower() in self._lowered]
+        if not others or any(unit.lower() in self._lowered for unit in guessed):
             return False
-        others = (unit for unit in scale.bare if unit not in guessed and unit.lower() in self._lowered)
-        flags = {self.ranges.flag(name, value._replace(unit=unit), is_child) for unit in others}
-        return bool(flags - {None, self.ranges.flag(name, value, is_child)})
+        flags = {self.ranges.flag(name, value._replace(unit=unit), is_child=False) for unit in others}
+        return bool(flags - {None, self.ranges.flag(name, value, is_child=False)})
 
     @cached_property
     def _lowered(self) -> str:

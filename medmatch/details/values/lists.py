@@ -70,10 +70,11 @@ def share_flags(results: Results) -> None:
     places, outline = _outline(results)
     for match in FLAG_FIRST.finditer(outline):
         flag = places[match.start()]
-        if flag not in results.taken and results.give_flag(places[match.start("first")], flag):
-            for at in range(*match.span("rest")):
-                if outline[at] in "NP":
-                    results.give_flag(places[at], flag)
+        rest = (places[at] for at in range(*match.span("rest")) if outline[at] in "NP")
+        for place in () if flag in results.taken else (places[match.start("first")], *rest):
+            if not results.give_flag(place, flag):
+                break
+            results.measurements[place].is_denied |= results.codes[flag - 1] == "x"
     for at, code in enumerate(outline):
         if code == "K" and (items := LIST_BEFORE.search(outline, max(0, at - LOOK_BACK), at)):
             others = [places[one] for one in range(*items.span()) if outline[one] in "NP"]

@@ -1,4 +1,4 @@
-"""Changes a sentence's mentions by one measurement: it adds the test and its finding, and refutes others."""
+"""Changes a document's mentions by one measurement: it adds the test and its finding, and refutes others."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from dataclasses import replace
 from medmatch.details.kinds import Kinds
 from medmatch.details.model import Kind
 from medmatch.details.values.attributes import Outcome
+from medmatch.details.values.index import MentionIndex
 from medmatch.details.values.model import HIGH, LOW, NORMAL, POSITIVE, Flag, Measurement
 from medmatch.details.values.scales import resource
 from medmatch.details.values.terms import ResultTerms
-from medmatch.details.values.vocabulary import key_of, vocabulary
+from medmatch.details.values.vocabulary import vocabulary
 from medmatch.proposing.proposal import Proposal
 from medmatch.text.document import Document, Span
 
@@ -21,10 +22,15 @@ def _holds(outer: Span, inner: Span) -> bool:
     return outer.start <= inner.start and inner.end <= outer.end
 
 
+def _touches(proposal: Proposal, span: Span) -> bool:
+    return any(start < span.end and span.start < end for start, end in proposal.span.pieces)
+
+
 class Overlay:
-    """
+    """A *guess* is a mention that a model found by meaning. No model here can tell 121 from 141.
+
     Args:
-        proposals: The mentions of the measurement's sentence, which are changed in place.
+        index: The mentions, which are changed in place.
         may_add: Whether `SCORE` reaches the caller's threshold.
     """
 
@@ -32,64 +38,87 @@ class Overlay:
         self,
         document: Document,
         measurement: Measurement,
-        proposals: list[Proposal],
+        index: MentionIndex,
         terms: ResultTerms,
         kinds: Kinds,
         may_add: bool,
     ) -> None:
-        self.document, self.measurement, self.proposals = document, measurement, proposals
-        self.kinds, self.may_add = kinds, may_add
-        self.name, self.analyte = measurement.span, measurement.analyte
+        self.document, self.measurement, self.index = document, measurement, index
+        self.terms, self.kinds, self.may_add = terms, kinds, may_add
+        self.name, self.analyte, self.whole = measurement.span, measurement.analyte, measurement.whole
         self.findings = {
             word: terms.finding(self.analyte, measurement.specimen, word) for word in (HIGH, LOW)
         }
-        examination = None if self.analyte.is_finding else self.analyte.examination
+        examination = self.analyte.examination if self.analyte.key and not self.analyte.is_finding else None
         self.test = terms.test(examination) if examination else None
-        parts = (measurement, measurement.value, measurement.centile, measurement.flag, measurement.outcome)
-        spans = (part.span for part in parts if part and part.span.turn == self.name.turn)
-        self.whole = Span(self.name.turn, tuple(sorted({(span.start, span.end) for span in spans})))
 
     def apply(self, flag: Flag | None, reported: Flag | None) -> Outcome:
-        near = [one for one in self.proposals if self._is_on_the_name(one)]
-        tests = [one for one in near if self._is_the_test(one)]
         word = self._direction(flag)
-        others = [one for one in near if one not in tests and not self._refutes(word, one)]
-        for one in near:
-            if one not in tests and one not in others:
-                self.proposals.remove(one)
+        tests, others = self._survivors(word)
         # "High blood pressure" and 低血糖 are a finding's name, and no test with a flag.
-        is_part = not self.measurement.has_number and any(self._spells_both(one) for one in others)
-        if self.measurement.stated and not is_part:
+        stated = self.measurement.stated
+        is_part = not self.measurement.has_number and any(
+            _touches(one, stated or self.name) for one in others
+        )
+        if stated and not is_part:
             tests = self._with_test(tests)
-        outcome = Outcome(self.measurement, reported, [one.span for one in tests], [])
-        if (term := self.findings.get(word or "")) is not None:
-            outcome.findings = [one.span for one in (*others, *tests) if one.term == term]
-            if not (outcome.findings or is_part or (self.analyte.is_finding and near)) and self.may_add:
-                status = "absent" if self.measurement.is_denied else None
-                self.proposals.append(replace(self._mention(term, self.whole), status=status))
-                outcome.added, outcome.findings = self.whole, [self.whole]
+        term = self.findings.get(word or "")
+        findings = [one.span for one in (*others, *tests) if one.term == term]
+        outcome = Outcome(self.measurement, reported, [one.span for one in tests], findings)
+        is_named = findings or is_part or (self.analyte.is_finding and tests)
+        if term is not None and self.may_add and not is_named:
+            status = "absent" if self.measurement.is_denied else None
+            self.index.add(replace(self._mention(term, self.whole), status=status))
+            outcome.added, outcome.findings = self.whole, [self.whole]
         return outcome
+
+    def _survivors(self, word: str | None) -> tuple[list[Proposal], list[Proposal]]:
+        """Remove what is refuted. Return the mentions of the test, and the others on its name."""
+        tests, others = [], []
+        for one in self.index.near(self.whole):
+            if not (_touches(one, self.name) or self._is_a_guess_from_numbers(one)):
+                continue
+            is_the_test = _touches(one, self.name) and self._is_the_test(one)
+            if self._is_another_sense(one) if is_the_test else self._refutes(word, one):
+                self.index.remove(one)
+            elif is_the_test:
+                tests.append(one)
+            elif _touches(one, self.name):
+                others.append(one)
+        return tests, others
 
     def _mention(self, term: int, span: Span) -> Proposal:
         return Proposal(term, self.document.words_at(span), span, SCORE)
 
-    def _is_on_the_name(self, proposal: Proposal) -> bool:
-        """A guess may rest on the number or the unit alone."""
-        span = self.whole if proposal.is_paraphrase and self.measurement.value else self.name
-        return any(start < span.end and span.start < end for start, end in proposal.span.pieces)
+    def _words_of(self, proposal: Proposal) -> list[tuple[int, str]]:
+        content = self.document.contents[self.name.turn]
+        return [(start, content[start:end]) for start, end in proposal.span.pieces]
 
-    def _spells_both(self, proposal: Proposal) -> bool:
-        """Return whether a mention on the test's name has the word for its result too."""
-        stated = self.measurement.stated or self.name
-        return any(start < stated.end and stated.start < end for start, end in proposal.span.pieces)
+    def _is_a_guess_from_numbers(self, proposal: Proposal) -> bool:
+        """Return whether a guess near the measurement rests on a number or a unit."""
+        if not (proposal.is_paraphrase and self.measurement.has_number):
+            return False
+        is_a_number = vocabulary(self.document.language).is_of_a_quantity
+        return _touches(proposal, self.whole) or any(
+            is_a_number(word) for _, word in self._words_of(proposal)
+        )
 
     def _is_the_test(self, proposal: Proposal) -> bool:
         kind = self.kinds(proposal.term)
         if self.analyte.is_finding:
             return kind is not Kind.MEDICINE
+        if proposal.is_paraphrase and self.test is not None and self.may_add:  # its name is surer
+            return False
         is_named = _holds(self.name, proposal.span) and not proposal.is_paraphrase
         is_other = proposal.term in self.findings.values()
         return proposal.term == self.test or kind is Kind.TEST or (kind is None and is_named and not is_other)
+
+    def _is_another_sense(self, proposal: Proposal) -> bool:
+        """The HR of "HR 1.4" is no heart rate, and "CSF lactate" is not the blood test."""
+        if self.analyte.in_blood:
+            return proposal.term == self.terms.coded_tests.get(self.analyte.in_blood.name)
+        is_unfit = self.measurement.is_unfit and not self.measurement.stated
+        return is_unfit and self.analyte.needs_value and proposal.term in self.terms.coded_tests.values()
 
     def _direction(self, flag: Flag | None) -> str | None:
         """In urine, what is found at all is high."""
@@ -100,41 +129,37 @@ class Overlay:
         return None if needs_number and not (measurement.value or measurement.centile) else word
 
     def _refutes(self, word: str | None, proposal: Proposal) -> bool:
-        """Return whether a mention on the test's name says otherwise than its result, or is a medicine."""
+        """Return whether a mention says otherwise than the result, or takes the test for a medicine."""
         is_within, term = _holds(self.whole, proposal.span), self.findings.get(word or "")
+        is_of_this_test = proposal.term in self.findings.values()
         if self.kinds(proposal.term) is Kind.MEDICINE:
             return is_within and self.measurement.stated is not None
         if self.analyte.is_finding:
             return False
-        is_of_a_number = self.measurement.has_number and self._says_nothing_else(proposal)
-        if proposal.is_paraphrase and (proposal.term in self.findings.values() or is_of_a_number):
+        if proposal.is_paraphrase and (is_of_this_test or self._says_nothing_else(proposal)):
             return proposal.term != term or self.may_add
-        if word is None:
-            return False
         if proposal.term == term:
             return self.measurement.is_denied
         is_a_guess = proposal.is_paraphrase and term is not None
-        return proposal.term in self.findings.values() or (is_within and (word == NORMAL or is_a_guess))
+        return word is not None and (is_of_this_test or (is_within and (word == NORMAL or is_a_guess)))
 
     def _says_nothing_else(self, proposal: Proposal) -> bool:
-        """Return whether a mention has only this measurement's words, numbers, and the names of tests."""
-        content, names = self.document.contents[self.name.turn], vocabulary(self.document.language).names
+        """Return whether a mention has only this measurement's words, quantities, and the names of tests."""
+        words = vocabulary(self.document.language)
         rest = (
-            content[start:end]
-            for start, end in proposal.span.pieces
-            if not self.whole.start <= start < self.whole.end
+            word for start, word in self._words_of(proposal) if not self.whole.start <= start < self.whole.end
         )
-        return all(not word.isalpha() or names.at(key_of(word), 0) for word in rest)
+        return self.measurement.has_number and all(
+            words.is_of_a_quantity(one) or words.is_a_name(one) for one in rest
+        )
 
     def _with_test(self, tests: list[Proposal]) -> list[Proposal]:
         """Add the test's own mention, in the place of any that has only a part of its name."""
-        is_known = self.test is not None and self.kinds(self.test) in (Kind.TEST, None) and self.analyte.key
-        if not (is_known and self.may_add) or any(one.term == self.test for one in tests):
+        if self.test is None or self.kinds(self.test) not in (Kind.TEST, None) or not self.may_add:
             return tests
-        if any(one.span != self.name and _holds(one.span, self.name) for one in tests):
+        if any(one.term == self.test or not _holds(self.name, one.span) for one in tests):
             return tests
         for one in tests:
-            self.proposals.remove(one)
-        assert self.test is not None
-        self.proposals.append(self._mention(self.test, self.name))
-        return self.proposals[-1:]
+            self.index.remove(one)
+        self.index.add(mention := self._mention(self.test, self.name))
+        return [mention]

@@ -18,11 +18,12 @@ class Analyte(NamedTuple):
     """What a test's name stands for.
 
     Args:
-        key: The name, in the form in which its spellings count as the same.
+        key: The name, in the form in which its spellings count as the same. Empty for a value without one.
         examination: None for a test that only the terminology knows.
         needs_value: Whether the name has other senses, as "K" has.
         is_finding: Whether it names the test's finding, as "fever" does in "a fever of 39".
         is_doubtful: Whether it is a mention that may be no test at all.
+        in_blood: The examination that it would be, if it were not of another specimen.
     """
 
     key: tuple[str, ...]
@@ -30,6 +31,7 @@ class Analyte(NamedTuple):
     needs_value: bool = False
     is_finding: bool = False
     is_doubtful: bool = False
+    in_blood: Examination | None = None
 
 
 class Value(NamedTuple):
@@ -80,6 +82,7 @@ class Measurement:
         reference: The range that the text gives.
         centile: A child's measure as a centile, or in standard deviations.
         has_number: Whether a number stands beside its name, even one that is no result.
+        is_unfit: Whether that number cannot be this test's result.
         is_denied: Whether its flag is denied, as in "was not low".
         follows_denial: Whether a negation stands just before it, as in "never had a pulse of 150".
     """
@@ -93,6 +96,7 @@ class Measurement:
     reference: Value | None = None
     centile: Value | None = None
     has_number: bool = False
+    is_unfit: bool = False
     is_denied: bool = False
     follows_denial: bool = False
 
@@ -106,6 +110,13 @@ class Measurement:
         """The characters that give its result, if any do."""
         part = self.value or self.centile or self.outcome or self.flag
         return part.span if part else None
+
+    @property
+    def whole(self) -> Span:
+        """Its name, and the parts of its result that are in the same turn."""
+        parts = (self, self.value, self.centile, self.flag, self.outcome)
+        spans = (part.span for part in parts if part and part.span.turn == self.span.turn)
+        return Span(self.span.turn, tuple(sorted({(span.start, span.end) for span in spans})))
 
 
 def span_of(turn: int, start: int, end: int) -> Span:

@@ -14,6 +14,7 @@ LOOK_BACK = 25  # characters, which hold "greater than the"
 LEAST_SPELT = 10  # "one" and 一 are seldom results
 # The larger unit, the pattern for the rest, the smaller unit, and how many of that make the larger.
 COMPOUNDS = {"ft": ("rest_ft", "inch", 12), "lb": ("rest_lb", "oz", 16), "stone": ("rest_stone", "lb", 14)}
+CENTILE_FIRST = re.compile(r"\bP ?\Z")  # "<P3". Where a P is the pulse, it has been taken as a name
 MINUS = re.compile(r"(?:(?<![\w)])[-−–]|(?<![\w)] )(?<![\w)])[-−–] )\Z")
 ITEM_NUMBER = re.compile(r"(?<![^\n])\d\d?(?:[.)]\s+(?=\w)|[.)](?=[A-Za-z])|、)")
 DILUTION = re.compile(r"(?<![\d:])1 ?[:：] ?((?:2|4|8|16|32|64|128|256|512)0?|100|1000|1024)\b")
@@ -25,6 +26,7 @@ REST_OF_UNIT = re.compile(
 )
 UNKNOWN_DIVISOR, POWER = re.compile(r"/[^\W\d]"), re.compile(r" +10[\^*eE]\d\d?/\w+")
 COUNTS = {"10^9": "10^9/L", "10^12": "10^12/L", "m/uL": "10^6/uL", "m/mm3": "10^6/mm3"}
+MOLAR, RANGE_GOES_ON = re.compile(r"(?<=\d) ?([muµμnp])M\b"), re.compile(r"[-–]\d+\b(?!/)")
 SHORT_FORM = re.compile(r" (?:[a-z]/[a-z]|and/or)\b")  # "c/o" and "w/o" are no units
 
 
@@ -66,6 +68,10 @@ def _with_rest(
             return one._replace(value=tidy(one.value * count + float(rest[1])), unit=unit, end=rest.end())
     if one.unit == "°" and following and (rest := words.pattern("rest_degrees").match(content, one.end, end)):
         return one._replace(value=tidy(one.value + following.value / 10), end=rest.end())
+    if molar := MOLAR.search(content, one.start, min(end, one.end + 4)):
+        return one._replace(unit=f"{molar[1].replace('µ', 'u').replace('μ', 'u')}mol/L", end=molar.end())
+    if one.over is not None and RANGE_GOES_ON.match(content, one.end, end):  # "80-100/40-60"
+        return one._replace(unit=UNKNOWN_UNIT)
     if one.unit is not None:
         if one.unit in ("g", "mg") and content.startswith("%", one.end):
             return one._replace(unit=f"{one.unit}/dL", end=one.end + 1)
@@ -73,7 +79,8 @@ def _with_rest(
         return one._replace(unit=UNKNOWN_UNIT if is_cut else COUNTS.get(one.unit, one.unit))
     joint = words.pattern("over").match(content, one.end)
     if following and one.over is None and (joint or content[one.end : following.start].strip() == "/"):
-        return one._replace(over=following.value, unit=following.unit, end=following.end)
+        shared = following.unit if following.upper is None else UNKNOWN_UNIT
+        return one._replace(over=following.value, unit=shared, end=following.end)
     return _with_unit(content, one, end, words)
 
 
@@ -106,6 +113,8 @@ def _with_lead(content: str, turn: int, one: Quantity, least: int, words: Vocabu
         start, number = minus.start(), -abs(number)
     elif content[start - 1 : start] == "+" and start > least:
         start -= 1
+    elif unit is None and (letter := CENTILE_FIRST.search(content, least, start)):
+        start, unit = letter.start(), "centile"
     lead = content[least:start].rstrip()
     for name, mark in (("z_score", ""), ("below", "<"), ("above", ">")):
         last = [*words.pattern(name).finditer(content, least, start)][-1:]

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from medmatch.details.quantities import quantities
 from medmatch.details.values.model import HIGH, LOW, POSITIVE, Analyte, Value, span_of
@@ -20,50 +21,42 @@ from medmatch.languages import Role
 from medmatch.languages.tokens import folded
 from medmatch.text.document import Sentence, Span
 
-# The code of each group of `[words]`. The other codes are N for a name, V for a value, Z for a centile, U for
+# The groups of `[words]` by code. The other codes are N for a name, V for a value, Z for a centile, U for
 # a lone unit, M for a mark such as H or ↓, w for a small word, o for any other, and the punctuation.
-CODES = {
-    **{"high": "F", "low": "F", "normal": "F", "increased": "I", "decreased": "I", "positive": "Q"},
-    **{
-        "negative": "Q",
-        "change": "C",
-        "from": "f",
-        "to": "t",
-        "is": "=",
-        "is_one": "=",
-        "of": "p",
-        "at": "@",
-    },
-    **{"and": "&", "not": "x", "respectively": "y", "all": "a", "reference": "R", "target": "G"},
-    **{
-        "difference": "D",
-        "given": "g",
-        "dosing": "d",
-        "numbered": "#",
-        "clock": "k",
-        "counted": "k",
-        "aside": "w",
-        "level": "l",
-    },
-    **{"blood": "S", "urine": "S", "csf": "S", "elsewhere": "S", "not_the_body": "X"},
+GROUPS = {
+    "F": "high low normal",
+    "I": "increased decreased",
+    "Q": "positive negative",
+    "C": "change",
+    "f": "from",
+    "t": "to",
+    "=": "is is_one",
+    "p": "of",
+    "@": "at",
+    "&": "and",
+    "x": "not",
+    "y": "respectively",
+    "a": "all",
+    "R": "reference",
+    "G": "target",
+    "D": "difference",
+    "g": "given",
+    "d": "dosing",
+    "#": "numbered",
+    "k": "clock counted",
+    "w": "aside",
+    "l": "level",
+    "S": "blood urine csf elsewhere",
+    "X": "not_the_body",
 }
-PUNCTUATION = {
-    "(": "(",
-    "[": "(",
-    "【": "(",
-    ")": ")",
-    "]": ")",
-    "】": ")",
-    ",": ",",
-    ";": ";",
-    "|": "|",
-    "?": "?",
-}
+CODES = {group: code for code, groups in GROUPS.items() for group in groups.split()}
+PUNCTUATION = dict(zip("([【)]】,;|?", "((())),;|?", strict=True))
 MARKS = dict.fromkeys(["H", "HH", "HI", "↑", "⬆"], HIGH) | dict.fromkeys(["L", "LL", "LO", "↓", "⬇"], LOW)
 LONE_UNIT = re.compile(
     r"(?<![\w/])(?:[x×*]? ?10[\^*e]?\d\d?/|[a-zµμ]{0,4}/[a-zµμ]|[%°℃]|mmHg|fL\b|kg\b|cm\b|bpm\b)", re.I
 )
 LONG_TIMES = ("hour", "day", "week", "fortnight", "month", "year")
+LONGEST_UNIT = 20  # characters
 ARROW = re.compile(r"-+>|=>")
 
 
@@ -132,31 +125,27 @@ def _of_value(value: Value, content: str, marks: Container[str]) -> Iterator[Pie
 
 
 def _words(sentence: Sentence, start: int, end: int, words: Vocabulary) -> Iterator[Piece]:
-    content, turn = sentence.content, sentence.turn
-    atoms = list(ATOM.finditer(content, start, end))
+    atoms = list(ATOM.finditer(sentence.content, start, end))
     forms = [folded(atom[0]) for atom in atoms]
+    units = {match.start() for match in LONE_UNIT.finditer(sentence.content, start, end)} if atoms else ()
     for place, atom in enumerate(atoms):
-        if atom.start() < start:
+        if (first := atom.start()) < start:
             continue
-        if piece := _unit_at(sentence, atom.start(), end, words):
-            pass
+        if first in units and (unit := _unit_at(sentence, first, end, words)):
+            code, word, start = "U", *unit
         elif atom[0] in MARKS:
-            piece = Piece("M", span_of(turn, *atom.span()), MARKS[atom[0]])
-        elif found := words.words.at(forms, place):
-            group = found[0][1][0].value
-            piece = Piece(
-                CODES.get(group, ""), span_of(turn, atom.start(), atoms[found[0][0] - 1].end()), group
-            )
+            code, word, start = "M", MARKS[atom[0]], atom.end()
+        elif forms[place] in words.words.root and (found := words.words.at(forms, place)):
+            word, start = found[0][1][0].value, atoms[found[0][0] - 1].end()
+            code = CODES.get(word, "")
         else:
-            is_arrow = atom[0] == ">" and ARROW.match(content, atom.start() - 1)
-            piece = Piece(
-                "t" if is_arrow else _code_of(forms[place], words), span_of(turn, *atom.span()), forms[place]
-            )
-        start = piece.span.end
-        if piece.code:
-            yield piece
+            word, start = forms[place], atom.end()
+            code = "t" if word == ">" and ARROW.match(sentence.content, first - 1) else _code_of(word, words)
+        if code:
+            yield Piece(code, span_of(sentence.turn, first, start), word)
 
 
+@lru_cache(2**15)
 def _code_of(form: str, words: Vocabulary) -> str:
     if form == "+":
         return "+"
@@ -165,12 +154,9 @@ def _code_of(form: str, words: Vocabulary) -> str:
     return {Role.CONTENT: "o", Role.BREAK: ";"}.get(words.language.role(form), "w")
 
 
-def _unit_at(sentence: Sentence, start: int, end: int, words: Vocabulary) -> Piece | None:
-    """Read a unit that stands apart from its number, as it does in a table."""
-    if not LONE_UNIT.match(sentence.content, start, end):
-        return None
-    text = sentence.content[start : min(end, start + 20)]
+def _unit_at(sentence: Sentence, start: int, end: int, words: Vocabulary) -> tuple[str, int] | None:
+    """Return a unit that stands apart from its number, as it does in a table, and its end."""
+    text = sentence.content[start : min(end, start + LONGEST_UNIT)]
     lead = "1 x" if text.startswith("10") else "1 "
     one = quantities(lead + text, words.language)[0]
-    span = span_of(sentence.turn, start, start + one.end - len(lead))
-    return Piece("U", span, one.unit) if one.unit and one.unit not in LONG_TIMES else None
+    return (one.unit, start + one.end - len(lead)) if one.unit and one.unit not in LONG_TIMES else None

@@ -5,22 +5,24 @@ Results add and refute mentions before corrections and context, so that both app
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from medmatch.details.kinds import Kinds
 from medmatch.details.model import Kind
 from medmatch.details.reader import AttributeReader
 from medmatch.details.values.attributes import give_results
+from medmatch.details.values.index import MentionIndex
 from medmatch.details.values.judging import Judge
 from medmatch.details.values.measurements import measurements_in
 from medmatch.details.values.mentions import SCORE, Overlay
-from medmatch.details.values.model import NORMAL, Analyte
-from medmatch.details.values.names import Named
+from medmatch.details.values.model import NORMAL, Analyte, span_of
+from medmatch.details.values.names import Named, NameFinder
 from medmatch.details.values.ranges import Ranges
+from medmatch.details.values.scales import scales
+from medmatch.details.values.specimens import openers
 from medmatch.details.values.terms import ResultTerms
-from medmatch.details.values.vocabulary import key_of, vocabulary
+from medmatch.details.values.vocabulary import Vocabulary, key_of, vocabulary
 from medmatch.lexicon.lexicon import Lexicon
 from medmatch.proposing.homonyms import cue
 from medmatch.proposing.proposal import Proposal
@@ -31,28 +33,30 @@ from medmatch.text.document import Document, Sentence, Span
 class ValueReader:
     def __init__(self, lexicon: Lexicon, kinds: Kinds, ranges: Ranges) -> None:
         self.terms, self.kinds, self.ranges = ResultTerms(lexicon), kinds, ranges
+        self._has_other_tests = lexicon.terminology.system is None or kinds(0) is not Kind.CONDITION
+        self._finder = cache(lambda words: NameFinder(words, self.terms.analytes))
+        self._is_wanted = lru_cache(2**12)(self._can_matter)
 
     def __call__(
         self, document: Document, proposals: list[Proposal], threshold: float
     ) -> tuple[list[Proposal], AttributeReader]:
         """Return the mentions as the results leave them, and the reader of their `result` and `flag`."""
-        by_sentence = cache(partial(_by_sentence, document, proposals))
+        index, words = MentionIndex(proposals), vocabulary(document.language)
 
-        def mentions(sentence: Sentence) -> dict[int, Named]:
-            return {one.start: one for one in self._possible_tests(document, by_sentence().get(sentence, ()))}
+        def names_in(sentence: Sentence) -> list[Named]:
+            span = span_of(sentence.turn, sentence.tokens[0].start, sentence.tokens[-1].end)
+            tests = self._possible_tests(document, index.near(span), words)
+            return self._finder(words)(sentence, {one.start: one for one in tests})
 
         judge, outcomes = Judge(document, self.ranges), []
-        for measurement in measurements_in(document, lambda: self.terms.analytes, mentions):
-            nearby = by_sentence()[document.sentence_at(measurement.span)]
-            if any(self._is_a_medicine(document, measurement.span, one) for one in nearby):
+        for measurement in measurements_in(document, names_in, self._is_wanted):
+            if any(self._is_a_medicine(document, measurement.span, one) for one in index.near(measurement.span)):
                 continue
             stated = judge.stated(measurement)
             flag = stated or judge.by_ranges(measurement)
-            overlay = Overlay(document, measurement, nearby, self.terms, self.kinds, threshold <= SCORE)
+            overlay = Overlay(document, measurement, index, self.terms, self.kinds, threshold <= SCORE)
             outcomes.append(overlay.apply(flag, flag if stated or (flag and flag.word != NORMAL) else None))
-        if outcomes:
-            proposals = [one for found in by_sentence().values() for one in found]
-        return proposals, partial(give_results, outcomes)
+        return list(index) if outcomes else proposals, partial(give_results, outcomes)
 
     def _is_a_medicine(self, document: Document, name: Span, mention: Proposal) -> bool:
         """Return whether a test's name is that of a medicine with its dose: "vitamin D3 2000 IU"."""
@@ -62,19 +66,21 @@ class ValueReader:
         is_prescribed = sentence and sentence.section and sentence.section.name == "medications"
         return bool(is_prescribed or dose.match(document.contents[name.turn], mention.span.end))
 
-    def _possible_tests(self, document: Document, proposals: Sequence[Proposal]) -> Iterator[Named]:
-        """Yield the mentions that are named in one piece, and are tests or of no known kind."""
-        words = vocabulary(document.language)
+    def _can_matter(self, analyte: Analyte) -> bool:
+        """Return False for an X-ray or a biopsy in a terminology that has no tests, such as HPO."""
+        examination = analyte.examination
+        if examination is None or examination.kind not in ("imaging", "bedside") or self._has_other_tests:
+            return True
+        is_needed = examination.name in scales() or examination.name in openers()
+        return is_needed or self.terms.test(examination) is not None
+
+    def _possible_tests(
+        self, document: Document, proposals: Sequence[Proposal], words: Vocabulary
+    ) -> Iterator[Named]:
+        """Yield the mentions that may be of a test which is not built in. Each is named in one piece."""
         for one in proposals:
-            kind, span = self.kinds(one.term), one.span
-            if kind in (Kind.TEST, None) and not one.is_paraphrase:
-                key = key_of(text := document.words_at(span))
-                if len(key) <= len(key_of(one.name)) + 1 and (kind or not words.has_a_result(text)):
-                    yield Named(span.start, span.end, Analyte(key, is_doubtful=kind is None))
-
-
-def _by_sentence(document: Document, proposals: list[Proposal]) -> dict[Sentence | None, list[Proposal]]:
-    found = defaultdict(list)
-    for proposal in proposals:
-        found[document.sentence_at(proposal.span)].append(proposal)
-    return found
+            if not one.is_paraphrase and (kind := self.kinds(one.term)) in (Kind.TEST, None):
+                key = key_of(text := document.words_at(one.span))
+                is_named = len(key) <= len(key_of(one.name)) + 1 and not words.is_a_name(text)
+                if is_named and (kind or not words.has_a_result(text)):
+                    yield Named(one.span.start, one.span.end, Analyte(key, is_doubtful=kind is None))

@@ -17,7 +17,8 @@ FOLLOWS = re.compile(r"N(?:[w@p]S|pX)(?!N)")  # "glucose in the CSF", "the tempe
 
 
 @cache
-def _openers() -> dict[str, str]:
+def openers() -> dict[str, str]:
+    """Return the specimen of the results that follow each examination, such as "Urinalysis"."""
     return {name: specimen for specimen, names in resource("scales")["specimens"].items() for name in names}
 
 
@@ -43,14 +44,15 @@ class Specimens:
         span, analyte = pieces[place].span, pieces[place].analyte
         assert analyte
         examination = analyte.examination
-        if examination and examination.name in _openers():
-            self.current = _openers()[examination.name]
+        if examination and examination.name in openers():
+            self.current = openers()[examination.name]
         if examination in self.words.specimens:
             return Measurement(span, analyte, self.words.specimens[examination])
         is_of_a_laboratory = not examination or examination.kind == "laboratory"
         specimen = _beside(pieces, codes, place) or (self.current if is_of_a_laboratory else BLOOD)
         if specimen != BLOOD and not analyte.is_finding and (not examination or _is_of_blood(analyte)):
-            analyte = analyte._replace(examination=self.words.in_specimen.get((specimen, analyte.key)))
+            there = self.words.in_specimen.get((specimen, analyte.key))
+            analyte = analyte._replace(examination=there, in_blood=examination)
         return Measurement(span, analyte, specimen)
 
 

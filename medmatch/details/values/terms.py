@@ -116,12 +116,12 @@ class ResultTerms:
         names = [
             name for name in _names_of(examination) if name.lower() not in vocabulary(ENGLISH).need_number
         ]
-        verbatim = (self._verbatim[name] for name in names[:1] if name in self._verbatim)
+        verbatim = (self.coded_tests[name] for name in names[:1] if name in self.coded_tests)
         return next(chain(verbatim, self._named(names, Origin.TERM)), None)
 
     @cached_property
-    def _verbatim(self) -> dict[str, int]:
-        """The terms that are found by name alone, which a lexicon keeps apart."""
+    def coded_tests(self) -> dict[str, int]:
+        """The examinations of `clinical`, by name. A lexicon keeps these apart from its other names."""
         names = (VerbatimName(*fields) for fields in self.lexicon.verbatim)
         return {name.text: name.term for name in names if name.slot == EXAMINATION}
 

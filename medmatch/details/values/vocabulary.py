@@ -45,6 +45,10 @@ def key_of(name: str) -> Key:
     return tuple(map(spelt, ATOM.findall(name)))
 
 
+def as_written(name: str) -> Key:
+    return tuple(map(folded, ATOM.findall(name)))
+
+
 @cache
 def _spellings() -> list[tuple[re.Pattern[str], str]]:
     return [(re.compile(old), new) for old, new in files(ENGLISH, FILE)[0]["spellings"].items()]
@@ -54,6 +58,7 @@ class Vocabulary:
     """
     Attributes:
         words: The group of `[words]` that each phrase is in.
+        homonyms: The names that have other senses, as they must be written.
         names: What each name of a built-in examination stands for.
         in_specimen: The examination that a name stands for among results of urine or of spinal fluid.
         specimens: What each of those examinations is measured in.
@@ -67,12 +72,13 @@ class Vocabulary:
         self.need_number = {name.lower() for name in self.listed["need_number"]}
         self.cased = {name.lower() for name in self.listed["cased"]}
         self.words: Phrases[str] = Phrases()
-        self.flag_words = set("↑↓+")
+        flags = []
         for group, phrases in table(language, FILE, "words").items():
             for wording in (one for phrase in phrases for one in wordings(_escaped(phrase), {})):
                 self.words.add(_atoms(wording), group)
-                if group in FLAG_GROUPS:
-                    self.flag_words.add(min(wording, key=language.forms.commonness))
+                flags += [wording] * (group in FLAG_GROUPS)
+        self.flag_words = _telling_words(flags, language)
+        self.homonyms = {as_written(name) for name, analyte in self._analytes() if analyte.needs_value}
         self.names: Phrases[Analyte] = Phrases()
         self.in_specimen: dict[tuple[str, Key], Examination] = {}
         self.specimens: dict[Examination, str] = {}
@@ -82,9 +88,21 @@ class Vocabulary:
         for _, key in self.in_specimen:
             self.names.add(key, Analyte(key, needs_value=True))
 
+    def is_a_name(self, text: str) -> bool:
+        key = key_of(text)
+        return bool(key) and any(end == len(key) for end, _ in self.names.at(key, 0))
+
+    def is_of_a_quantity(self, word: str) -> bool:
+        """Return whether a word is a number, a mark, or a unit of measurement."""
+        return not word.isalpha() or quantities(f"1 {word}", self.language)[0].dimension not in (
+            None,
+            "time",
+            "form",
+        )
+
     def has_a_result(self, text: str) -> bool:
         """Return whether a phrase says how a result is, as "low sodium" and "sugar dropped" do."""
-        groups = (group for _, group in self.words.among(list(map(folded, ATOM.findall(text)))))
+        groups = (group for _, group in self.words.among(as_written(text)))
         return not {*FLAG_GROUPS, "change", "to"}.isdisjoint(groups)
 
     def _analytes(self) -> Iterator[tuple[str, Analyte]]:
@@ -99,15 +117,30 @@ class Vocabulary:
         self.names.add(analyte.key, analyte)
         if len(name) <= LONGEST_UNIT and quantities(f"1 {name}", self.language)[0].unit:
             self.unit_names.add(analyte.key)
-        examination, atoms = analyte.examination, list(map(folded, ATOM.findall(name)))
-        for end, senses in self.words.at(atoms, 0)[:1]:
-            if senses[0].value in SPECIMENS and atoms[end:] and examination and _is_measured(examination):
-                self.in_specimen[senses[0].value, analyte.key[end:]] = examination
-                self.specimens[examination] = senses[0].value
+        if (examination := analyte.examination) and _is_measured(examination):
+            specimen, end = self._specimen_before(name)
+            if specimen and specimen == self._specimen_before(examination.name)[0]:  # unlike 尿酸, uric acid
+                self.in_specimen[specimen, analyte.key[end:]] = examination
+                self.specimens[examination] = specimen
+
+    def _specimen_before(self, name: str) -> tuple[str | None, int]:
+        """Return the specimen that a name starts with, and the number of its atoms."""
+        atoms = as_written(name)
+        found = ((senses[0].value, end) for end, senses in self.words.at(atoms, 0) if atoms[end:])
+        return next((one for one in found if one[0] in SPECIMENS), (None, 0))
 
     def _pattern(self, name: str) -> re.Pattern[str]:
         found = (one["patterns"].get(name) for one in files(self.language, FILE))
         return re.compile("|".join(filter(None, found)) or NEVER, re.IGNORECASE)
+
+
+def _telling_words(phrases: list[tuple[str, ...]], language: Language) -> set[str]:
+    """Return a word of each phrase: one that has been chosen already, or else its rarest."""
+    chosen: set[str] = set()
+    for phrase in sorted(phrases, key=len):
+        if chosen.isdisjoint(phrase) and (words := list(filter(str.isalpha, phrase))):
+            chosen.add(min(reversed(words), key=language.forms.commonness))
+    return chosen
 
 
 def _is_measured(examination: Examination) -> bool:
