@@ -67,7 +67,7 @@ class Acceptance:
         return (
             bool(is_marked)
             and self.text(place) not in self.words.listed["gases"]
-            and self.codes[place + 1] != "d"
+            and self.codes[place + 1] not in "dD"
         )
 
     def accepts(self, place: int, measurement: Measurement, at: int, end: int) -> bool:

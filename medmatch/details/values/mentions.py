@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from operator import attrgetter
 
 from medmatch.details.kinds import Kinds
 from medmatch.details.model import Kind
@@ -61,11 +62,11 @@ class Overlay:
             _touches(one, stated or self.name) for one in others
         )
         if stated and not is_part:
-            tests = self._with_test(tests)
+            tests = self._with_test(self._as_one(tests))
         term = self.findings.get(word or "")
         findings = [one.span for one in (*others, *tests) if one.term == term]
         outcome = Outcome(self.measurement, reported, [one.span for one in tests], findings)
-        is_named = findings or is_part or (self.analyte.is_finding and tests)
+        is_named = findings or is_part or (self.analyte.is_finding and others)
         if term is not None and self.may_add and not is_named:
             status = "absent" if self.measurement.is_denied else None
             self.index.add(replace(self._mention(term, self.whole), status=status))
@@ -105,13 +106,16 @@ class Overlay:
 
     def _is_the_test(self, proposal: Proposal) -> bool:
         kind = self.kinds(proposal.term)
-        if self.analyte.is_finding:
-            return kind is not Kind.MEDICINE
-        if proposal.is_paraphrase and self.test is not None and self.may_add:  # its name is surer
+        if self.analyte.is_finding or self._is_outdone(proposal):
             return False
         is_named = _holds(self.name, proposal.span) and not proposal.is_paraphrase
         is_other = proposal.term in self.findings.values()
         return proposal.term == self.test or kind is Kind.TEST or (kind is None and is_named and not is_other)
+
+    def _is_outdone(self, proposal: Proposal) -> bool:
+        """Return whether it is a guess on the name of a test, which will get a mention of its own."""
+        will_be_added = self.test is not None and self.may_add and self.measurement.stated is not None
+        return will_be_added and proposal.is_paraphrase
 
     def _is_another_sense(self, proposal: Proposal) -> bool:
         """The HR of "HR 1.4" is no heart rate, and "CSF lactate" is not the blood test."""
@@ -136,6 +140,8 @@ class Overlay:
             return is_within and self.measurement.stated is not None
         if self.analyte.is_finding:
             return False
+        if proposal.term == self.test and self._is_outdone(proposal):
+            return True
         if proposal.is_paraphrase and (is_of_this_test or self._says_nothing_else(proposal)):
             return proposal.term != term or self.may_add
         if proposal.term == term:
@@ -152,6 +158,19 @@ class Overlay:
         return self.measurement.has_number and all(
             words.is_of_a_quantity(one) or words.is_a_name(one) for one in rest
         )
+
+    def _as_one(self, tests: list[Proposal]) -> list[Proposal]:
+        """Join the two mentions of "creatine kinase (CK)", so that one reading is reported once."""
+        if len(tests) < 2 or len({one.term for one in tests}) > 1:
+            return tests
+        for one in tests:
+            self.index.remove(one)
+        pieces = sorted({piece for one in tests for piece in one.span.pieces})
+        if self.document.contents[self.name.turn].startswith(")", end := pieces[-1][1]):
+            pieces.append((end, end + 1))
+        joined = replace(max(tests, key=attrgetter("score")), span=Span(self.name.turn, tuple(pieces)))
+        self.index.add(joined)
+        return [joined]
 
     def _with_test(self, tests: list[Proposal]) -> list[Proposal]:
         """Add the test's own mention, in the place of any that has only a part of its name."""

@@ -19,7 +19,10 @@ MINUS = re.compile(r"(?:(?<![\w)])[-−–]|(?<![\w)] )(?<![\w)])[-−–] )\Z")
 ITEM_NUMBER = re.compile(r"(?<![^\n])\d\d?(?:[.)]\s+(?=\w)|[.)](?=[A-Za-z])|、)")
 DILUTION = re.compile(r"(?<![\d:])1 ?[:：] ?((?:2|4|8|16|32|64|128|256|512)0?|100|1000|1024)\b")
 FEET, DECADE, SECONDS = re.compile("['’′](?= ?\\d)"), re.compile(r"'?s\b"), re.compile(r" ?s\b")
-MILLISECONDS, GRADE = re.compile(r" ?(?:ms|msecs?|milliseconds?)\b"), re.compile(r"\+(?![/\d-])")
+MILLISECONDS, GRADE = (
+    re.compile(r" ?(?:ms|msecs?|milliseconds?)\b"),
+    re.compile(r"(?<=(?<![\w/])[1-4])\+(?![/\d-])"),
+)
 # What is left of a unit that is not known: letters or a slash on the number, or letters with a slash.
 REST_OF_UNIT = re.compile(
     r"(?![HL]{1,2}\b)[a-zµμ]+|/\w+| ?[a-zµμ]{1,12} ?[a-z]{0,4}/[^\W\d]+|\^| ?[x×*] ?\d", re.I
@@ -39,10 +42,8 @@ def values_in(content: str, turn: int, start: int, end: int, words: Vocabulary) 
     [('<0.5', 'mg/L'), (70, 'inch'), (-2.5, 'SD'), ('120/80', None)]
     """
     found, done = quantities(content, words.language, start, end), start
-    if titers := [
-        Quantity(*one.span(), int(one[1]), TITER) for one in DILUTION.finditer(content, start, end)
-    ]:
-        found = sorted([*titers, *found], key=lambda one: (one.start, -one.end))
+    if others := [*_titers(content, start, end), *_spelt_centiles(content, start, end, words)]:
+        found = sorted([*others, *found], key=lambda one: (one.start, -one.end))
     for quantity, following in zip(found, [*found[1:], None], strict=False):
         is_spelt = (
             not content[quantity.start].isdigit() and quantity.value < LEAST_SPELT and not quantity.unit
@@ -54,6 +55,16 @@ def values_in(content: str, turn: int, start: int, end: int, words: Vocabulary) 
         whole = _with_rest(content, quantity, following, end, words)
         yield _with_lead(content, turn, whole, done, words)
         done = whole.end
+
+
+def _titers(content: str, start: int, end: int) -> Iterator[Quantity]:
+    return (Quantity(*one.span(), int(one[1]), TITER) for one in DILUTION.finditer(content, start, end))
+
+
+def _spelt_centiles(content: str, start: int, end: int, words: Vocabulary) -> Iterator[Quantity]:
+    for match in words.pattern("spelt_centile").finditer(content, start, end):
+        if number := words.ordinals.get(match[1].lower().replace(" ", "-")):
+            yield Quantity(*match.span(), number, "centile")
 
 
 def _with_rest(

@@ -43,7 +43,9 @@ def tidied(pieces: list[Piece], contents: list[str]) -> list[Piece]:
         first, second = pieces[match.start()], pieces[match.start() + match[0].rindex("N")]
         if _are_the_same(first, second, is_bracketed="(" in match[0]):
             known = first if first.analyte and first.analyte.examination else second
-            whole = Piece("N", covering(first.span, second.span), analyte=known.analyte, is_level=True)
+            whole = Piece(
+                "N", covering(first.span, pieces[match.end() - 1].span), analyte=known.analyte, is_level=True
+            )
             pieces[match.start() : match.end()] = [whole]
     return pieces
 

@@ -77,7 +77,10 @@ class Vocabulary:
             for wording in (one for phrase in phrases for one in wordings(_escaped(phrase), {})):
                 self.words.add(_atoms(wording), group)
                 flags += [wording] * (group in FLAG_GROUPS)
-        self.flag_words = _telling_words(flags, language)
+        self.flag_words = _telling_words(flags, language) | self.listed["centiles"]
+        self.ordinals = {
+            word: n for one in files(language, FILE) for word, n in one.get("ordinals", {}).items()
+        }
         self.homonyms = {as_written(name) for name, analyte in self._analytes() if analyte.needs_value}
         self.names: Phrases[Analyte] = Phrases()
         self.in_specimen: dict[tuple[str, Key], Examination] = {}

@@ -111,5 +111,12 @@ def test_a_test_with_a_negative_result_was_done(tests):
     }
 
 
+def test_a_name_with_its_short_form_is_one_reading(tests):
+    (finding,) = tests("Hemoglobin (Hb): 9.1 g/dL")
+    assert [(one["text"], one["attributes"]["result"]["value"]) for one in finding["mentions"]] == [
+        ("Hemoglobin (Hb)", 9.1)
+    ]
+
+
 def test_a_plain_list_has_results_too():
     assert read(Detector(terms=["zorbitol", "cough"]), "cough 3 days, zorbitol: 41") == {"zorbitol": 41}

@@ -45,6 +45,8 @@ def affirmed(detector, text):
         ("No cough, pulse 141", {"tachycardia"}),
         ("OFC 43 cm (<3rd centile)", {"microcephaly"}),
         ("head circumference 3.1 SD below the mean", {"microcephaly"}),
+        ("Her OFC stays under the second percentile", {"microcephaly"}),
+        ("头围低于第3百分位", {"microcephaly"}),
         ("Dipstick: protein +++", {"proteinuria"}),
         ("我的血钾6.7", {"hyperkalemia"}),
         ("sodium 134 (135-145)", {"hyponatremia"}),
