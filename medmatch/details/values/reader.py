@@ -50,7 +50,9 @@ class ValueReader:
 
         judge, outcomes = Judge(document, self.ranges), []
         for measurement in measurements_in(document, names_in, self._is_wanted):
-            if any(self._is_a_medicine(document, measurement.span, one) for one in index.near(measurement.span)):
+            if any(
+                self._is_a_medicine(document, measurement.span, one) for one in index.near(measurement.span)
+            ):
                 continue
             stated = judge.stated(measurement)
             flag = stated or judge.by_ranges(measurement)
