@@ -16,7 +16,7 @@ from medmatch.details.values.index import MentionIndex
 from medmatch.details.values.judging import Judge
 from medmatch.details.values.measurements import measurements_in
 from medmatch.details.values.mentions import SCORE, Overlay
-from medmatch.details.values.model import NORMAL, Analyte, span_of
+from medmatch.details.values.model import NORMAL, Analyte, Measurement, span_of
 from medmatch.details.values.names import Named, NameFinder
 from medmatch.details.values.ranges import Ranges
 from medmatch.details.values.scales import scales
@@ -50,10 +50,11 @@ class ValueReader:
 
         judge, outcomes = Judge(document, self.ranges), []
         for measurement in measurements_in(document, names_in, self._is_wanted):
-            if any(
-                self._is_a_medicine(document, measurement.span, one) for one in index.near(measurement.span)
-            ):
-                continue
+            nearby = index.near(measurement.span)
+            if any(self._is_a_medicine(document, measurement.span, one) for one in nearby):
+                measurement = Measurement(
+                    measurement.span, measurement.analyte, has_number=measurement.has_number
+                )
             stated = judge.stated(measurement)
             flag = stated or judge.by_ranges(measurement)
             overlay = Overlay(document, measurement, index, self.terms, self.kinds, threshold <= SCORE)

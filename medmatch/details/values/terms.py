@@ -95,6 +95,8 @@ class ResultTerms:
         """Return the term for a result that is high or low."""
         table, examination = resource("findings"), analyte.examination
         name = examination.name if examination else ""
+        if table["findings"].get(name) == {}:
+            return None
         listed, broader = (table[part].get(name, {}).get(flag, []) for part in ("findings", "broader"))
         keys = [*map(key_of, _names_of(examination)), analyte.key] if examination else [analyte.key]
         keys += [key for (_, key), one in vocabulary(ENGLISH).in_specimen.items() if one is examination]

@@ -13,6 +13,7 @@ from medmatch.errors import InputError
 from medmatch.terminology.examinations import examinations
 
 FINDINGS = [
+    "short stature",
     *"fever hypothermia tachycardia bradycardia hypotension hypertension anemia thrombocytopenia".split(),
     *"hyponatremia hypernatremia hyperkalemia hypoglycemia hyperglycemia leukopenia microcephaly".split(),
     *"proteinuria Hyperalaninemia cough".split(),
@@ -77,6 +78,7 @@ def test_a_value_gives_its_finding(findings, text, terms):
         "CSF analysis: glucose 1.9 mmol/L, WBC 800/uL",
         "Urinalysis:\nWBC 2.5\nglucose negative",
         "right ventricular systolic pressure 48 mmHg",
+        "Weight for length is below the 2nd centile",
         "It was 39.5 °C outdoors",
         "体温超过39度就吃药",
     ],
