@@ -40,7 +40,7 @@ def highlighted(text: Text, findings: Sequence[Finding]) -> str:
             marks.update(_marks(mention, finding.term))
     waiting = sorted(marks, reverse=True)
     lines = []
-    for role, turn, done, end in _turns(text):
+    for role, turn, done, end in turns_of(text):
         content, line = contents[turn], ""
         while waiting and waiting[-1][:2] < (turn, end):
             mark = waiting.pop()
@@ -55,7 +55,7 @@ def highlighted(text: Text, findings: Sequence[Finding]) -> str:
     return "".join(lines)
 
 
-def _turns(text: Text) -> Iterator[tuple[str, int, int, int]]:
+def turns_of(text: Text) -> Iterator[tuple[str, int, int, int]]:
     """Yield each speaker, with the turn and the characters that are theirs."""
     if not isinstance(text, str):
         yield from ((turn["role"], number, 0, len(turn["content"])) for number, turn in enumerate(text))

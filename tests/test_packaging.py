@@ -18,7 +18,8 @@ from medmatch.cli import main
 site, encoder, slots, pairs, terms = sys.argv[1:]
 for package in (dataset_scripts, medmatch, model_cards, modeling_dabimpm, modeling_tspmn):
     assert package.__file__.startswith(site), package.__file__
-import medmatch.integrations.pandas, medmatch.page.layout, medmatch.service.server
+import medmatch.integrations.pandas, medmatch.page.app, medmatch.service.server
+assert all((medmatch.page.app.STATIC / name).is_file() for name in ("index.html", "main.js", "page.css"))
 open("symptoms.txt", "w").write("nausea\\nfever")
 brief = ["--model_name_or_path", encoder, "--max_steps", "1"]
 for command in (

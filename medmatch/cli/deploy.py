@@ -24,7 +24,9 @@ LIMITS = {"bytes": "in a request", "texts": "in a request", "waiting": "requests
 def add_commands(commands: Any) -> None:
     demo = commands.add_parser("demo", help="try it and correct it in a browser, on this computer only")
     _add_toolbox_flags(demo)
-    demo.add_argument("--port", type=int, default=7860, help="default: 7860, as in Gradio")
+    demo.add_argument("--port", type=int, default=7860, help="default: 7860")
+    help = "where the page keeps its corrections (default: in your user data folder)"
+    demo.add_argument("--corrections-folder", metavar="DIR", type=Path, help=help)
     demo.set_defaults(run=_demo)
 
     serve = commands.add_parser("serve", help="answer JSON over HTTP")
@@ -66,10 +68,10 @@ def _toolbox(flags: argparse.Namespace) -> Toolbox:
 
 
 def _demo(flags: argparse.Namespace) -> None:
-    require("demo", "gradio", "openpyxl", "xlsxwriter", to="serve the page")
+    require("demo", "fastapi", "uvicorn", "openpyxl", "xlsxwriter", to="serve the page")
     from medmatch.page.server import serve
 
-    serve(_toolbox(flags), flags.port)
+    serve(_toolbox(flags), flags.port, flags.corrections_folder)
 
 
 def _serve(flags: argparse.Namespace) -> None:

@@ -70,10 +70,10 @@ def described(mention: Fields) -> str:
     >>> described({"attributes": {"frequency": {"text": "bd", "value": 2}, "route": {"value": "oral"}}})
     'route oral, frequency 2 a day'
     """
-    return ", ".join(f"{name} {_shown(name, attribute)}" for name, attribute in stated(mention).items())
+    return ", ".join(f"{name} {shown(name, attribute)}" for name, attribute in stated(mention).items())
 
 
-def _shown(name: str, attribute: Fields) -> str:
+def shown(name: str, attribute: Fields) -> str:
     value = attribute["value"]
     if name in NUMERIC_ATTRIBUTES and TWO_NUMBERS.search(attribute["text"]):
         return " ".join(attribute["text"].split())

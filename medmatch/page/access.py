@@ -6,14 +6,25 @@ import hmac
 from dataclasses import dataclass
 from http import HTTPStatus
 
+from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-# Gradio asks itself for this once as it starts, before the address is printed. The answer is `true`.
-STARTUP_PATH = "/gradio_api/startup-events"
+# The page may load and call only its own address, and no string may become HTML or a script.
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+HEADERS = {
+    "Content-Security-Policy": POLICY,
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 def guards(token: str, port: int) -> list[Middleware]:
@@ -31,17 +42,19 @@ class TokenGate:
     app: ASGIApp
     token: str
     cookie: str
-    has_started: bool = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = None if scope["type"] == "lifespan" else self._answer(HTTPConnection(scope))
-        await (answer or self.app)(scope, receive, send)
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        await (answer or self.app)(scope, receive, with_headers)
 
     def _answer(self, request: HTTPConnection) -> Response | None:
         """Return a refusal or a redirect, or None for a request that may pass."""
-        if not self.has_started and request.scope["path"] == STARTUP_PATH:
-            self.has_started = True
-            return None
         # To SameSite, a page on another port of this computer is the same site.
         if request.headers.get("origin") not in (None, f"http://{request.headers['host']}"):
             return PlainTextResponse("Other pages may not call this one.", HTTPStatus.FORBIDDEN)

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 import logging
 import re
-from collections.abc import Callable
-from html import escape
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import gradio as gr
-
+from medmatch.corrections import checks
 from medmatch.errors import InputError
 
 CONTROLS = {
@@ -36,28 +34,27 @@ def in_the_pages_words(message: str, folder: Path) -> str:
     return SENTENCE_WITH_FLAG.sub("", CLAUSE_WITH_FLAG.sub("", message)).strip()
 
 
-class _Toasts(logging.Handler):
-    def __init__(self, folder: Path) -> None:
+class _Collector(logging.Handler):
+    def __init__(self) -> None:
         super().__init__(logging.WARNING)
-        self.folder = folder
+        self.thread = threading.get_ident()
+        self.messages: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        gr.Warning(escape(in_the_pages_words(record.getMessage(), self.folder)))
+        if record.thread == self.thread and record.name != checks.__name__:  # the page lists those rows
+            self.messages.append(record.getMessage())
 
 
-def explained(action: Callable[..., Any], folder: Path) -> Callable[..., Any]:
-    """Return the action, with its refusals and warnings shown on the page."""
-
-    @functools.wraps(action)
-    def run(*values: Any, **named: Any) -> Any:
-        logger, toasts = logging.getLogger("medmatch"), _Toasts(folder)
-        logger.addHandler(toasts)
-        try:
-            return action(*values, **named)
-        except InputError as error:
-            message = escape(in_the_pages_words(str(error), folder))
-            raise gr.Error(message, duration=20, print_exception=False) from error
-        finally:
-            logger.removeHandler(toasts)
-
-    return run
+@contextmanager
+def explained(folder: Path) -> Iterator[list[str]]:
+    """Reword the block's refusals. Yield a list that has this thread's warnings once the block has ended."""
+    logger, collector = logging.getLogger("medmatch"), _Collector()
+    warnings: list[str] = []
+    logger.addHandler(collector)
+    try:
+        yield warnings
+    except InputError as error:
+        raise InputError(in_the_pages_words(str(error), folder)) from error
+    finally:
+        logger.removeHandler(collector)
+        warnings += dict.fromkeys(in_the_pages_words(message, folder) for message in collector.messages)

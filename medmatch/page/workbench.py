@@ -1,127 +1,101 @@
-"""The terminology, models and corrections that the page works with. They outlast a reload."""
+"""All that the page works with, shared by its tabs: the terminology in use, the models, the uploads."""
 
 from __future__ import annotations
 
 import logging
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterable
+import threading
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from medmatch.corrections import Correction, Corrections
-from medmatch.corrections.sheet import FIELDS
-from medmatch.corrections.wordings import words_of
-from medmatch.detection.detector import Detector
-from medmatch.files.writing import write_records
-from medmatch.jobs.shapes.findings import Findings
+from medmatch.errors import InputError
+from medmatch.files.records import Record
 from medmatch.jobs.toolbox import Toolbox
-from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
-from medmatch.terminology import Terminology
+from medmatch.page import choices
+from medmatch.page.choices import Choice
+from medmatch.page.desk import Desk
+from medmatch.page.ledger import Ledger
+from medmatch.page.spreadsheet import Spreadsheet
 
 logger = logging.getLogger(__name__)
 
-BUILT_IN = {"HPO": "hpo", "Clinical": "clinical", "ICD-10-CM": "icd10cm"}
+MOST_SPREADSHEETS = 4  # whose results stay in memory, one for each of a few tabs
 
 
 class Workbench:
     """
     Args:
-        folder: A private one, for uploads and coded files.
-
-    Attributes:
-        name: What the page calls the terminology that is in use. Each has corrections of its own.
-        choices: The terminologies that it can go back to, by those names.
+        uploads: A private folder for uploads and coded files, which goes when the page stops.
+        kept_in: The folder of corrections, which stays.
     """
 
-    def __init__(self, toolbox: Toolbox, folder: Path) -> None:
-        self.toolbox = toolbox
-        self.folder = folder
-        self.detector: Detector = toolbox.new_detector()
-        self.name = _name_of(toolbox)
-        self.choices: dict[str, Any] = BUILT_IN | {self.name: toolbox.terms}
-        self._linker: Linker | None = None
-        self._corrections: dict[str, list[Correction]] = defaultdict(list)
-        self._corrections[self.name] = list(toolbox.reading.get("corrections", ()))
+    def __init__(self, toolbox: Toolbox, uploads: Path, kept_in: Path) -> None:
+        self.uploads = uploads
+        self.spreadsheets: dict[str, Spreadsheet] = {}
+        self._toolbox = replace(toolbox, reading={**toolbox.reading, "corrections": ()})
+        self._kept_in = kept_in
+        self._choosing = threading.Lock()
+        self._first = first = Choice.of_flags(toolbox)
+        self.choices = {one.key: one for one in [*choices.built_in(), first, *choices.kept_lists(kept_in)]}
+        self._ledgers = {first.key: Ledger(kept_in / f"{first.key}.jsonl")}
+        self.desk = Desk(first.name, self._toolbox, self._ledgers[first.key])
+        self.desk.ledger.give(self.desk.checked(toolbox.reading.get("corrections", ())))
 
-    def use(self, name: str, terms: Any) -> None:
-        """Change the terminology. If that fails, nothing changes."""
-        toolbox = replace(
-            self.toolbox, terms=terms, reading={**self.toolbox.reading, "corrections": (), "roll_up": ()}
-        )
-        detector = toolbox.new_detector()
-        rows = [row for row in self._corrections[name] if _is_about(row, detector.terminology)]
-        if dropped := len(self._corrections[name]) - len(rows):
-            logger.warning("Corrections are dropped, as their terms are no longer in the list: %d.", dropped)
-        self.detector = detector.with_corrections(rows)
-        self.toolbox = toolbox
-        self.name = name
-        self.choices[name] = terms
-        self._corrections[name] = rows
-        self._linker = None
+    def use(self, choice: Choice) -> None:
+        """Change the terminology, for every tab. If that fails, nothing changes."""
+        toolbox = self._toolbox
+        if choice is not self._first:  # `--roll-up` names the first one's terms
+            toolbox = replace(toolbox, terms=choice.terms, reading={**toolbox.reading, "roll_up": ()})
+        with self._choosing:
+            ledger = self._ledgers.get(choice.key) or Ledger(self._kept_in / f"{choice.key}.jsonl")
+            desk = Desk(choice.name, toolbox, ledger)
+            if choice.family == choices.PASTED:
+                choices.keep_list(choice, self._kept_in)
+            if choice.family and not ledger.path.exists() and (rows := choices.inherited(choice, desk)):
+                desk.change(f"Copied {len(rows):,} from the earlier list", lambda _: rows)
+                logger.warning("Corrections copied from the earlier list, for the same terms: %d.", len(rows))
+            self._ledgers[choice.key] = ledger
+            self.choices = self.choices | {choice.key: choice}
+            self.desk = desk
 
-    @property
-    def linker(self) -> Linker:
-        if self._linker is None:
-            reading = {**self.toolbox.reading, "corrections": ()}
-            self._linker = replace(self.toolbox, reading=reading).new_linker(self.detector)
-        known = self._linker.terminology  # a trained linker may have another
-        rows = [row for row in self.corrections if _is_about(row, known)]
-        return self._linker.with_corrections(rows)
+    def desk_for(self, key: str) -> Desk:
+        """Refuse a tab that still shows another terminology, whose ids would mean something else."""
+        desk = self.desk
+        if key != desk.key:
+            raise InputError(f"Nothing was done, since another tab changed the terminology to {desk.name}.")
+        return desk
 
     @cached_property
     def matcher(self) -> Matcher:
-        return self.toolbox.new_matcher()
-
-    @property
-    def corrections(self) -> list[Correction]:
-        return self._corrections[self.name]
-
-    def set_corrections(self, rows: Iterable[Correction]) -> None:
-        """If they conflict, or name a term that is in neither terminology, nothing changes."""
-        rows = list(dict.fromkeys(rows))
-        linked = self._linker.terminology if self._linker else self.detector.terminology
-        for_linker = [
-            row for row in rows if _is_about(row, linked) and not _is_about(row, self.detector.terminology)
-        ]
-        Corrections(for_linker, linked)
-        self.detector = self.detector.with_corrections([row for row in rows if row not in for_linker])
-        self._corrections[self.name] = rows
-
-    def correct(self, new: Correction) -> None:
-        """Add a correction, which replaces whatever was said of the same words and term in its sentence."""
-        terms = {new.id, new.correct_id} - {""}
-        kept = []
-        for row in self.corrections:
-            is_same_place = (words_of(row.evidence), row.sentence) == (words_of(new.evidence), new.sentence)
-            if not is_same_place or terms.isdisjoint((row.id, row.correct_id)):
-                kept.append(row)
-                continue
-            if new.correct_id or new.verdict == "right":
-                new = replace(new, correct_status=new.correct_status or row.correct_status)
-            if row.id and row.id not in terms:  # its first term is still wrong
-                kept.append(replace(row, verdict="wrong", correct_id="", correct_status=""))
-        self.set_corrections([*kept, new])
+        return self._toolbox.new_matcher()
 
     def new_file(self, name: str) -> Path:
-        return Path(tempfile.mkdtemp(dir=self.folder), name)
+        return Path(tempfile.mkdtemp(dir=self.uploads), name)
 
-    def corrections_sheet(self) -> Path:
-        path = self.new_file("corrections.xlsx")
-        records = [{name: getattr(row, name) for name in FIELDS} for row in self.corrections]
-        write_records(path, lambda: records, FIELDS, look=Findings.look)
-        return path
+    def add(self, spreadsheet: Spreadsheet) -> None:
+        newest = [*self.spreadsheets.values(), spreadsheet][-MOST_SPREADSHEETS:]
+        self.spreadsheets = {one.key: one for one in newest}
 
+    def spreadsheet(self, key: str) -> Spreadsheet:
+        if key not in self.spreadsheets:
+            raise InputError("That file is no longer open. Choose it again.")
+        return self.spreadsheets[key]
 
-def _is_about(row: Correction, terminology: Terminology) -> bool:
-    return all(label in terminology for label in (row.id, row.correct_id) if label)
-
-
-def _name_of(toolbox: Toolbox) -> str:
-    if toolbox.terms is None:
-        return "The model's own" if toolbox.model else "HPO"
-    names = {given: name for name, given in BUILT_IN.items()}
-    return names.get(toolbox.terms.name.lower(), Path(toolbox.terms.name).name)
+    def state(self) -> Record:
+        """Return what every tab shows. Each asks for it often, and reads its text again when it differs."""
+        desk, toolbox = self.desk, self._toolbox
+        desk.ledger.refresh()
+        return {
+            "terminology": desk.key,
+            "name": desk.name,
+            "version": desk.terminology.version,
+            "terms": len(desk.terminology),
+            "choices": [{"key": one.key, "name": one.name} for one in self.choices.values()],
+            "models": [Path(name).name for name in (toolbox.model, toolbox.linker, toolbox.matcher) if name],
+            "file": str(desk.ledger.path),
+            "revision": desk.ledger.revision,
+            "corrections": len(desk.ledger.rows),
+            "spreadsheet": next(reversed(self.spreadsheets), None),
+        }

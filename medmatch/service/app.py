@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from fastapi import Depends, FastAPI, HTTPException, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi import Depends, FastAPI, HTTPException, Response
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel, Field
@@ -20,9 +18,8 @@ from medmatch.jobs.protocol import Job, record_of
 from medmatch.service.batching import Batcher
 from medmatch.service.gate import Gate
 from medmatch.service.limits import Limits
+from medmatch.service.refusals import refuse_bad_input
 from medmatch.service.responses import RESPONSES, Turn, name_attributes
-
-MOST_FAULTS_NAMED = 3  # a body of a thousand bad texts gets a short answer
 
 
 class Texts(BaseModel):
@@ -54,8 +51,7 @@ def make_app(
     app = FastAPIOffline(title="medmatch", version=__version__, redoc_url=None)
     app.add_middleware(Gate, limits=limits, token=token)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
-    for error in (RequestValidationError, InputError, 400):
-        app.add_exception_handler(error, _unprocessable)
+    refuse_bad_input(app)
     thread = ThreadPoolExecutor(1)
     batchers = {name: Batcher(job, thread) for name, job in jobs.items()}
 
@@ -99,12 +95,3 @@ def make_app(
             app.post(f"/{route.__name__}", response_model=model, dependencies=shown_token)(route)
     name_attributes(app.openapi())
     return app
-
-
-async def _unprocessable(request: Request, error: Exception) -> Response:
-    """FastAPI's own answer would quote the input."""
-    detail = str(error) if isinstance(error, InputError) else "The body is not JSON in UTF-8."
-    if isinstance(error, RequestValidationError):
-        faults = error.errors()[:MOST_FAULTS_NAMED]
-        detail = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults)
-    return JSONResponse({"detail": detail}, 422)

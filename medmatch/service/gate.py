@@ -19,6 +19,12 @@ from medmatch.service.limits import Limits
 logger = logging.getLogger(__name__)
 
 SECONDS_TO_SEND = 30  # a slow client holds one of the places of those that wait
+FAILED = "medmatch failed. Its log says where."
+
+
+def log_failure(error: Exception) -> None:
+    """An error's message may quote a text, so only its kind and its lines are logged."""
+    logger.error("%s%s", "".join(traceback.format_tb(error.__traceback__)), type(error).__name__)
 
 
 @dataclass
@@ -40,9 +46,9 @@ class Gate:
         except HTTPException as refusal:
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
             await response(scope, receive, send)
-        except Exception as error:  # its message may quote a text, so only its kind and its lines are logged
-            logger.error("%s%s", "".join(traceback.format_tb(error.__traceback__)), type(error).__name__)
-            await JSONResponse({"detail": "medmatch failed. Its log says where."}, 500)(scope, receive, send)
+        except Exception as error:
+            log_failure(error)
+            await JSONResponse({"detail": FAILED}, 500)(scope, receive, send)
         finally:
             self.waiting -= 1
 

@@ -5,16 +5,14 @@ from __future__ import annotations
 import ipaddress
 import logging
 import signal
-import socket
 from collections.abc import Callable, Mapping
 from typing import Any
-
-import uvicorn
 
 from medmatch.errors import InputError
 from medmatch.jobs.protocol import Job
 from medmatch.service.app import make_app
 from medmatch.service.limits import Limits
+from medmatch.service.listening import bound, quiet_server
 
 logger = logging.getLogger(__name__)
 
@@ -41,29 +39,14 @@ def serve(
             f"Other machines could reach {host or 'that address'}, so it needs a token. Set {TOKEN}."
         )
     in_a_url = f"[{host}]" if ":" in host else host
-    with _bound(host, port) as listener:
+    with bound(host, port, "--host or --port") as listener:
         # With no token, a web page could reach the service by pointing a name of its own at loopback.
         app = make_app(load(), limits, token, hosts=["*"] if token else ["localhost", "127.0.0.1", in_a_url])
         listener.listen()
         logger.info(
             "Serving on http://%s:%d. The OpenAPI page is /docs.", in_a_url, listener.getsockname()[1]
         )
-        server = uvicorn.Server(
-            uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
-        )
+        server = quiet_server(app)
         # uvicorn raises the signal again once its requests are done
         signal.signal(signal.SIGTERM, server.handle_exit)
         server.run([listener])
-
-
-def _bound(host: str, port: int) -> socket.socket:
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        listener.bind((host, port))
-    except (OSError, OverflowError) as error:
-        listener.close()
-        raise InputError(
-            f"Cannot listen on {host}, port {port} ({error}). Change --host or --port."
-        ) from error
-    return listener

@@ -12,7 +12,7 @@ from medmatch import InputError, findings_frame
 from tests.conftest import run
 
 OF_EXTRAS = """
-    datasets evaluate faiss fastapi fastapi_offline gradio ijson matplotlib onnx onnxruntime openpyxl pandas
+    datasets evaluate faiss fastapi fastapi_offline ijson matplotlib onnx onnxruntime openpyxl pandas
     pyarrow pyspark spacy uvicorn xlsxwriter
     """.split()
 USER = """

@@ -20,12 +20,13 @@ def mentions_of(coded: Coded) -> list[Record]:
     """
     if "terms" not in coded.result:
         links = coded.result.get("links") or [coded.result]
-        return [mention for link in links for mention in _linked(str(coded.text), link)]
+        return [mention for link in links for mention in parts_of(str(coded.text), link)]
     mentions = [finding | UNSET | one for finding in coded.result["terms"] for one in finding["mentions"]]
     return sorted(mentions, key=lambda mention: (mention["turn"] or 0, mention["start"], mention["id"]))
 
 
-def _linked(phrase: str, link: Record) -> Iterator[Record]:
+def parts_of(phrase: str, link: Record) -> Iterator[Record]:
+    """Yield each part of a link, or the whole as its only part, with its place in the phrase."""
     for part in link.get("parts") or [link | {"text": phrase.strip()}]:
         start = phrase.find(part["text"])  # a part that shares words with another stands nowhere whole
         place = {"start": start, "end": start + len(part["text"])} if start >= 0 else {}

@@ -157,7 +157,7 @@ def test_a_token_guards_the_jobs(encoder):
 
 def test_another_address_than_loopback_needs_a_token(cli, monkeypatch):
     monkeypatch.delenv("MEDMATCH_TOKEN", raising=False)
-    monkeypatch.setattr("medmatch.service.server._bound", None)  # so that nothing could be opened
+    monkeypatch.setattr("medmatch.service.server.bound", None)  # so that nothing could be opened
     assert cli("serve", "--host", "0.0.0.0").refusal("MEDMATCH_TOKEN")
 
 

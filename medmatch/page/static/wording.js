@@ -1,0 +1,57 @@
+// How the page words medmatch's answers.
+
+const SUBJECTS = { patient: "patient", family: "a relative", other: "someone else" };
+const TIMES = { current: "now", past: "in the past", hypothetical: "hypothetical" };
+
+export const score = (value) => value.toFixed(2);
+
+export const subjectOf = (entry) => SUBJECTS[entry.subject] ?? entry.subject;
+
+export const timeOf = (entry) => (entry.ended ? "over" : (TIMES[entry.time] ?? entry.time));
+
+/** What is unusual about whose it is and when. */
+export function remarksOf(entry) {
+  const isNow = entry.time === "current" && !entry.ended;
+  return [entry.subject !== "patient" && subjectOf(entry), !isNow && timeOf(entry)].filter(Boolean);
+}
+
+export function whyUncoded(card, threshold) {
+  const best = card.candidates[0];
+  const asserts = "A billable code would say that the patient has it.";
+  return {
+    denied: `The phrase denies it. ${asserts}`,
+    doubted: `The phrase doubts it. ${asserts}`,
+    "another's": `It is not the patient’s. ${asserts}`,
+    rejected: "A correction says that its best term is wrong, and no other is strong enough.",
+    weak: best && `Too weak: the best term scores ${score(best.score)}, and ${score(threshold)} is needed.`,
+    unknown: "No term of this terminology is like it.",
+  }[card.reason];
+}
+
+export function whyNothing(cards, threshold) {
+  const weak = cards.find((card) => card.kind === "weak");
+  if (cards.some((card) => card.kind === "removed")) return "Your corrections removed what was found.";
+  if (!weak) return "No words here are like a term of this terminology.";
+  return `The nearest term, ${weak.term}, is too weak: it scores ${score(weak.score)}, and ${score(threshold)} is needed.`;
+}
+
+/** "2 present, 1 denied" */
+export function tally(cards) {
+  const kindOf = (card) => {
+    if (card.status !== "present") return { absent: "denied", uncertain: "doubted" }[card.status];
+    return card.subject === "patient" ? "present" : "not the patient’s";
+  };
+  return ["present", "denied", "doubted", "not the patient’s"]
+    .map((kind) => [cards.filter((card) => kindOf(card) === kind).length, kind])
+    .filter(([count]) => count)
+    .map((pair) => pair.join(" "))
+    .join(", ");
+}
+
+/** What a reviewer said in a correction, for the card that shows it. */
+export function deedOf(row) {
+  const status = row.correct_status;
+  if (row.correct_id) return row.id ? `You changed this from ${row.term}` : "You added this";
+  if (status) return `You made this ${status}`;
+  return `You marked this ${row.verdict}`;
+}

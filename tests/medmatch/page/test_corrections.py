@@ -1,0 +1,144 @@
+import errno
+import stat
+from pathlib import Path
+
+import pytest
+
+from medmatch import Detector, InputError
+from tests.medmatch.page.conftest import Tab
+
+TEXT = "A fever, a cough, and the collywobbles."
+
+
+def test_corrections_are_private_and_outlast_the_process(start, terms):
+    tab = start()
+    tab.judge(TEXT, "fever", "S1")
+    tab.judge(TEXT, "cough", "S2", "S2", status="absent")
+    tab.judge(TEXT, "collywobbles", means="S3", status="uncertain")
+    expected = {"cough": "absent", "nausea": "uncertain"}
+    file = Path(tab.state["file"])
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (file, file.parent)] == [0o600, 0o700]
+    assert tab.found(TEXT) == start().found(TEXT) == expected
+    assert {one["term"]: one["status"] for one in Detector(terms=terms, corrections=file)(TEXT)} == expected
+
+
+def test_the_last_verdict_on_a_finding_stands(tab):
+    fields = ("id", "verdict", "correct_id", "correct_status")
+    for verdict, expected in (
+        ({"id": "S2"}, ("S2", "wrong", "", "")),
+        ({"id": "S2", "means": "S2", "status": "absent"}, ("S2", "right", "", "absent")),
+        ({"id": "S2", "means": "S2"}, ("S2", "right", "", "absent")),
+        ({"id": "S2", "means": "S4"}, ("S2", "wrong", "S4", "absent")),
+        ({"id": "S4", "means": "S5"}, ("S2", "wrong", "S5", "absent")),
+        ({"id": "S5", "means": "S2", "status": "present"}, ("S2", "right", "", "present")),
+    ):
+        tab.judge(TEXT, "cough", **verdict)
+        assert tab.rows(*fields) == [expected]
+    tab.judge(TEXT, "collywobbles", means="S3")
+    tab.judge(TEXT, "collywobbles", "S3")
+    assert tab.rows("evidence") == [("cough",)]
+
+
+def test_two_tabs_each_act_on_what_they_saw(tab):
+    other = Tab(tab.client)
+    first = tab.judge(TEXT, "fever", "S1")
+    seen = [key for (key,) in other.rows("key")]
+    other.judge(TEXT, "cough", "S2")
+    assert tab.rows("term") == [("fever",), ("cough",)]
+    tab("corrections/undo", change=first["change"])
+    assert "removed already" in other.refusal("corrections/remove", keys=seen)
+    assert "undone already" in other.refusal("corrections/undo", change=first["change"])
+    assert tab.rows("term") == [("cough",)]
+
+    tab("terms/paste", text="S1\trash\nS2\titch")
+    verdict = {"task": "detect", "text": TEXT, "mentions": [{"text": "fever"}], "id": "S1", "means": ""}
+    assert "another tab" in other.refusal("corrections/judge", **verdict)
+    assert other.look()["corrections"] == 0
+
+
+def test_undo_restores_what_was_replaced_or_removed_but_spares_a_later_verdict(tab):
+    wrong = tab.judge(TEXT, "fever", "S1")
+    right = tab.judge(TEXT, "fever", "S1", "S1")
+    assert "changed again" in tab.refusal("corrections/undo", change=wrong["change"])
+    tab("corrections/undo", change=right["change"])
+    removal = tab("corrections/remove", keys=[key for (key,) in tab.rows("key")])
+    assert "fever" in tab.found(TEXT)
+    tab("corrections/undo", change=removal["change"])
+    assert tab.rows("verdict") == [("wrong",)] and "fever" not in tab.found(TEXT)
+
+
+def test_two_processes_lose_nothing_of_each_other(start):
+    one, other = start(), start()
+    one.judge(TEXT, "fever", "S1")
+    other.judge(TEXT, "cough", "S2")
+    assert one.look()["corrections"] == 2
+
+
+def test_a_verdict_that_cannot_be_saved_is_not_applied(tab, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    tab.judge(TEXT, "cough", "S2")
+    before = Path(tab.state["file"]).read_bytes()
+    monkeypatch.setattr("os.fsync", full)
+    verdict = {"task": "detect", "text": TEXT, "mentions": [{"text": "fever"}], "id": "S1", "means": ""}
+    assert "Nothing was saved" in tab.refusal("corrections/judge", **verdict)
+    assert "fever" in tab.found(TEXT) and Path(tab.state["file"]).read_bytes() == before
+
+
+def test_a_damaged_file_is_named_and_left_alone(start):
+    tab = start()
+    tab.judge(TEXT, "cough", "S2")
+    file = Path(tab.state["file"])
+    file.write_text(damaged := file.read_text() + '{"evidence": ')
+    with pytest.raises(InputError, match=file.name):
+        start()
+    assert file.read_text() == damaged
+
+
+@pytest.mark.parametrize(
+    ("words", "means", "advice"),
+    [
+        ({"text": "!"}, "S3", "Punctuation"),
+        ({"text": "wheeze"}, "S3", "not in the text"),
+        ({"text": "fever", "start": 3}, "S3", "not in the text"),
+        ({"text": "fever"}, "S9", "no such term"),
+        ({"text": "fever"}, "", "Choose the term"),
+    ],
+)
+def test_a_senseless_addition_is_refused(tab, words, means, advice):
+    assert advice in tab.refusal("corrections/judge", task="detect", text=TEXT, mentions=[words], means=means)
+    assert tab.rows() == []
+
+
+def test_rows_with_no_effect_say_why_and_are_kept(start, terms):
+    tab = start()
+    assert "part of a word" in tab.judge(TEXT, "colly", means="S3")["ineffective"][0]
+    tab.judge(TEXT, "cough", "S2")
+    terms.write_text(terms.read_text().replace("S2,cough,\n", ""))
+    tab = start()
+    tab.judge(TEXT, "fever", "S1")
+    part, gone, fine = (reason for (reason,) in tab.rows("ineffective"))
+    assert "part of a word" in part and "not in this terminology" in gone and fine is None
+
+
+def test_a_sheet_goes_out_and_in(tab, tmp_path):
+    tab.judge(TEXT, "cough", "S2", "S4")
+    sheet = tab.post("corrections/download").content
+    tab.judge(TEXT, "cough", "S4", "S2")
+    assert tab.upload("corrections/upload", "back.xlsx", sheet).status_code == 200
+    assert tab.rows("term", "correct_term") == [("cough", "headache")]
+    refused = tab.upload("corrections/upload", "other.csv", "evidence,id,verdict\nitch,X9,wrong\n")
+    assert refused.json()["detail"].startswith("other.csv, ") and len(tab.rows()) == 1
+    assert not [path for path in (tmp_path / "uploads").rglob("*") if path.is_file()]
+
+
+def test_a_sheet_from_the_command_holds_for_its_run_under_the_pages_verdicts(start):
+    given = [
+        {"evidence": name, "id": name, "verdict": "wrong", "sentence": TEXT} for name in ("fever", "cough")
+    ]
+    tab = start(corrections=given)
+    assert tab.found(TEXT) == {}
+    tab.judge(TEXT, "fever", "S1", "S1")
+    assert start(corrections=given).found(TEXT) == {"fever": "present"}
+    assert start().rows("term") == [("fever",)]
