@@ -31,13 +31,18 @@ class Clusters:
 
     @classmethod
     def of(cls, vectors: np.ndarray) -> Clusters:
-        sample = vectors[np.random.default_rng(0).permutation(len(vectors))[:ROWS_SAMPLED]]
+        """Among many rows, the empty ones of verbatim terms lie after the last cluster, where none looks."""
+        is_left_out = ~vectors.any(1)
+        is_left_out &= len(vectors) - is_left_out.sum() > MOST_IN_ONE
+        order = np.random.default_rng(0).permutation(len(vectors))
+        sample = vectors[order[~is_left_out[order]][:ROWS_SAMPLED]]
         centres = sample[: 1 if len(vectors) <= MOST_IN_ONE else isqrt(len(vectors))]
         for _ in range(ROUNDS):
             sums = np.zeros_like(centres)
             np.add.at(sums, ExactNeighbours(centres).nearest(sample, 1)[:, 0], sample)
             centres = unit(sums)
         owners = ExactNeighbours(centres).nearest(vectors, 1)[:, 0]
+        owners = np.where(is_left_out, len(centres), owners)
         rows = owners.argsort(kind="stable")
         return cls(
             centres, vectors[rows], owners[rows].searchsorted(range(len(centres) + 1)), rows, rows.argsort()

@@ -26,7 +26,7 @@ from medmatch.proposing.words import Aligner
 from medmatch.retrieval.name_vectors import NAMES_PER_CHUNK
 from medmatch.vectors.table import TermVectors, unit
 
-BUILD = 5  # raised when the same terms and vectors would give other targets, so that none is stale
+BUILD = 6  # raised when the same terms and vectors would give other targets, so that none is stale
 
 
 class Cover(IntEnum):
