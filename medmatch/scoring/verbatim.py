@@ -12,7 +12,7 @@ from medmatch.proposing.proposal import Proposal
 from medmatch.proposing.verbatim import VerbatimFinder
 from medmatch.scoring.phrases import Scored
 from medmatch.terminology import Terminology
-from medmatch.terminology.clinical import EXAMINATION, is_diagnosis
+from medmatch.terminology.clinical import EXAMINATION, MEDICINE, is_diagnosis
 from medmatch.text.document import Document
 
 DESCRIBED = 0.7  # of a described disease's score. In notes and consultations, most that this drops were wrong
@@ -40,7 +40,9 @@ def outside(
                 return False  # the "high" of "WCC high, potassium 3.1" is another test's
             if mention.is_paraphrase:
                 return bool(cue(language, EXAMINATION, "beside").search(words))
-        return any(language.role(token.form) is Role.CONTENT for token in tokens)
+        padding = cue(language, MEDICINE, "padding")  # a dose says no more than its medicine
+        own = (token for token in tokens if not (mention.is_paraphrase and padding.fullmatch(token.form)))
+        return any(language.role(token.form) is Role.CONTENT for token in own)
 
     return list(filter(says_more, scored))
 
