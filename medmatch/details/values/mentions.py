@@ -9,7 +9,7 @@ from medmatch.details.kinds import Kinds
 from medmatch.details.model import Kind
 from medmatch.details.values.attributes import Outcome
 from medmatch.details.values.index import MentionIndex
-from medmatch.details.values.model import HIGH, LOW, NORMAL, POSITIVE, Flag, Measurement
+from medmatch.details.values.model import BLOOD, HIGH, LOW, NORMAL, POSITIVE, Flag, Measurement
 from medmatch.details.values.scales import resource
 from medmatch.details.values.terms import ResultTerms
 from medmatch.details.values.vocabulary import vocabulary
@@ -135,7 +135,7 @@ class Overlay:
     def _refutes(self, word: str | None, proposal: Proposal) -> bool:
         """Return whether a mention says otherwise than the result, or takes the test for a medicine."""
         is_within, term = _holds(self.whole, proposal.span), self.findings.get(word or "")
-        is_of_this_test = proposal.term in self.findings.values()
+        is_of_this_test = proposal.term in (*self.findings.values(), *self._findings_in_blood())
         if self.kinds(proposal.term) is Kind.MEDICINE:
             return is_within and self.measurement.stated is not None
         if self.analyte.is_finding:
@@ -148,6 +148,11 @@ class Overlay:
             return self.measurement.is_denied
         is_a_guess = proposal.is_paraphrase and term is not None
         return word is not None and (is_of_this_test or (is_within and (word == NORMAL or is_a_guess)))
+
+    def _findings_in_blood(self) -> list[int | None]:
+        """Return what a test of another specimen does not show: urine calcium is no hypercalcemia."""
+        analyte = self.analyte._replace(examination=self.analyte.in_blood, in_blood=None)
+        return [self.terms.finding(analyte, BLOOD, word) for word in (HIGH, LOW) if analyte.examination]
 
     def _says_nothing_else(self, proposal: Proposal) -> bool:
         """Return whether a mention has only this measurement's words, quantities, and the names of tests."""
