@@ -14,9 +14,9 @@ from medmatch.languages.tokens import tokenize
 
 LONGEST_TABLE = 60  # rows under one header, so that time stays linear
 LONGEST_ROW = 300  # characters. A longer line is a paragraph
-ROW = re.compile(
-    r"(?<![^\r\n])(?!(?:[ |:+-]{4,}|[^\S\n]+)\r?$)[^\r\n]+", re.MULTILINE
-)  # not a rule, and not blank
+# A line that is no rule, and not blank.
+ROW = re.compile(r"(?<![^\r\n])(?!(?:[ |:+-]{4,}|[^\S\n]+)\r?$)[^\r\n]+", re.MULTILINE)
+BORDER = re.compile(r"[|\t]|  ")
 # Bars, tabs or runs of spaces part the cells. Commas do if nothing else does.
 CELLS = {"|": r"(?<![^|])[^|]*", "\t": r"(?<![^\t])[^\t]*", "  ": r"\S+(?: \S+)*", "": r"[^,]+"}
 LONGEST_VALUE = 20  # characters, as in "not applicable"
@@ -39,6 +39,8 @@ class Tables:
 
     def status_at(self, offset: int) -> Verdict | None:
         """Return the status that the rest of its table gives to the words at this offset."""
+        if len(self.rows) == 1 and not BORDER.search(self.rows[0][0]):
+            return None
         number = bisect_right(self.rows, offset, key=re.Match.start) - 1
         separator, row = self._row(number)
         below = self._row(number + 1)[1] if row else []
