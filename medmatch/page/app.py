@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import mimetypes
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI
 from starlette.middleware import Middleware
@@ -18,12 +19,14 @@ from medmatch.service.limits import Limits
 from medmatch.service.refusals import refuse_bad_input
 
 STATIC = Path(__file__).with_name("static")
+# A variable in the environment could have FastAPI export the token's address and errors' messages.
+NO_TELEMETRY: Any = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 
 def make_app(bench: Workbench, token: str, port: int) -> FastAPI:
     """Every route of the API is a POST, which no browser caches and the service's gate guards."""
     gate = Middleware(Gate, limits=Limits(bytes=LARGEST_UPLOAD), token=None)
-    app = FastAPI(openapi_url=None, middleware=[*guards(token, port), gate])
+    app = FastAPI(openapi_url=None, middleware=[*guards(token, port), gate], telemetry=NO_TELEMETRY)
     app.state.bench = bench
     refuse_bad_input(app)
     for module in (texts, corrections, terms, spreadsheets):

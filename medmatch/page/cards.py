@@ -21,6 +21,7 @@ from medmatch.page.verdicts import verdict_on
 from medmatch.text.document import Quote
 
 MOST_WEAK = 5  # the best of the near misses. The rest are mostly noise
+NEAR = 22  # characters on either side of a mention, which tell it from its term's others
 OF_A_CARD = ("id", "term", "slot", "score", "status", "subject", "time", "ended", "roll_up", "candidates")
 OF_A_MENTION = ("text", "turn", "start", "end", "score", "status", "subject", "time", "ended", "section")
 
@@ -86,6 +87,7 @@ class Cards:
     def _mention(self, mention: Record, id: str, member: str) -> Record:
         shown = {name: mention.get(name) for name in OF_A_MENTION}
         shown["cue"] = _cue(mention["cue"]) if mention.get("cue") else None
+        shown["around"] = getattr(self._sentences.around(mention, NEAR), "parts", None)
         shown["attributes"] = [
             {"name": name, "value": attributes.shown(name, one), "text": one["text"]}
             for name, one in attributes.stated(mention).items()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import secrets
+import signal
 import tempfile
 from pathlib import Path
 
@@ -32,4 +33,7 @@ def serve(toolbox: Toolbox, port: int, kept_in: Path | None = None) -> None:
         listener.listen()
         logger.info("Corrections are kept in %s.", bench.desk.ledger.path)
         logger.info("Open http://127.0.0.1:%d/?token=%s in a browser. Ctrl-C stops it.", port, token)
-        quiet_server(app, PATIENCE).run([listener])
+        server = quiet_server(app, PATIENCE)
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, server.handle_exit)  # a closed terminal, which uvicorn does not heed
+        server.run([listener])

@@ -4,7 +4,8 @@ import { h } from "./dom.js";
 import { notify, whileBusy } from "./notices.js";
 
 const UNREACHABLE = "medmatch is not running. Start it again, and open the address that it prints.";
-const RESTARTED = "medmatch was started again. Open the new address that it printed, and this tab carries on.";
+const RESTARTED =
+  "medmatch was started again. Open the new address that it printed, and this tab carries on.";
 
 const warned = new Set(); // a warning about the corrections comes again with each change
 

@@ -12,7 +12,8 @@ let listed = { rows: [] };
 export function setUpCorrections() {
   byId("download-corrections").onclick = () =>
     download("corrections/download", { terminology: state.terminology }, "corrections.xlsx");
-  byId("upload-corrections").onclick = () => chooseFile((file) => record(upload("corrections/upload", file, state)));
+  byId("upload-corrections").onclick = () =>
+    chooseFile((file) => record(upload("corrections/upload", file, state)));
   byId("remove-all").onclick = confirmRemoval;
   byId("confirm-no").onclick = () => byId("confirm").close();
   byId("correction-filter").oninput = showRows;
@@ -29,7 +30,10 @@ async function load() {
   byId("kept-in").textContent = state.file;
   for (const id of ["download-corrections", "remove-all"]) byId(id).disabled = !rows.length;
   byId("correction-filter").hidden = !rows.length;
-  fill(byId("last-change"), last && [`Last change: ${last.label}`, button("Undo that", () => undo(last), ".quiet")]);
+  fill(
+    byId("last-change"),
+    last && [`Last change: ${last.label}`, button("Undo that", () => undo(last), ".quiet")],
+  );
   showRows();
 }
 
@@ -52,13 +56,22 @@ function showRows() {
     some.length > 0 && [
       h("h3", {}, title(some.length)),
       h("ul.corrections", {}, some.slice(0, MOST_SHOWN).map(rowElement)),
-      some.length > MOST_SHOWN && h("p.hint", {}, `These are the newest ${MOST_SHOWN}. Search for the others.`),
+      some.length > MOST_SHOWN &&
+        h("p.hint", {}, `These are the newest ${MOST_SHOWN}. Search for the others.`),
     ];
-  const none = listed.rows.length ? "No correction has those words." : "None yet. Mark a finding right or wrong, or upload a reviewed sheet.";
+  const none = listed.rows.length
+    ? "No correction has those words."
+    : "None yet. Mark a finding right or wrong, or upload a reviewed sheet.";
   fill(
     byId("corrections"),
-    group((count) => `${counted(count, "correction")} with no effect`, rows.filter((row) => row.ineffective)),
-    group((count) => `${counted(count, "correction")} in force`, rows.filter((row) => !row.ineffective)),
+    group(
+      (count) => `${counted(count, "correction")} with no effect`,
+      rows.filter((row) => row.ineffective),
+    ),
+    group(
+      (count) => `${counted(count, "correction")} in force`,
+      rows.filter((row) => !row.ineffective),
+    ),
     !rows.length && h("p.summary.nothing", {}, none),
   );
 }
@@ -83,6 +96,8 @@ function rowElement(row) {
     ),
     h("p.sentence", {}, inSentence(row.evidence, row.sentence)),
     row.ineffective && h("p.problem", {}, row.ineffective),
-    button("Remove", () => remove([row], terminology), ".quiet.danger", { "aria-label": `Remove “${row.evidence}”` }),
+    button("Remove", () => remove([row], terminology), ".quiet.danger", {
+      "aria-label": `Remove “${row.evidence}”`,
+    }),
   );
 }

@@ -54,7 +54,8 @@ export function onKeys(element, actions) {
   document.addEventListener("keydown", (event) => {
     const action = actions[event.key?.toLowerCase()];
     const isModified = event.ctrlKey || event.metaKey || event.altKey;
-    const isTyping = event.target.closest("input, textarea, select") || document.querySelector("dialog[open]");
+    const isTyping =
+      event.target.closest("input, textarea, select") || document.querySelector("dialog[open]");
     if (!action || isModified || isTyping || event.repeat || !isVisible(element)) return;
     event.preventDefault();
     action();

@@ -25,14 +25,18 @@ function showHeader() {
 
 addEventListener("unhandledrejection", (event) => {
   const isRefusal = event.reason instanceof Refusal;
-  notify(isRefusal ? event.reason.message : "The page failed. Reload it: your corrections are saved.", "error");
+  notify(
+    isRefusal ? event.reason.message : "The page failed. Reload it: your corrections are saved.",
+    "error",
+  );
   if (isRefusal) event.preventDefault(); // it may quote a text, and the console is a log too
 });
 addEventListener("hashchange", showTab);
 byId("undo").onclick = () => undo();
 onKeys(document.body, { u: () => undo() });
 onChange(showHeader);
-for (const setUp of [setUpDetect, setUpLink, setUpMatch, setUpSpreadsheet, setUpCorrections, setUpTerms]) setUp();
+for (const setUp of [setUpDetect, setUpLink, setUpMatch, setUpSpreadsheet, setUpCorrections, setUpTerms])
+  setUp();
 showTab();
 keepRefreshing();
 refresh();

@@ -2,7 +2,7 @@
 // medmatch counts characters as code points, so strings are spread into arrays before they are cut.
 
 import { h } from "./dom.js";
-import { remarksOf } from "./wording.js";
+import { isAllergy, remarksOf, statusOf } from "./wording.js";
 
 const WORD = /[\p{L}\p{N}]/u;
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]/u;
@@ -42,13 +42,16 @@ function piece(text, end, covering, onPick) {
   if (!mentions.length) return content;
   const found = mentions.filter((one) => one.card.kind === "found");
   const main = found.at(-1) ?? mentions.find((one) => one.card.kind === "removed") ?? mentions[0];
-  const remarks = found.filter((one) => one.end === end).flatMap(remarksOf);
+  const remarks =
+    main.end === end && found.length
+      ? [isAllergy(main) && "allergy", ...remarksOf(main)].filter(Boolean)
+      : [];
   const attributes = {
-    title: found.map((one) => `${one.card.term}: ${one.status}`).join("\n") || null,
-    "data-remarks": [...new Set(remarks)].join(", ") || null,
+    title: found.map((one) => `${one.card.term}: ${statusOf(one)}`).join("\n") || null,
+    "data-remarks": remarks.join(", ") || null,
     onclick: () => getSelection().isCollapsed && onPick(main.card.key),
   };
-  const mark = h(`mark.${found.length ? main.status : main.card.kind}`, attributes, content);
+  const mark = h(`mark.${found.length ? statusOf(main) : main.card.kind}`, attributes, content);
   mark.keys = mentions.map((one) => one.card.key);
   return mark;
 }

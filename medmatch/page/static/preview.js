@@ -12,7 +12,12 @@ export function countsChart(counts) {
     const label = [count.term ?? "no code", ...notes.filter(Boolean)].join(", ");
     return h("tr", {}, h("th", { scope: "row" }, label), h("td", {}, bar, count.texts.toLocaleString("en")));
   };
-  return h("table.bars", {}, h("caption", {}, "The commonest, by their rows"), h("tbody", {}, counts.map(line)));
+  return h(
+    "table.bars",
+    {},
+    h("caption", {}, "The commonest, by their rows"),
+    h("tbody", {}, counts.map(line)),
+  );
 }
 
 export function firstRows(records) {
@@ -27,10 +32,24 @@ export function firstRows(records) {
       {},
       h("td.hint", {}, String(record.row)),
       h("td", {}, record.evidence ? inSentence(record.evidence, record.sentence) : record.sentence),
-      h("td", {}, record.id ? answer(record) : h("span.hint", {}, record.evidence ? "no code" : "nothing found")),
+      h(
+        "td",
+        {},
+        record.id ? answer(record) : h("span.hint", {}, record.evidence ? "no code" : "nothing found"),
+      ),
     );
-  const head = h("tr", {}, ["Row", "Sentence", "Finding"].map((name) => h("th", { scope: "col" }, name)));
-  return h("table.rows", {}, h("caption", {}, "The first rows"), h("thead", {}, head), h("tbody", {}, records.map(line)));
+  const head = h(
+    "tr",
+    {},
+    ["Row", "Sentence", "Finding"].map((name) => h("th", { scope: "col" }, name)),
+  );
+  return h(
+    "table.rows",
+    {},
+    h("caption", {}, "The first rows"),
+    h("thead", {}, head),
+    h("tbody", {}, records.map(line)),
+  );
 }
 
 /** A sentence with its evidence in bold. */

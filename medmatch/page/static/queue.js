@@ -29,7 +29,8 @@ async function go(place) {
   if (place >= items.length) return finish();
   const { text, context, row, ...wanted } = items[place];
   queue.place = place;
-  byId("queue-place").textContent = `${place + 1} of ${items.length} · row ${row.toLocaleString("en")} of the file`;
+  byId("queue-place").textContent =
+    `${place + 1} of ${items.length} · row ${row.toLocaleString("en")} of the file`;
   byId("queue-progress").value = place / items.length;
   byId("queue-back").disabled = place === 0;
   await review.show({ task, text, context }, wanted);

@@ -28,13 +28,20 @@ export class Search {
     this.done = this.named.then(async (named) => {
       if (!query.trim()) return;
       const others = (await find(true)).filter((term) => !named.some((one) => isSameTerm(one, term)));
-      if (number === this.asked) this.show([...named, ...others.map((term) => ({ ...term, note: "by meaning" }))], true);
+      if (number === this.asked)
+        this.show([...named, ...others.map((term) => ({ ...term, note: "by meaning" }))], true);
     });
   }
 }
 
 export function termContent(term) {
-  const notes = [term.id !== term.term && term.id, term.slot, term.member, term.is_heading && "a heading", term.note];
+  const notes = [
+    term.id !== term.term && term.id,
+    term.slot,
+    term.member,
+    term.is_heading && "a heading",
+    term.note,
+  ];
   const about = term.synonyms?.join(" · ") || term.description;
   return [
     h("span.name", {}, term.term),

@@ -48,7 +48,13 @@ function showFile(layout) {
   const options = (names, chosen) => names.map((name) => new Option(name, name, false, name === chosen));
   fill(byId("file-name"), h("b", {}, file.name));
   fill(byId("sheet"), options(file.sheets, file.sheet));
-  fill(byId("column"), options(file.columns.map((one) => one.name), file.column));
+  fill(
+    byId("column"),
+    options(
+      file.columns.map((one) => one.name),
+      file.column,
+    ),
+  );
   byId("sheet-field").hidden = file.sheets.length < 2;
   byId("layout").hidden = false;
   showExamples();
@@ -56,7 +62,10 @@ function showFile(layout) {
 
 function showExamples() {
   const examples = file.columns.find((one) => one.name === byId("column").value)?.examples ?? [];
-  fill(byId("examples"), (examples.length ? examples : ["Its first cells are empty."]).map((cell) => h("li", {}, cell)));
+  fill(
+    byId("examples"),
+    (examples.length ? examples : ["Its first cells are empty."]).map((cell) => h("li", {}, cell)),
+  );
 }
 
 function stop() {
@@ -96,7 +105,9 @@ async function follow(run) {
 
 function showProgress({ goal, share }) {
   const isWriting = share === 1 && goal === "findings";
-  byId("work-label").textContent = isWriting ? "Writing the sheet…" : `${LABELS[goal]}…${share ? ` ${Math.floor(100 * share)}%` : ""}`;
+  byId("work-label").textContent = isWriting
+    ? "Writing the sheet…"
+    : `${LABELS[goal]}…${share ? ` ${Math.floor(100 * share)}%` : ""}`;
   if (share) byId("work").value = share;
   else byId("work").removeAttribute("value");
   byId("working").hidden = false;
@@ -136,9 +147,15 @@ function showResult() {
     "div.row",
     {},
     button("Review the most doubtful", review, isOutdated ? "" : ".primary"),
-    button(isOutdated ? "Code again and download" : "Download the findings", save, isOutdated ? ".primary" : ""),
+    button(
+      isOutdated ? "Code again and download" : "Download the findings",
+      save,
+      isOutdated ? ".primary" : "",
+    ),
   );
-  const title = found ? `Findings in ${found.toLocaleString("en")} of ${counted(rows, "row")}` : `Nothing found in ${counted(rows, "row")}`;
+  const title = found
+    ? `Findings in ${found.toLocaleString("en")} of ${counted(rows, "row")}`
+    : `Nothing found in ${counted(rows, "row")}`;
   fill(
     byId("coded"),
     h("h2", {}, isOutdated ? "This result is outdated" : title),

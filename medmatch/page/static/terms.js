@@ -11,7 +11,9 @@ const search = new Search(showTerms, MOST_SHOWN);
 
 export function setUpTerms() {
   byId("upload-terms").onclick = () => chooseFile((file) => change(upload("terms/upload", file, state)));
-  onSubmit(byId("paste-form"), () => change(call("terms/paste", { text: byId("pasted").value }, "Reading the list")));
+  onSubmit(byId("paste-form"), () =>
+    change(call("terms/paste", { text: byId("pasted").value }, "Reading the list")),
+  );
   byId("term-query").oninput = find;
   addEventListener("hashchange", find);
   onChange((before) => before.terminology === state.terminology || showTerminology());
@@ -44,6 +46,9 @@ function find() {
 function showTerms(terms, isComplete) {
   const isCut = terms.length >= MOST_SHOWN && terms.length < state.terms;
   const note = terms.length ? (isCut ? "These are the first. Search for the others." : "") : "No term fits.";
-  fill(byId("terms"), terms.map((term) => h("li", {}, termContent(term))));
+  fill(
+    byId("terms"),
+    terms.map((term) => h("li", {}, termContent(term))),
+  );
   byId("terms-note").textContent = isComplete ? note : "Searching by meaning…";
 }

@@ -18,7 +18,10 @@ export function setUpDetect() {
     message.value = text;
     message.focus();
   };
-  const tools = [button("Edit the text", () => edit(), ".quiet.end"), button("New text", () => edit(""), ".quiet")];
+  const tools = [
+    button("Edit the text", () => edit(), ".quiet.end"),
+    button("New text", () => edit(""), ".quiet"),
+  ];
   const review = new Review(byId("detected"), tools);
   onSubmit(form, async () => {
     if (!message.value.trim()) return message.focus();
@@ -28,7 +31,12 @@ export function setUpDetect() {
   });
   message.oninput = () => review.clear();
   byId("example").onclick = () => (edit(EXAMPLE), form.requestSubmit());
-  onKeys(review.root, { j: () => review.step(1), k: () => review.step(-1), e: () => edit(), n: () => edit("") });
+  onKeys(review.root, {
+    j: () => review.step(1),
+    k: () => review.step(-1),
+    e: () => edit(),
+    n: () => edit(""),
+  });
 }
 
 export function setUpLink() {

@@ -1,13 +1,21 @@
 // How the page words medmatch's answers.
 
 const SUBJECTS = { patient: "patient", family: "a relative", other: "someone else" };
-const TIMES = { current: "now", past: "in the past", hypothetical: "hypothetical" };
+const TIMES = { current: "now", past: "past", hypothetical: "hypothetical" };
 
 export const score = (value) => value.toFixed(2);
 
 export const subjectOf = (entry) => SUBJECTS[entry.subject] ?? entry.subject;
 
 export const timeOf = (entry) => (entry.ended ? "over" : (TIMES[entry.time] ?? entry.time));
+
+/** A medicine that someone is allergic to is absent, as they do not take it. Struck out, it would mislead. */
+export function isAllergy(entry) {
+  const says = (mention) => mention.attributes?.some((one) => one.name === "use" && one.value === "allergy");
+  return entry.status === "absent" && (entry.mentions ?? [entry]).some(says);
+}
+
+export const statusOf = (entry) => (isAllergy(entry) ? "allergy" : entry.status);
 
 /** What is unusual about whose it is and when. */
 export function remarksOf(entry) {
@@ -38,13 +46,14 @@ export function whyNothing(cards, threshold) {
 /** "2 present, 1 denied" */
 export function tally(cards) {
   const kindOf = (card) => {
+    if (isAllergy(card)) return "allergy";
     if (card.status !== "present") return { absent: "denied", uncertain: "doubted" }[card.status];
     return card.subject === "patient" ? "present" : "not the patient’s";
   };
-  return ["present", "denied", "doubted", "not the patient’s"]
+  return ["present", "allergy", "denied", "doubted", "not the patient’s"]
     .map((kind) => [cards.filter((card) => kindOf(card) === kind).length, kind])
     .filter(([count]) => count)
-    .map((pair) => pair.join(" "))
+    .map((pair) => pair.join("\u00a0"))
     .join(", ");
 }
 

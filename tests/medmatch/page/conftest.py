@@ -74,9 +74,9 @@ def start(tmp_path, terms):
     from medmatch.page.app import make_app
     from medmatch.page.workbench import Workbench
 
-    def started(*files, corrections=()):
+    def started(*files, corrections=(), **flags):
         source = Terminologies.of(files) if len(files) > 1 else TerminologyFile(files[0] if files else terms)
-        toolbox = Toolbox(terms=source, reading={"corrections": read_corrections(corrections)})
+        toolbox = Toolbox(**{"terms": source} | flags, reading={"corrections": read_corrections(corrections)})
         (tmp_path / "uploads").mkdir(exist_ok=True)
         app = make_app(Workbench(toolbox, tmp_path / "uploads", tmp_path / "kept"), "secret", 7860)
         return Tab(TestClient(app, base_url="http://127.0.0.1:7860", cookies={"medmatch-7860": "secret"}))

@@ -219,6 +219,30 @@ def test_a_list_is_typed_line_by_line_and_another_tab_follows(new_tab):
     expect(other.locator("#in-use")).to_contain_text("ward.txt")
 
 
+def test_one_of_many_mentions_is_corrected_alone(new_tab):
+    page = new_tab()
+    detect(page, " ".join(f"I had a cough on {day}day." for day in ("Mon", "Tues", "Wednes", "Thurs", "Fri")))
+    card(page, "cough").get_by_text("1 more").click()
+    press(page.locator(".mentions li", has_text="Friday"), "Right: only “cough”")
+    expect(card(page, "cough")).to_contain_text("You reviewed 1 of 5")
+    expect(page.locator(".mentions li", has_text="Friday")).to_be_visible()
+
+
+def test_an_allergy_is_not_struck_out(new_tab, tmp_path):
+    (tmp_path / "drugs.csv").write_text("term,slot\ncodeine,Medicine\n")
+    page = new_tab()
+    go(page, "Terms")
+    upload(page, "Upload a file of terms…", tmp_path / "drugs.csv")
+    expect(page.locator("#in-use")).to_contain_text("drugs.csv")
+    go(page, "Detect")
+    detect(page, "She is allergic to codeine.")
+    expect(page.locator("#detected .text mark")).to_have_class(re.compile("allergy"))
+    expect(page.locator("#detected .summary")).to_contain_text("1 allergy")
+    go(page, "Terms")
+    press(page, "ward.txt")
+    expect(page.locator("#in-use")).to_contain_text("ward.txt")
+
+
 def test_a_spreadsheet_is_reviewed_from_the_keyboard_and_coded_again(new_tab, tmp_path):
     (tmp_path / "calls.csv").write_text(
         "bed,said\n01,my head is pounding\n02,I feel queasy\n03,so feverish\n"

@@ -1,6 +1,9 @@
 import pytest
 
+from tests.conftest import ROOT
+
 TEXT = "A fever and a cough."
+STORED = ROOT / "tests" / "stored"
 
 
 @pytest.mark.parametrize(
@@ -44,3 +47,10 @@ def test_a_bad_file_is_refused_in_the_pages_words_and_changes_nothing(tab):
     detail = tab.upload("terms/upload", "bad.csv", "code,label,kind\n1,gout,x\n").json()["detail"]
     assert "bad.csv" in detail and "--" not in detail and "/" not in detail
     assert tab.look() == before
+
+
+def test_a_trained_linkers_own_terms_are_searched_and_corrected_apart(start):
+    tab = start(linker=str(STORED / "v2" / "linker"), terms=None, model=str(STORED / "v3-bundle" / "bundle"))
+    last = tab("terms/search", query="", task="link")["terms"][-1]
+    assert not tab.judge("wibble", "wibble", means=last["id"], task="link")["ineffective"]
+    assert tab.found("wibble", "link") == {last["term"]: "present"}
