@@ -1,84 +1,128 @@
-"""Lays a reviewer's corrections over any scorer's mentions."""
+"""A detector's corrections: which rulings hold in a text, and the scorer that has learnt from the rows."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
-from medmatch.corrections.rules import BLOCK, CONFIRM, NAME, Corrections, Ruling
-from medmatch.proposing.proposal import Proposal
+from medmatch.corrections.checks import OWN_NAME, rejects_a_bare_name
+from medmatch.corrections.examples import Examples
+from medmatch.corrections.laying import OWN_SENTENCE, Placed, laid_over
+from medmatch.corrections.precedents import Precedents
+from medmatch.corrections.rescoring import Rescorer
+from medmatch.corrections.rules import Corrections
+from medmatch.corrections.rulings import NAME, Ruling, Scope, teaches
+from medmatch.corrections.sentences import is_own_sentence, sentences_around
+from medmatch.corrections.sheet import Correction
+from medmatch.corrections.usage import Usage, usages
+from medmatch.proposing.proposal import Proposal, Scorer
+from medmatch.results import STATUSES
 from medmatch.text.cleaning import Cleaned
 from medmatch.text.document import Document, Span
 from medmatch.text.surroundings import Surroundings
 
-Placed = tuple[Ruling, Span]
 
+class MentionCorrections(Corrections):
+    """No reviewed sentence is read until a text is, so making one is quick."""
 
-def corrected(document: Document, proposals: Sequence[Proposal], corrections: Corrections) -> list[Proposal]:
-    """Lay each ruling over the mentions of its own turn: first the names, and then the verdicts."""
-    placed = _placed(document.contents, corrections)
-    if any(isinstance(content, Cleaned) for content in document.contents):  # a sheet quotes the user's string
-        written = _placed(list(map(document.written, range(len(document.contents)))), corrections)
-        moved = [(ruling, document.located(span)) for ruling, span in written]
-        placed = list(dict.fromkeys(placed + [one for one in moved if document.words_at(one[1]).strip()]))
-    kept = []
-    for rulings, mentions in _neighbourhoods(placed, proposals):
-        for ruling, span in sorted(rulings, key=lambda pair: pair[0].effect != NAME):
-            mentions = (_with_name if ruling.effect == NAME else _with_verdict)(mentions, ruling, span)
-        kept += mentions
-    return kept
+    def __init__(self, rows: Sequence[Correction], precedents: Precedents) -> None:
+        super().__init__(rows, precedents.default.lexicon.terminology, precedents.closeness)
+        self.precedents = precedents
+        self._statuses: dict[int, list[Ruling]] = defaultdict(list)
+        for ruling in self.rulings:
+            if ruling.effect in STATUSES and ruling.scope is Scope.CUE:
+                self._statuses[ruling.term].append(ruling)
 
+    def _checked(self, row: Correction) -> tuple[Correction | None, str | None]:
+        return (None, OWN_NAME) if rejects_a_bare_name(row, self.terminology) else super()._checked(row)
 
-def _placed(contents: list[str], corrections: Corrections) -> list[Placed]:
-    surroundings, turns = Surroundings(contents), range(len(contents))
-    return [(one, Span(n, pieces)) for n in turns for one, pieces in corrections.within(surroundings, n)]
+    @cached_property
+    def scorer(self) -> Scorer | None:
+        """The detector's scorer with the rows as its examples, or None if they leave it as it is."""
+        scorer, default = self.precedents.scorer, self.precedents.default
+        taught = [ruling for ruling in self.rulings if teaches(ruling, self.terminology)]
+        if scorer is None or not taught:
+            return None
+        examples = [self.precedents.example(one.row, one.term, one.effect == NAME) for one in taught]
+        return Rescorer(scorer, default, Examples(examples, default.vectors, bool(self.terminology.system)))
 
+    def least_score(self, threshold: float) -> float:
+        """Return the score from which proposals are needed: a ruling may raise any usual finding to 1."""
+        return min(threshold, self.precedents.usual_threshold) if self.scorer else threshold
 
-def _neighbourhoods(
-    placed: list[Placed], proposals: Sequence[Proposal]
-) -> list[tuple[list[Placed], list[Proposal]]]:
-    """Group what overlaps, so that time stays linear in a text's length."""
-    items: list[tuple[Span, Placed | Proposal]] = [(item[1], item) for item in placed]
-    items += [(proposal.span, proposal) for proposal in proposals]
-    groups: list[tuple[list[Placed], list[Proposal]]] = []
-    reached = (-1, 0)
-    for span, item in sorted(items, key=lambda pair: (pair[0].turn, pair[0].start)):
-        if (span.turn, span.start) >= reached:
-            groups.append(([], []))
-        reached = max(reached, (span.turn, span.end))
-        if isinstance(item, Proposal):
-            groups[-1][1].append(item)
-        else:
-            groups[-1][0].append(item)
-    return groups
+    def __call__(self, document: Document, proposals: Sequence[Proposal], threshold: float) -> list[Proposal]:
+        """Return the corrected mentions, given the proposals from `least_score` up."""
+        mentions = laid_over(proposals, list(self._holding(document, proposals)))
+        if self.least_score(threshold) < threshold:
+            mentions = [mention for mention in mentions if mention.score >= threshold]
+        return self._with_statuses(document, mentions)
 
+    def _holding(self, document: Document, proposals: Sequence[Proposal]) -> Iterator[Placed]:
+        """Yield the rulings that hold where their wordings stand."""
+        usual = (one for one in proposals if one.score >= self.precedents.usual_threshold)
+        found = {(one.term, one.span.turn, piece) for one in usual for piece in one.span.pieces}
+        doubtful = []
+        for one in dict.fromkeys(self._wordings_in(document)):
+            scope = one.ruling.scope
+            if one.likeness == OWN_SENTENCE or scope is Scope.EVERYWHERE:
+                yield one
+            elif scope is Scope.FOUND:
+                places = {(one.ruling.term, one.span.turn, piece) for piece in one.span.pieces}
+                if places & found or self.scorer is None:
+                    yield one
+            elif scope is not Scope.SENTENCE:
+                doubtful.append(one)
+        used = self._usages(document, [one.span for one in doubtful])
+        for one in doubtful:
+            if likeness := self._likeness(one.ruling, used[one.span]):
+                yield one._replace(likeness=likeness)
 
-def _holds(outer: Span, inner: Span) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end
+    def _usages(self, document: Document, spans: list[Span]) -> dict[Span, Usage]:
+        spans = list(dict.fromkeys(spans))
+        return dict(zip(spans, usages(document, spans, self.precedents.default.vectors), strict=True))
 
+    def _wordings_in(self, document: Document) -> Iterator[Placed]:
+        """A sheet quotes the user's string, which cleaning may have changed."""
+        yield from self._placed(document.contents)
+        if any(isinstance(content, Cleaned) for content in document.contents):
+            for one in self._placed([document.written(turn) for turn in range(len(document.contents))]):
+                if document.words_at(span := document.located(one.span)).strip():
+                    yield one._replace(span=span)
 
-def _with_name(mentions: list[Proposal], ruling: Ruling, span: Span) -> list[Proposal]:
-    """Confirm the term's mention here, or add one. As with any name, the longer of two wins."""
+    def _placed(self, contents: list[str]) -> Iterator[Placed]:
+        surroundings = Surroundings(contents)
+        for turn, content in enumerate(contents):
+            for tokens, rulings in self.within(content):
+                span = Span(turn, tuple(token[:2] for token in tokens))
+                here = sentences_around(surroundings, span)
+                for ruling in rulings:
+                    is_own = is_own_sentence(ruling.row, *here)
+                    yield Placed(ruling, span, OWN_SENTENCE if is_own else 0.0)
 
-    def is_same(mention: Proposal) -> bool:
-        return mention.term == ruling.term and mention.span.overlaps(span)
+    def _likeness(self, ruling: Ruling, usage: Usage) -> float:
+        """Return how like a ruling's sentence another one is, or 0 if the ruling does not hold there."""
+        reviewed = self.precedents.usage(ruling.row)
+        if ruling.scope is Scope.SENSE:
+            is_medical = self.terminology.system or self.precedents.default.targets.is_concept[ruling.term]
+            return usage.likeness(reviewed, self.precedents.vector_of(ruling.term), bool(is_medical))
+        if reviewed.context.status == ruling.row.correct_status:  # the rules can be left to read it
+            return float(ruling.effect == NAME)
+        if any(reviewed.cue) or ruling.row.id:
+            return float(usage.has_the_cue_of(reviewed))
+        # With nothing around them to say it, the status of added words lies in the words themselves.
+        return float(ruling.effect == NAME or usage.is_read_as(reviewed))
 
-    if any(map(is_same, mentions)):
-        return [replace(mention, score=1.0) if is_same(mention) else mention for mention in mentions]
-    pieces = set(span.pieces)
-    if not ruling.sentence and any(pieces < set(mention.span.pieces) for mention in mentions):
-        return mentions
-    others = [mention for mention in mentions if mention.score == 1 or not set(mention.span.pieces) < pieces]
-    return [*others, Proposal(ruling.term, " ".join(ruling.wording), span, 1.0)]
+    def _with_statuses(self, document: Document, mentions: list[Proposal]) -> list[Proposal]:
+        """Carry each corrected status to the term's other wordings that have its cue. No score changes."""
+        used = self._usages(document, [one.span for one in mentions if one.term in self._statuses])
 
+        def with_status(mention: Proposal) -> Proposal:
+            if mention.status or mention.is_reviewed or mention.term not in self._statuses:
+                return mention
+            usage, rulings = used[mention.span], self._statuses[mention.term]
+            statuses = {one.effect for one in rulings if usage.has_the_cue_of(self.precedents.usage(one.row))}
+            return replace(mention, status=statuses.pop()) if len(statuses) == 1 else mention
 
-def _with_verdict(mentions: list[Proposal], ruling: Ruling, span: Span) -> list[Proposal]:
-    kept = []
-    for mention in mentions:
-        if mention.term != ruling.term or not _holds(span, mention.span):
-            kept.append(mention)
-        elif ruling.effect == CONFIRM:
-            kept.append(replace(mention, is_reviewed=True))
-        elif ruling.effect != BLOCK:
-            kept.append(replace(mention, status=ruling.effect))
-    return kept
+        return list(map(with_status, mentions))

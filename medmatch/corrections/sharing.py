@@ -28,7 +28,7 @@ def shared_out(rows: Sequence[Correction], members: Mapping[str, Terminology]) -
             if name not in given:
                 shares[name].append(replace(row, id="", verdict=""))
             elif correct and name not in correct:
-                shares[name].append(replace(row, verdict="wrong", correct_id="", correct_status=""))
+                shares[name].append(replace(row.rejection, is_moved=True))
             else:
                 shares[name].append(row)
     return shares

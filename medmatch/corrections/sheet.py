@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
+from medmatch.corrections.wordings import lies_within, words_of
 from medmatch.errors import InputError
 from medmatch.files.cells import NO, YES, as_string, quoted
 from medmatch.files.columns import Column
@@ -25,9 +26,8 @@ REVIEWERS = ("verdict", "correct_id", "correct_status")
 FIELDS = ("evidence", "id", *REVIEWERS, "sentence")
 READ = (*FIELDS, "terminology")  # a sheet has the last only if it was made with several
 COLUMNS = [Column(name, required=name == "evidence", own_flag="a findings sheet") for name in READ]
-VERDICTS = dict.fromkeys({"right", "correct", *YES}, "right") | dict.fromkeys(
-    {"wrong", "incorrect", *NO}, "wrong"
-)
+VERDICTS = dict.fromkeys({"right", "correct", *YES}, "right")
+VERDICTS |= dict.fromkeys({"wrong", "incorrect", *NO}, "wrong")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Correction:
         verdict: `right`, `wrong` or empty.
         sentence: Where the words stood, if that is known.
         terminology: Among several, the name of the one that gave `id`.
+        is_moved: Whether its words were given to a term of another terminology.
     """
 
     evidence: str
@@ -50,24 +51,34 @@ class Correction:
     sentence: str = ""
     where: str = field(default="a correction", compare=False)
     terminology: str = ""
+    is_moved: bool = False
 
     @classmethod
     def of(cls, cells: Mapping[str, Any], where: str) -> Correction:
-        evidence, id, verdict, correct_id, status, sentence, terminology = (
-            as_string(cells.get(name), where, name).strip() for name in READ
-        )
+        given: dict[str, Any] = {name: as_string(cells.get(name), where, name).strip() for name in READ}
+        verdict, status = given["verdict"], given["correct_status"]
         if verdict and verdict.casefold() not in VERDICTS:
             raise InputError(f"{where}: expected the verdict right, wrong or none, got {quoted(verdict)}.")
         if status and status.casefold() not in STATUSES:
             raise InputError(
                 f"{where}: expected the status present, absent or uncertain, got {quoted(status)}."
             )
-        verdict = VERDICTS.get(verdict.casefold(), "")
-        return cls(evidence, id, verdict, correct_id, status.casefold(), sentence, where, terminology)
+        given |= {"verdict": VERDICTS.get(verdict.casefold(), ""), "correct_status": status.casefold()}
+        return cls(**given, where=where)
 
     @property
     def is_reviewed(self) -> bool:
         return bool(self.verdict or self.correct_id or self.correct_status)
+
+    @property
+    def own_sentence(self) -> str:
+        """The sentence, unless there is none, or a reviewer has written other evidence into the row."""
+        return self.sentence if lies_within(words_of(self.evidence), words_of(self.sentence)) else ""
+
+    @property
+    def rejection(self) -> Correction:
+        """The row as one that says only that its `id` is wrong."""
+        return replace(self, verdict="wrong", correct_id="", correct_status="")
 
     def terms(self, terminology: Terminology) -> tuple[int | None, int | None]:
         """Return the positions of the term that the words do mean, and of the one that they do not."""
@@ -152,7 +163,7 @@ def _usable(rows: Iterable[Correction], sheet: str | None) -> list[Correction]:
         if not (row.id or row.correct_id):
             if row.verdict != "right":
                 logger.warning("%s names no term, so it is passed over. Fill in correct_id.", row.where)
-        elif not any(map(str.isalnum, row.evidence)):
+        elif not any(map(str.isalnum, "".join(words_of(row.evidence)))):
             raise InputError(f"{row.where}: the evidence has no words. Fill in those that mean the term.")
         else:
             usable.append(row)

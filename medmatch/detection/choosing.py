@@ -82,10 +82,16 @@ class Scoring:
         if self.tspmn:
             self._open_tspmn(self.tspmn, 0 if is_short else shortlist or SHORTLIST, device)
 
-    def __call__(self, documents: Sequence[Document], threshold: float) -> list[list[Proposal]]:
-        """Return each document's mentions. Which of two that overlap stays is the same at any threshold."""
+    def __call__(
+        self, documents: Sequence[Document], threshold: float, scorer: Scorer | None = None
+    ) -> list[list[Proposal]]:
+        """Return each document's mentions. Which of two that overlap stays is the same at any threshold.
+
+        Args:
+            scorer: One to use in place of its own.
+        """
         least = threshold if self.tspmn else min(threshold, self.calibration.threshold)
-        kept = map(self._resolved, documents, self.scorer(documents, least))
+        kept = map(self._resolved, documents, (scorer or self.scorer)(documents, least))
         return [[one for one in proposals if self.tspmn or one.score >= threshold] for proposals in kept]
 
     def _resolved(self, document: Document, proposals: list[Proposal]) -> list[Proposal]:

@@ -11,8 +11,9 @@ from typing import Any
 from medmatch.coding.mentions import MentionCoder
 from medmatch.combining import Combinable
 from medmatch.context.mentions import in_context
-from medmatch.corrections import Corrections, read_corrections
-from medmatch.corrections.mentions import corrected
+from medmatch.corrections import read_corrections
+from medmatch.corrections.mentions import MentionCorrections
+from medmatch.corrections.precedents import Precedents
 from medmatch.details import DetailReader
 from medmatch.details.values import Ranges, ValueReader
 from medmatch.detection.choosing import Scoring
@@ -94,7 +95,8 @@ class Detector(Combinable):
         self.reader = Reader(rules, abbreviations, aligner.lexicon.short_forms, aligner.lexicon.medical_words)
         self._check_languages = LanguageCheck(aligner.lexicon)
         self.coder = MentionCoder(aligner, self._mentions_of) if is_classification(self.terminology) else None
-        self.corrections = Corrections(reviewed, self.terminology)
+        scorer = None if self.scoring.tspmn else self.scoring.scorer
+        self.corrections = MentionCorrections(reviewed, Precedents(self.reader, self.scoring.default, scorer))
         self.thresholds = Thresholds.of(self.scoring.calibration, threshold, min_precision)
         ancestors = RollUp(self.terminology, roll_up) if roll_up else None
         self.allergens = AllergenFinder(self.terminology)
@@ -145,7 +147,7 @@ class Detector(Combinable):
     def with_corrections(self, corrections: Any) -> Detector:
         """Return a detector that shares this one's models and obeys these corrections in place of its own."""
         other = copy.copy(self)
-        other.corrections = Corrections(read_corrections(corrections), self.terminology)
+        other.corrections = MentionCorrections(read_corrections(corrections), self.corrections.precedents)
         return other
 
     def detect(self, texts: Sequence[Text]) -> list[list[Finding]]:
@@ -162,7 +164,9 @@ class Detector(Combinable):
         """Return the findings of texts that `reader` has read."""
         with self._lock:
             self._check_languages(document.language for document in documents if document.sentences)
-            return list(map(self._findings, documents, self.scoring(documents, self.thresholds.answer)))
+            least = self.corrections.least_score(self.thresholds.answer)
+            proposals = self.scoring(documents, least, self.corrections.scorer)
+            return list(map(self._findings, documents, proposals))
 
     def _findings(self, document: Document, proposals: list[Proposal]) -> list[Finding]:
         """Corrections follow coding, since a reviewer's verdict is on the code that they were shown."""
@@ -171,7 +175,7 @@ class Detector(Combinable):
         if self.coder:
             proposals = self.coder(document, proposals)
         if self.corrections:
-            proposals = corrected(document, proposals, self.corrections)
+            proposals = self.corrections(document, proposals, self.thresholds.answer)
         mentions = self.details(document, in_context(document, proposals), results)
         return self.grouper(document, mentions, self.thresholds)
 

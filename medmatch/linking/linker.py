@@ -12,8 +12,8 @@ from typing import Any
 
 from medmatch.calibration import Calibration
 from medmatch.combining import Combinable
-from medmatch.corrections import Corrections, read_corrections
-from medmatch.corrections.phrases import REVIEWED, corrected_terms, is_confirmed, status_of
+from medmatch.corrections import read_corrections
+from medmatch.corrections.phrases import REVIEWED, PhraseCorrections
 from medmatch.errors import InputError
 from medmatch.garbage import collection_paused
 from medmatch.languages import UNKNOWN
@@ -21,6 +21,7 @@ from medmatch.lexicon.coverage import LanguageCheck
 from medmatch.lexicon.store import open_lexicon
 from medmatch.linking.splitting import Ranking, Splitter
 from medmatch.linking.typed_codes import TypedCodes
+from medmatch.linking.uncorrected import UncorrectedLinks
 from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import EMBEDDERS, RERANKER
@@ -44,6 +45,7 @@ from medmatch.text.reader import Reader, rule_files
 from medmatch.text.short_forms import defined_in, spelt_out
 
 UNCALIBRATED = Calibration(threshold=0.5)
+TOP_K = 5  # candidates, by default
 PHRASES_PER_BLOCK = 512  # for which a caller holds the lock
 
 
@@ -121,7 +123,8 @@ class Linker(Combinable):
         self.thresholds = Thresholds.of(calibration, threshold, min_precision)
         self._typed_codes = TypedCodes(self.terminology)
         self.roll_up = RollUp(self.retriever.terminology, roll_up) if roll_up else None
-        self.corrections = Corrections(reviewed, self.terminology)
+        uncorrected = UncorrectedLinks(self._splitter(TOP_K), phrases.aligner)
+        self.corrections = PhraseCorrections(reviewed, self.terminology, uncorrected)
 
     @staticmethod
     def for_several() -> type[Linker]:
@@ -149,7 +152,9 @@ class Linker(Combinable):
     def with_corrections(self, corrections: Any) -> Linker:
         """Return a linker that shares this one's models and obeys these corrections in place of its own."""
         other = copy.copy(self)
-        other.corrections = Corrections(read_corrections(corrections), self.terminology)
+        with self._lock:
+            rows, uncorrected = read_corrections(corrections), self.corrections.uncorrected
+            other.corrections = PhraseCorrections(rows, self.terminology, uncorrected)
         return other
 
     def with_retriever(self, retriever: Retriever) -> Linker:
@@ -170,7 +175,9 @@ class Linker(Combinable):
         other.scorer = TrainedScorer(self.scorer.reader, self.retriever, settings, other.reranker)
         return other
 
-    def __call__(self, text: str | Sequence[str], context: str | Sequence[str] = "", top_k: int = 5) -> Any:
+    def __call__(
+        self, text: str | Sequence[str], context: str | Sequence[str] = "", top_k: int = TOP_K
+    ) -> Any:
         """`{"id", "term", "score", "candidates"}` for a phrase, or a list of those for a list."""
         single = isinstance(text, str) or is_missing(text)
         phrases = checked_strings([text] if single else text, "phrases")
@@ -179,7 +186,7 @@ class Linker(Combinable):
         links = [link.to_dict() for link in self.link(phrases, contexts, top_k)]
         return links[0] if single else links
 
-    def link(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int = 5) -> list[Link]:
+    def link(self, phrases: Sequence[str], contexts: Sequence[str], top_k: int = TOP_K) -> list[Link]:
         if top_k < 1:
             raise InputError(f"Expected --top-k of 1 or more, got {top_k}.")
         phrases = checked_strings(phrases, "phrases")
@@ -203,22 +210,30 @@ class Linker(Combinable):
         tables = ([defined_in(context), self.reader.abbreviations] for context in contexts)
         texts = list(map(spelt_out, map(decoded, phrases), tables))
         self._check_languages({self.reader.language_of(text) for text in texts} & {UNKNOWN})
-        score = partial(self._scored, top_k=top_k)
-        as_seen = Splitter(self.reader, score, self.scorer.certain, self.scorer.splits_at_commas)
+        as_seen = self._splitter(top_k)
 
         def corrected(parts: Sequence[str]) -> list[list[Scored]]:
-            return [
-                corrected_terms(*pair, self.corrections) for pair in zip(parts, score(parts), strict=True)
-            ]
+            return list(map(self._corrected, parts, as_seen.score(parts)))
 
         rankings = replace(as_seen, score=corrected)(texts)
         reviewed = [number for number, phrase in enumerate(phrases) if self.corrections.of_phrase(phrase)]
         for number, ranking in zip(reviewed, as_seen([texts[n] for n in reviewed]), strict=True):
-            hits = corrected_terms(phrases[number], ranking.hits, self.corrections)
+            hits = self._corrected(phrases[number], ranking.hits)
             rankings[number] = ranking = replace(ranking, hits=hits, phrase=phrases[number])
             if ranking.best == REVIEWED:
                 rankings[number] = replace(ranking, parts=(), is_history=True)
         return rankings
+
+    def _splitter(self, top_k: int) -> Splitter:
+        score = partial(self._scored, top_k=top_k)
+        return Splitter(self.reader, score, self.scorer.certain, self.scorer.splits_at_commas)
+
+    def _corrected(self, phrase: str, hits: list[Scored]) -> list[Scored]:
+        return (
+            self.corrections.terms(phrase, hits, self.reader.language_of(phrase))
+            if self.corrections
+            else hits
+        )
 
     def _scored(self, phrases: Sequence[str], top_k: int) -> list[list[Scored]]:
         """A name comes before an id that is spelt like it."""
@@ -235,7 +250,7 @@ class Linker(Combinable):
 
     def _part(self, ranking: Ranking) -> Part:
         """A billable code asserts its condition, so what is denied, doubted or another person's gets none."""
-        context = ranking.context.with_status(status_of(ranking.phrase, self.corrections))
+        context = ranking.context.with_status(self.corrections.status_of(ranking.phrase))
         score = round(ranking.hits[0].score, 4) if ranking.hits else 0.0
         term = self.terminology[ranking.hits[0].term] if score and score >= self.thresholds.answer else None
         is_asserted = context.status == "present" and (context.subject == "patient" or ranking.is_history)
@@ -247,7 +262,7 @@ class Linker(Combinable):
             score=score,
             billable=term.billable if term else None,
             roll_up=self.roll_up(term.id if term else None) if self.roll_up else None,
-            reviewed=is_confirmed(ranking.phrase, ranking.term, self.corrections) or None,
+            reviewed=self.corrections.is_confirmed(ranking.phrase, ranking.term) or None,
             source_codes=(term and term.source_codes) or None,
             system=self.terminology.system_of(term) if term else None,
             **context.reported,

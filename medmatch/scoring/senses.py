@@ -50,13 +50,17 @@ class Senses:
 
     def highest_score(self, document: Document, span: Span) -> float:
         """Return 1, unless the span is a word in another sense: then how likely the medical one is."""
+        logit = self.logit(document, span)
+        return 1.0 if logit < LEAST_FOR_ANOTHER_SENSE else round(float(sigmoid(-np.array(logit))), 4)
+
+    def logit(self, document: Document, span: Span) -> float:
+        """Return that of another sense, or 0 for a span that it cannot judge."""
         if document.language is not ENGLISH or lemma_of(document.words_at(span)) not in self.numbers:
-            return 1.0
+            return 0.0
         sentence = document.sentence_at(span)
         assert sentence is not None
         columns, values = self.features(sentence.tokens, len(tokens_between(sentence.tokens, 0, span.start)))
-        logit = self.weights[columns] @ values
-        return 1.0 if logit < LEAST_FOR_ANOTHER_SENSE else round(float(sigmoid(-logit)), 4)
+        return float(self.weights[columns] @ values)
 
     def features(self, tokens: Sequence[Token], place: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the columns and values of a sparse row, for the token at this place."""
