@@ -99,7 +99,9 @@ def reviewed_in_full(detector: Detector, messages: list[corpora.Labelled]) -> It
 
 def team_rows(paths: list[Path]) -> Iterator[list[str]]:
     """Yield each team's micro-F1 without and with a review, and then that of all together."""
-    gold, before, after = [], [], []
+    gold: list[corpora.Labelled] = []
+    before: list[set[str]] = []
+    after: list[set[str]] = []
     for path in paths:
         team, start = teams.of_file(path), len(gold)
         detector, odd, even = Detector(terms=team.terms), team.texts[::2], team.texts[1::2]
