@@ -84,5 +84,5 @@ def _with_verdict(mentions: list[Proposal], verdict: Placed) -> list[Proposal]:
         elif effect == CONFIRM:
             kept.append(replace(mention, is_reviewed=True))
         elif effect != BLOCK:
-            kept.append(replace(mention, status=effect))
+            kept.append(replace(mention, status=effect, is_corrected=True))
     return kept

@@ -123,6 +123,8 @@ class MentionCorrections(Corrections):
                 return mention
             usage, rulings = used[mention.span], self._statuses[mention.term]
             statuses = {one.effect for one in rulings if usage.has_the_cue_of(self.precedents.usage(one.row))}
-            return replace(mention, status=statuses.pop()) if len(statuses) == 1 else mention
+            if len(statuses) != 1:
+                return mention
+            return replace(mention, status=statuses.pop(), is_corrected=True)
 
         return list(map(with_status, mentions))

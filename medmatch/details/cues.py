@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from medmatch.details.model import Qualified
-from medmatch.details.quantities import Quantity, quantities
+from medmatch.details.quantities import Quantity, quantities, tidy
 from medmatch.details.tables import files, table
 from medmatch.languages import Language
 from medmatch.languages.phrases import Phrases, Words, wordings
@@ -179,6 +179,10 @@ def _symbol(quantity: Quantity, content: str) -> tuple[str, Quantity]:
     if quantity.dimension == "time":
         is_period = quantity.value == 1 and not content[quantity.start].isdigit()
         return "period" if is_period else "time", quantity
+    if unit.startswith("mU") and "M" in content[quantity.start : quantity.end]:  # "4 MU" are millions
+        return "amount", quantity._replace(
+            value=tidy(quantity.value * 10**6), upper=None, unit=f"unit{unit[2:]}"
+        )
     count, slash, period = unit.partition("/")
     if count in ("time", "dose") or (not count and period in DAYS):
         return "rate" if slash else "times", quantity

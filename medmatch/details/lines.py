@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ JOINTS = frozenset(("comma", "and", "or", "slash"))
 MOST_FOLLOWING = 6  # sentences that go on about one mention: the fields of a form, or three questions
 COMMON = 4.0  # the Zipf frequency below which an unlisted word may name another medicine or finding
 LONGEST_DURATION = 120 * 365  # days
+BETWEEN_NAMES = re.compile(r"-?|[a-z]*\s*[(（]")  # of one medicine: "imatinib mesylate (Gleevec)"
 EDGE = Cue("edge", "", "", 0, 0, 0)  # what lies beyond a sentence
 
 
@@ -53,6 +55,10 @@ class Line:
     def words(self, file: str, name: str) -> Sequence[str]:
         """Return a list under `[words]` in one of the language's files."""
         return table(self.language, file, "words").get(name, ())
+
+    def starts_with(self, index: int, file: str, name: str) -> bool:
+        """Return whether a cue's first word is in such a list."""
+        return self.words_of(index).partition(" ")[0] in self.words(file, name)
 
     def first(self, kind: str) -> Cue | None:
         return self._firsts.get(kind)
@@ -186,9 +192,9 @@ def _names(medicines: list[Qualified], sentence: Sentence) -> list[tuple[int, in
         mention, end = medicines[number], min(end, sentence.tokens[-1].end)
         gap = content[names[-1][1] : start].strip() if names else None
         generic = table(mention.document.language, "medicines", "words").get("generic", ())
-        is_same = mention.proposal.term == term and gap in ("", "-", "(", "（")
+        is_same = mention.proposal.term == term and bool(BETWEEN_NAMES.fullmatch(gap or ""))
         if is_same or (gap == "" and (start < names[-1][1] or content[start:end].lower() in generic)):
-            end += gap in ("(", "（") and content[end : end + 1] in (")", "）")
+            end += (gap or "").endswith(("(", "（")) and content[end : end + 1] in (")", "）")
             start, end = names[-1][0], max(end, names.pop()[1])
         names += [(start, end)] * (start < end)
         term = mention.proposal.term

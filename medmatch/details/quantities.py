@@ -83,7 +83,8 @@ class Grammar:
         self.point, self.half = (re.compile(words[name], re.IGNORECASE) for name in ("point", "half"))
         number, unit = f"{words['number']}|{DIGITS}", _any_of(self.units) + f"(?:(?<![a-z])|{EDGE})"
         divisor = rf"(?: ?/ ?| ?(?:{words['per']}) ?)(?P<amount>\d+(?:\.\d+)?)? ?(?P<divisor>{unit})"
-        self.divisor = re.compile(divisor, re.IGNORECASE)
+        inverse = rf"[ ·⋅∙•.](?P<inverse>{unit}) ?(?:[-−–]1|⁻¹)(?!\d)"  # "mg·kg−1"
+        self.divisor = re.compile(f"{divisor}|{inverse}", re.IGNORECASE)
         self.pattern = re.compile(
             rf"(?={words['start']}|[\d.¼-¾⅓⅔])(?:(?P<skipped>{NO_QUANTITY}|{words['skipped']})"
             rf"|(?P<value>{number})"
@@ -105,7 +106,10 @@ class Grammar:
                 exponent = re.findall(r"10\D*(\d+)", unicodedata.normalize("NFKC", match["power"]))[0]
                 unit, dimension = f"10^{exponent}{unit or ''}", "count"
             while dimension != "time" and (per := self.divisor.match(content, start, end)):
-                divisor, start = self.units.get(per["divisor"].lower(), ("",))[0], per.end()
+                divisor, start = (
+                    self.units.get((per["divisor"] or per["inverse"]).lower(), ("",))[0],
+                    per.end(),
+                )
                 unit = f"{unit or ''}/{per['amount'] or ''}{divisor}"
             value, upper, over = map(
                 self.number, (match["value"], match["upper"], match["over"] or match["scale"])

@@ -20,6 +20,7 @@ class Proposal:
             negation in "can't get my breath" denies nothing.
         status: What a trained head or a reviewer says, in place of the context rules.
         is_reviewed: Whether a reviewer confirmed it in this very sentence.
+        is_corrected: Whether its `status` is a reviewer's.
     """
 
     term: int
@@ -31,6 +32,7 @@ class Proposal:
     is_exact: bool = False
     status: str | None = None
     is_reviewed: bool = False
+    is_corrected: bool = False
 
 
 # Returns each document's mentions with at least this score. Their overlaps are resolved.

@@ -54,9 +54,17 @@ def _finish(mention: Qualified, lines: Lines, line: Line) -> None:
         if "course" not in mention.attributes and isinstance(cue := context.cue, Quote):
             mention.give("course", cue.start, cue.start + len(cue), "resolved", turn=cue.turn)
     elif context.status == "absent":
-        _drop(mention, *GRADED)
+        _drop(mention, *(("course", "duration") if _denies_a_grade(mention) else GRADED))
     elif context.time == "hypothetical":
         _drop(mention, "course", "duration")
+
+
+def _denies_a_grade(mention: Qualified) -> bool:
+    """ "No severe headache" keeps its severity, since it leaves a milder one open."""
+    severity, span = mention.attributes.get("severity"), mention.span
+    if severity is None or severity.value == "mild" or severity.turn is not None:
+        return False
+    return severity.end <= mention.document.quote(span.turn, span.start, span.end).start
 
 
 def _drop(mention: Qualified, *names: str) -> None:
@@ -106,7 +114,10 @@ def _read_back(mention: Qualified, line: Line, first: int) -> None:
             give_place(mention, line, place_start(line, index))
         index -= 1
     for place in found:
-        if not _is_denied(line, place):
+        if not _is_denied(line, place) or (line[place].kind, mention.context.status) == (
+            "severity",
+            "absent",
+        ):
             take(mention, line, place)
 
 

@@ -109,6 +109,9 @@ def _side_within(line: Line, cue: Cue) -> str | None:
 def _is_a_side(line: Line, index: int, has_site: bool) -> bool:
     """ "Both" needs a body part, and "she left" and "OK, right" are no sides."""
     cue, before = line[index], line[index - 1]
+    marked = line[line.beyond(index - 1, -1, ("open",))]
+    if not has_site and cue.owners and marked.owners and line.words_of(index) == "l":
+        return not marked.quantities or marked.kind == "score"  # a laboratory's mark: "Hb 9.8 (L)"
     if has_site or cue.direction != "forward":
         return has_site or before.kind not in ("subject", "pronoun")
     is_placed = line[line.beyond(index - 1, -1, ("link",))].kind in ("at", "open")

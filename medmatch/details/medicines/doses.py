@@ -8,8 +8,8 @@ from medmatch.details.cues import DAYS, Cue
 from medmatch.details.quantities import Quantity, tidy
 
 # The most that anyone is given at once, by unit. More is a slip of the pen, and gives no value.
-LARGEST = {"g": 200, "mg": 50_000, "mcg": 50_000, "ng": 50_000, "mL": 10_000, "L": 10, "unit": 10**8}
-LARGEST |= {"mmol": 500, "mEq": 500, "mU": 1000, "kU": 10_000, "": 5000}
+LARGEST = {"g": 200, "mg": 50_000, "mcg": 50_000, "ng": 50_000, "mL": 10_000, "L": 80, "unit": 10**8}
+LARGEST |= {"mmol": 500, "mEq": 500, "mU": 1000, "kU": 10_000, "AUC": 10, "": 5000}
 MOST_FORMS = 200  # tablets or puffs, as in an overdose
 MOST_AT_ONCE = 8  # tablets of a stated strength. More are the pack's contents
 MOST_A_DAY = 48
@@ -44,6 +44,8 @@ def times_strength(count: Quantity, strength: Quantity) -> Quantity | None:
     most = MOST_FORMS if count.end <= strength.start else MOST_AT_ONCE
     if not is_count(count) or count.value > most or is_count(strength) or "/" in (strength.unit or ""):
         return None
+    if strength.over:  # of a combination, which has no one amount
+        return count
     start, end = min(count.start, strength.start), max(count.end, strength.end)
     return strength._replace(start=start, end=end, value=tidy(count.value * strength.value))
 

@@ -42,7 +42,7 @@ def read_regimens(lines: Lines, uses: Uses) -> None:
         for mention, (first, last) in line.places.items():
             if (twin := line[first].owners[0]) is not mention:
                 mention.attributes |= twin.attributes
-            elif line[last + 1].kind != "level":
+            elif "level" not in (line[first - 1].kind, line[last + 1].kind):
                 _read_regimen(mention, lines, line, uses.get(mention))
         _share_out(line)
 
@@ -91,7 +91,7 @@ def _name_end(line: Line, last: int) -> int:
 
 def _prefix_start(line: Line, index: int) -> int:
     """Return where the details before a name start: "two 500 mg tablets of"."""
-    while (cue := line[index - 1]).kind in REGIMEN | LINKS or cue.value == "taking":
+    while (cue := line[index - 1]).kind in REGIMEN | LINKS | {"close"} or cue.value == "taking":
         if cue.is_taken or (
             cue.kind == "duration" and cue.direction == "backward" and line[index].kind != NAME
         ):
@@ -174,13 +174,9 @@ def _share_out(line: Line) -> None:
         if start == end + 2 and line[end + 1].kind == "slash" and not one.attributes.keys() - {"use"}:
             one.attributes.update(other.attributes | one.attributes)
             amount = next((cue.quantities[0] for cue in line.cues[start:] if cue.kind == "dose"), None)
-            if (
-                amount
-                and amount.over
-                and "dose" in other.attributes
-                and other.attributes["dose"].value == amount.value
-            ):
-                other.attributes["dose"] = replace(other.attributes["dose"], value=tidy(amount.over))
+            if amount and amount.over and (dose := other.attributes.get("dose")) and dose.value is None:
+                one.attributes["dose"] = replace(dose, value=amount.value)
+                other.attributes["dose"] = replace(dose, value=tidy(amount.over))
     if line.first("respectively"):
         amounts = [cue for cue in line.cues if cue.kind == "dose" and doses.is_dose(cue.quantities[0])]
         for mention in mentions:

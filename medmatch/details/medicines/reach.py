@@ -93,7 +93,7 @@ def named_before(line: Line, index: int, has_list_after: bool) -> list[Qualified
         has_and |= line[start].kind in ("and", "slash", "or")
         if line[start].kind != "open" and not (has_and and line[start].kind in JOINTS):
             break
-        place = line.beyond(start - 1, -1, BETWEEN | {"close"})
+        place = line.beyond(start - 1, -1, BETWEEN | BRACKETS)
     return found
 
 

@@ -35,6 +35,7 @@ class Regimen:
             self._add_frequency(line, index)
         elif cue.kind == "duration":
             is_an_interval = cue.value == "bare" and (cue.days or 0) < 1  # "30 minutes before food"
+            is_an_interval |= cue.value == "bare" and line.starts_with(index + 1, "medicines", "relative")
             give_duration(self.mention, cue, None if is_an_interval or self.is_time_off else cue.days)
         elif "route" not in attributes:
             give(self.mention, "route", cue, cue.value)
@@ -52,11 +53,13 @@ class Regimen:
 
     def set_dose(self, dose: Quantity, turn: int) -> None:
         self.dose, self.turn = dose, turn
-        self.mention.give("dose", dose.start, dose.end, dose.value, dose.unit, turn)
+        self.mention.give("dose", dose.start, dose.end, None if dose.over else dose.value, dose.unit, turn)
 
     def _add_dose(self, line: Line, index: int) -> bool:
         cue = line[index]
         dose = doses.plain(cue.quantities[0])
+        if cue.value == "AUC":
+            dose = dose._replace(start=cue.start, unit=cue.value)
         if dose.upper is not None and line[index - 1].kind == "from":  # "from 5 to 10 mg"
             dose = dose._replace(start=line[index - 1].start, value=dose.upper)
         if not doses.is_dose(dose) or (cue.kind == "number" and not self._is_bare_dose(line, index)):
@@ -101,6 +104,7 @@ class Regimen:
             return True
         if after.kind == "dose" or (line[index + 1].kind == NAME and before.kind == "use"):
             is_numbered = line.sentence.content[line[index].end : after.start].strip() == "."  # a list's item
+            is_numbered |= line.starts_with(line.beyond(index + 1, 1, LINKS) + 1, "medicines", "repeated")
             return before.kind not in (WORD, NAME) and not is_numbered and self.dose is None
         if after.kind not in PARTING and after.kind != "edge":
             return False

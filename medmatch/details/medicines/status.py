@@ -34,8 +34,9 @@ def settle(lines: Lines, line: Line, mention: Qualified, cue: Cue | None) -> Non
         if cue.value in VALUES:
             give(mention, "use", cue, VALUES[cue.value])
         mention.context = _after_use(line, mention, cue)
-    if mention.proposal.status:  # a reviewer's or a trained head's, which wins over rules
-        mention.context = given
+    has_ended = cue is not None and cue.value in ENDING and mention.context.retracts
+    if mention.proposal.is_corrected or (mention.proposal.status and not has_ended):
+        mention.context = given  # A trained head wins over the other rules, and a reviewer over all.
 
 
 def _after_use(line: Line, mention: Qualified, cue: Cue) -> Context:
@@ -70,7 +71,7 @@ def _without_stray_cue(line: Line, mention: Qualified) -> Context:
 def _is_of_a_later_word(line: Line, mention: Qualified) -> bool:
     doubt, later = mention.context.cue, line.cues[line.places[mention][1] :]
     return isinstance(doubt, Quote) and any(
-        one.kind in (WORD, "reaction") and one.end <= doubt.start for one in later
+        one.kind in (WORD, "reaction", "verb") and one.end <= doubt.start for one in later
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from medmatch.details.cues import Cue
+from medmatch.details.cues import NAME, Cue
 from medmatch.details.lines import JOINTS, Line, Lines
 from medmatch.details.medicines.reach import (
     BETWEEN,
@@ -34,12 +34,21 @@ def read_uses(lines: Lines) -> Uses:
         if heading := _heading(lines, line):
             uses |= dict.fromkeys(named_after(lines, line, -1, heading), heading)
         for index, cue in enumerate(line.cues):
+            if _is_an_arrow(line, index):
+                cue.kind, cue.value = "use", "switched"
             if cue.kind == "use":
                 _read_cue(lines, line, index, uses)
         for following, _ in lines.following(line):
             if not _read_following(lines, following, list(line.places), uses):
                 break
     return uses
+
+
+def _is_an_arrow(line: Line, index: int) -> bool:
+    """Return whether it leads from one medicine to another, unlike that of "penicillin -> rash"."""
+    if line[index].kind != "to" or not line.starts_with(index, "use", "arrows"):
+        return False
+    return all(line[line.beyond(index + step, step, REGIMEN | LINKS)].kind == NAME for step in (-1, 1))
 
 
 def _heading(lines: Lines, line: Line) -> Cue | None:
@@ -86,6 +95,10 @@ def _as_meant(line: Line, index: int, cue: Cue) -> Cue | None:
     """Return what a cue comes to after "not" or "if", and beside "today": "don't stop" is to go on taking."""
     rest = [one.kind for one in line.cues[index + 1 : _clause_end(line, index + 1)] if one.kind != "link"]
     before = line[line.beyond(index - 1, -1, ("link",))]
+    if cue.value == "sensitive":
+        if not _is_of_a_person(line, index):
+            return None
+        cue = replace(cue, value="allergy")
     is_denied = before.kind == "not" or (cue.direction != "forward" and rest == ["not"])  # "Stopped: no"
     is_weighed = line[line.beyond(index - 1, -1, ("link", "subject", "pronoun"))].kind == "if"
     if cue.value == "taking":
@@ -99,6 +112,14 @@ def _as_meant(line: Line, index: int, cue: Cue) -> Cue | None:
         value = "kept" if is_weighed else "taking"
         return replace(cue, value="considered" if cue.value == "started" else value)
     return replace(cue, value="kept") if cue.value == "untaken" and "lapse" in rest else cue
+
+
+def _is_of_a_person(line: Line, index: int) -> bool:
+    """A note's bare "sensitive to" is the patient's, unless a germ could be sensitive to what follows."""
+    before = line[line.beyond(index - 1, -1, ("link", "not"))].kind
+    rest = line.sentence.content[line[index].end : line.cues[-1].end].lower()
+    is_of_a_germ = any(part in rest for part in line.words("use", "antimicrobial"))
+    return before == "subject" or (before in ("edge", "comma") and not is_of_a_germ)
 
 
 def _clause_end(line: Line, index: int) -> int:

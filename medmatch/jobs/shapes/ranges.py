@@ -19,6 +19,8 @@ def greatest_dose(dose: Fields) -> float | None:
     1000
     """
     for one in written_quantities(dose):
-        if one.upper and one.upper > one.value > 0 and one.upper != dose["value"]:  # not "from 5 to 10 mg"
+        if (
+            dose["value"] and one.upper and one.upper > one.value > 0 and one.upper != dose["value"]
+        ):  # not "from 5 to 10 mg"
             return tidy(dose["value"] * one.upper / one.value)
     return None

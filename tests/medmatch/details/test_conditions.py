@@ -1,5 +1,7 @@
 import pytest
 
+from medmatch import Detector
+
 
 @pytest.mark.parametrize(
     ("text", "term", "expected"),
@@ -27,7 +29,7 @@ def test_a_finding_has_the_details_that_are_stated(details, text, term, expected
     [
         "The headache isn't severe",
         "headache, no better",
-        "No severe headache for a week",
+        "No headache for a week",
         "headache is worse in the morning",
         "a headache two days ago",
         "I have a headache right now",
@@ -45,6 +47,17 @@ def test_a_finding_has_the_details_that_are_stated(details, text, term, expected
 )
 def test_what_is_denied_or_of_something_else_is_not_given(details, text):
     assert list(details(text).values()) == [{}]
+
+
+def test_a_denial_keeps_the_severity_that_it_is_limited_to(detector, details):
+    assert details("No severe headache for a week") == {"headache": {"severity": "severe"}}
+    assert detector("No severe headache for a week")[0]["status"] == "absent"
+
+
+def test_a_laboratorys_mark_for_low_is_no_side():
+    detect = Detector(terms=["hypokalemia", "swelling"])
+    found = {one["term"]: one["mentions"][0]["attributes"] for one in detect("K 2.9 (L). Swelling (L) calf.")}
+    assert "side" not in found["hypokalemia"] and found["swelling"]["side"]["value"] == "left"
 
 
 def test_a_list_shares_a_duration_but_no_severity(details):

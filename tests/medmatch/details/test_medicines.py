@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from medmatch import Detector
@@ -20,6 +22,12 @@ from medmatch import Detector
         ("furosemide 80 bid", 80, None),
         ("doxycycline 100 mg, dispense 14 capsules", 100, "mg"),
         ("布洛芬每次两粒", 2, "capsule"),
+        ("codeine 8/500 mg", None, "mg"),
+        ("codeine 8/500 mg, two tablets at night", 2, "tablet"),
+        ("penicillin 2 MU q4h", 2_000_000, "unit"),
+        ("gentamicin 5 mg·kg−1·d−1", 5, "mg/kg/day"),
+        ("prednisolone was infused continuously at 2 mg/kg", 2, "mg/kg"),
+        ("three 40 mg boluses of furosemide", 40, "mg"),
     ],
 )
 def test_a_dose_is_for_one_administration(detector, text, dose, unit):
@@ -39,6 +47,7 @@ def test_a_dose_is_for_one_administration(detector, text, dose, unit):
         "aspirin and blorvastatin 20 mg",
         "aspirin and 20 mg of blorvastatin",
         "paracetamol, no more than 4 g a day",
+        "a cumulative prednisolone dose of 900 mg",
     ],
 )
 def test_what_is_not_its_dose_gives_no_value(details, text):
@@ -96,6 +105,7 @@ def test_doses_that_are_listed_apart_go_in_order(details):
         ("Warfarin was suggested but he refused.", "declined"),
         ("Allergies: eggs, warfarin", "allergy"),
         ("warfarin-allergic", "allergy"),
+        ("He is sensitive to warfarin.", "allergy"),
         ("He isn't taking warfarin.", None),
         ("Warfarin is contraindicated.", None),
         ("已停用华法林", "stopped"),
@@ -122,6 +132,8 @@ def test_a_medicine_that_is_not_taken_is_not_affirmed(detector, text, use):
         "Stop warfarin if you bleed.",
         "Takes warfarin, stopped drinking last year",
         "Warfarin stopped the clots",
+        "Warfarin worked and aspirin was stopped.",
+        "Warfarin for 3 months, then stop",
         "Warfarin was held on Monday and resumed on Friday.",
         "Plan: codeine prn, warfarin 3 mg daily",
         "Allergies: none known. On warfarin.",
@@ -139,6 +151,8 @@ def test_a_medicine_that_goes_on_is_affirmed(detector, text):
         "aspirin was swapped for clopidogrel",
         "Switched to clopidogrel from aspirin",
         "Replace aspirin with clopidogrel",
+        "aspirin -> clopidogrel",
+        "aspirin → clopidogrel",
         "aspirin stopped clopidogrel started",
     ],
 )
@@ -157,6 +171,26 @@ def test_an_allergy_keeps_its_reaction(details, text):
     found = details(text)
     assert found["penicillin"] == {"use": "allergy", "reaction": "hives"}
     assert found["codeine"] == {"use": "allergy", "reaction": "confusion"}
+
+
+def test_a_germs_sensitivity_is_no_allergy(details):
+    assert details("Swab grew strep, sensitive to penicillin") == {"penicillin": {}}
+
+
+def test_a_time_before_an_event_is_no_duration(details):
+    assert "duration" not in details("Pause clopidogrel 5 days before the operation")["clopidogrel"]
+
+
+def test_a_trained_status_does_not_pass_a_medicine_that_has_ended(monkeypatch):
+    detect = Detector(terms=["warfarin", "aspirin"])
+    scorer = detect.scoring.scorer
+
+    def with_a_head(documents, threshold):
+        return [[replace(one, status="present") for one in found] for found in scorer(documents, threshold)]
+
+    monkeypatch.setattr(detect.scoring, "scorer", with_a_head)
+    found = {one["term"]: one["status"] for one in detect("Warfarin was stopped. No aspirin.")}
+    assert found == {"warfarin": "absent", "aspirin": "present"}
 
 
 def test_a_listed_allergen_gives_the_term_for_its_allergy():

@@ -351,6 +351,11 @@ def test_a_denied_allergy_to_one_medicine_refutes_no_other(cli):
     assert (code_of(refuted["verificationStatus"]), refuted["subject"]["display"][-1]) == ("refuted", "2")
 
 
+def test_a_denial_of_one_severity_refutes_no_condition():
+    assert shaped("fhir", finding("pain", {"status": "absent", "severity": "severe"})) == []
+    assert len(shaped("fhir", finding("pain", {"status": "absent"}))) == 1
+
+
 def test_pandas_datasets_and_spacy_have_them():
     terms = {"Medicine": ["metformin"], "Examination": ["blood pressure", "INR"]}
     text, detect = "Metformin 500 mg bd. Blood pressure 150/90, INR 5.8.", Detector(terms=terms)

@@ -23,7 +23,7 @@ DOUBT = "Mentioned with doubt."
 def conditions(topic: Topic) -> Iterator[Record]:
     """Only the mentions that agree with the finding give details: "no left-sided pain" adds no site."""
     finding = topic.finding
-    if not is_of_patient(finding) or _denies_one_allergen(topic):
+    if not is_of_patient(finding) or _denies_one_allergen(topic) or _denies_one_grade(finding):
         return
     mentions, status = agreeing_mentions(finding), _clinical_status(finding)
     words = words_of(finding.get("evidence", finding))
@@ -72,6 +72,12 @@ def _denies_one_allergen(topic: Topic) -> bool:
         return False
     medicines = topic.places.within(mention, Kind.MEDICINE)
     return any(one["term"].casefold() not in finding["term"].casefold() for one in medicines)
+
+
+def _denies_one_grade(finding: Record) -> bool:
+    """ "No severe headache" does not refute a headache."""
+    is_graded = [value_of(mention, "severity") for mention in agreeing_mentions(finding)]
+    return _verification(finding) == "refuted" and bool(is_graded) and all(is_graded)
 
 
 def _inference(topic: Topic) -> str | None:
