@@ -29,7 +29,16 @@ def may_describe(passage: Passage, span: Places, term: int, lexicon: Lexicon) ->
     if terminology.system and unsupported_claims(name.units, passage.occurrences, passage.language):
         return False
     candidate = Candidate.within(name, passage, span)
+    if terminology.system and span.bit_count() == 1 and _guesses_the_site(candidate):
+        return False
     return not (conflict_in(candidate) or (is_only_the_bare_name(candidate) and not described))
+
+
+def _guesses_the_site(candidate: Candidate) -> bool:
+    """Return whether one of a name's words is there, and its body part nowhere: a "discharge" has many."""
+    passage = candidate.passage
+    sites = passage.language.units("body_parts").intersection(candidate.missing)
+    return any(candidate.matches) and bool(sites) and sites.isdisjoint(passage.occurrences)
 
 
 def _names_no_finding(passage: Passage, span: Places, is_coded: bool) -> bool:

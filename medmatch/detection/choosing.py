@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from medmatch.calibration import Calibration
+from medmatch.details.kinds import Kinds
+from medmatch.details.model import Kind
 from medmatch.errors import InputError
 from medmatch.languages import prevailing
 from medmatch.lexicon.lexicon import Lexicon
@@ -17,6 +19,7 @@ from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import EMBEDDERS, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
 from medmatch.models.linker_folder import LinkerFiles
+from medmatch.proposing.homonyms import cue
 from medmatch.proposing.proposal import Proposal, Scorer
 from medmatch.proposing.verbatim import VerbatimFinder
 from medmatch.proposing.words import Aligner
@@ -24,9 +27,10 @@ from medmatch.resolving import without_overlaps
 from medmatch.retrieval.retriever import Retriever
 from medmatch.scoring.encoder import EncoderScorer
 from medmatch.scoring.texts import TextScorer
-from medmatch.scoring.verbatim import as_diagnosed, outside, unclaimed
+from medmatch.scoring.verbatim import as_diagnosed, is_a_prescription, outside, unclaimed
 from medmatch.scoring.verifier import shipped_verifier
 from medmatch.terminology import Term, Terminology, TerminologyFile, terminology_source
+from medmatch.terminology.clinical import MEDICINE
 from medmatch.text.document import Document
 from medmatch.vectors.table import TermVectors, shipped_vectors
 
@@ -101,9 +105,27 @@ class Scoring:
             proposals = [one for one in proposals if one.term not in self.verbatim.terms]
             proposals = outside(named, proposals, document, self.terminology)
         if not self.tspmn:
-            proposals = without_overlaps([as_diagnosed(one, self.terminology) for one in proposals], usual)
+            proposals = [
+                as_diagnosed(one, self.terminology)
+                for one in proposals
+                if not (is_a_prescription(one, document) and self.kinds(one.term) is Kind.CONDITION)
+            ]
+            kept = without_overlaps(proposals, usual)
+            medicines = without_overlaps(self._medicines_within(kept, proposals, document), usual)
+            proposals = list(dict.fromkeys(kept + medicines))
         sure = [one for one in proposals if one.score >= usual]
         return proposals + unclaimed(named, sure, document, self.terminology)
+
+    def _medicines_within(
+        self, kept: list[Proposal], every: list[Proposal], document: Document
+    ) -> list[Proposal]:
+        """Return those that a finding displaced, as "drug allergy" does in "allergic to penicillin"."""
+        beside = cue(document.language, MEDICINE, "beside")
+        holders = [one for one in kept if beside.search(one.name) and self.kinds(one.term) is Kind.CONDITION]
+        held = {(one.span.turn, piece) for one in holders for piece in one.span.pieces}
+        within = (one for one in every if (one.span.turn, one.span.pieces[0]) in held)
+        named = (one for one in within if one.is_exact or not one.is_paraphrase)
+        return [one for one in named if self.kinds(one.term) is Kind.MEDICINE]
 
     def _open_default(self, model: Model, terms: Any, adapted: dict[str, Any]) -> Model:
         """Return the model if it is a sentence encoder or a trained linker, which reads beside the default.
@@ -115,7 +137,7 @@ class Scoring:
         self.source = terminology_source((files.terminology or "hpo") if terms is None else terms, **adapted)
         lexicon = open_lexicon(self.source)
         self.terminology = terminology = lexicon.terminology
-        self.verbatim = VerbatimFinder(lexicon)
+        self.verbatim, self.kinds = VerbatimFinder(lexicon), Kinds(terminology)
         self._mentions = files.mentions_of(terminology) if files.mentions else {}
         if self._mentions:
             names = (Term(terminology[term].id, phrase) for phrase, term in self._mentions)

@@ -170,7 +170,7 @@ class Detector(Combinable):
 
     def _findings(self, document: Document, proposals: list[Proposal]) -> list[Finding]:
         """Corrections follow coding, since a reviewer's verdict is on the code that they were shown."""
-        proposals = proposals + self.allergens(document, proposals)
+        proposals = self.allergens(document, proposals)
         proposals, results = self.values(document, proposals, self.thresholds.answer)
         if self.coder:
             proposals = self.coder(document, proposals)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from medmatch.languages import UNKNOWN, Language, installed
 from medmatch.lexicon.lexicon import Lexicon
 from medmatch.lexicon.names import Origin
+from medmatch.terminology import clinical
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +42,8 @@ class LanguageCheck:
         )
         verbatim = {term for _, term, text, *_ in lexicon.verbatim if language.script.search(text)}
         reached += len(verbatim)
-        if named * 2 < findable and reached < findable:
+        is_translated = lexicon.terminology.system == clinical.LOCAL and bool(verbatim)
+        if named * 2 < findable and reached < findable and not is_translated:
             logger.warning(
                 f"Some text is {language.name}, and most of the terminology is not. Only {reached:,} of its "
                 f"{len(lexicon.terminology):,} terms can be found there, by their own names or by the "

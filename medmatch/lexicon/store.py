@@ -18,7 +18,7 @@ from medmatch.vectors.table import shipped_vectors
 
 logger = logging.getLogger(__name__)
 
-BUILD = 17  # raised when the same terms would give another lexicon, or another file, so that none is stale
+BUILD = 18  # raised when the same terms would give another lexicon, or another file, so that none is stale
 ARRAYS = ("terms", "origins", "starts", "words")
 STRINGS = ("strings", "rarity", "swaps", "long_forms", "code", "is_foreign", "verbatim")
 

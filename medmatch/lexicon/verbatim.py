@@ -40,12 +40,17 @@ class VerbatimName(NamedTuple):
 
 def verbatim_names(terminology: Terminology, language: Language) -> list[VerbatimName]:
     return [
-        VerbatimName(words, position, name, term.slot, name in term.homonyms)
+        VerbatimName(words, position, name, term.slot, _is_a_homonym(name, term))
         for position, term in enumerate(terminology)
         if term.verbatim
         for name in _names_of(term)
         for words in _spellings(name, language)
     ]
+
+
+def _is_a_homonym(name: str, term: Term) -> bool:
+    """A term's own name has a capital that its homonym lacks: "Oxygen"."""
+    return name.lower() in map(str.lower, term.homonyms) and name not in term.synonyms
 
 
 def _names_of(term: Term) -> Iterable[str]:

@@ -14,19 +14,36 @@ from medmatch.text.document import Document, Sentence, Span
 LONGEST_ALLERGEN = 6  # tokens, which in Chinese are characters
 
 
+def _without_headings(document: Document, mentions: list[Proposal]) -> list[Proposal]:
+    """The heading "Allergies:" is no mention above a blank, or above an allergy that has its own term."""
+    allergy, headings, specified = ENGLISH.pattern("allergy"), {}, set()
+    for mention in mentions:
+        sentence = document.sentence_at(mention.span)
+        if not (sentence and (section := sentence.section) and section.name == "allergies") or sentence.role:
+            continue
+        place, end = (sentence.turn, section.start), section.start + len(section.heading)
+        if mention.span.end <= end:
+            headings[mention] = place
+        is_blank = not any(map(str.isalnum, sentence.content[end : section.end]))
+        if is_blank or (mention.span.start >= end and allergy.search(mention.name)):
+            specified.add(place)
+    return [one for one in mentions if not (headings and headings.get(one) in specified)]
+
+
 class AllergenFinder:
     def __init__(self, terminology: Terminology) -> None:
         self.terminology = terminology
 
     def __call__(self, document: Document, found: Sequence[Proposal]) -> list[Proposal]:
-        """Return the mentions under a heading of allergies that are not among those found."""
+        """Return the mentions that were found, and those of the allergens that are listed."""
         listed = (one for one in document.sentences if one.section and one.section.name == "allergies")
-        return [
+        added = [
             new
             for sentence in listed
             for new in self._among(sentence, document)
             if not any(one.term == new.term and one.span.overlaps(new.span) for one in found)
         ]
+        return _without_headings(document, [*found, *added])
 
     def _among(self, sentence: Sentence, document: Document) -> Iterator[Proposal]:
         """Yield the longest allergen that each item of the list starts with."""

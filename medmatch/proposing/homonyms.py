@@ -68,11 +68,20 @@ class Site(NamedTuple):
                 best, most = name, (support, not name.is_homonym)
         return best
 
+    def is_a_route(self, content: str, medicine_end: int) -> bool:
+        """Return whether it says how the medicine before it is given, as in "salbutamol 100 mcg INH"."""
+        if not cue(self.language, None, "routes").fullmatch(self.tokens[0].text) or len(self.tokens) > 1:
+            return False
+        between = cue(self.language, None, "padding").sub("", content[medicine_end : self.tokens[0].start])
+        return not between.strip() and not self._has_next(None, "own_amount")
+
     def _has_ahead(self, slot: str | None, pattern: str) -> bool:
         return bool(cue(self.language, slot, pattern).search(self.before))
 
     def _has_next(self, slot: str | None, pattern: str) -> bool:
-        return bool(cue(self.language, slot, pattern).match(self.after))
+        """The pattern may look behind, at the name."""
+        name = " ".join(token.text for token in self.tokens)
+        return bool(cue(self.language, slot, pattern).match(name + self.after, len(name)))
 
     def _is_an_item(self) -> bool:
         return self._has_next(None, "item_end") and self._has_ahead(None, "item_start")

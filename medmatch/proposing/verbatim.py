@@ -24,7 +24,7 @@ from medmatch.text.document import Document, Sentence, Span
 
 # No verifier judges these, so the scores only say how much the words left open.
 QUOTED, CUED, UNSURE = 0.95, 0.85, 0.75
-REACH = 48  # characters on either side of a name in which its cues are read
+REACH = 96  # characters on either side of a name in which its cues are read
 # "Na128", "metformin500mg", and "K3.1" or "T39", but no vertebra or "T2DM".
 RUN_ON = re.compile(r"[A-Za-z]{2,}(?=\d+(?:[a-z]\w*)?\b)|[A-Za-z](?=\d+\.\d|[3-9]\d\b|\d{3}\b)")
 
@@ -81,7 +81,9 @@ class VerbatimFinder:
         is_prescribed = sentence.section is not None and sentence.section.name == "medications"
         end = 0
         for site in sites:
-            if site.tokens[0].start >= end and (name := site.sense(listed, is_prescribed)):
+            if site.tokens[0].start < end or (end and site.is_a_route(sentence.content, end)):
+                continue
+            if name := site.sense(listed, is_prescribed):
                 salt = cue(language, name.slot, "salt_after").match(site.after)
                 end = site.tokens[-1].end + (salt.end() if salt else 0)
                 score = UNSURE if site.is_misspelt else CUED if name.is_homonym else QUOTED

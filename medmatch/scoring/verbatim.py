@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
-from medmatch.languages import Role
+from medmatch.languages import Language, Role
 from medmatch.languages.tokens import tokenize
 from medmatch.proposing.homonyms import cue
 from medmatch.proposing.proposal import Proposal
 from medmatch.proposing.verbatim import VerbatimFinder
 from medmatch.scoring.phrases import Scored
 from medmatch.terminology import Terminology
-from medmatch.terminology.clinical import EXAMINATION, MEDICINE, is_diagnosis
+from medmatch.terminology.clinical import EXAMINATION, MEDICINE, is_diagnosis, medicine_names
 from medmatch.text.document import Document
 
 DESCRIBED = 0.7  # of a described disease's score. In notes and consultations, most that this drops were wrong
@@ -24,7 +25,8 @@ def outside(
 ) -> list[Proposal]:
     """Return the scored mentions that say more than the verbatim ones among their words do.
 
-    A flu jab is no flu, and "pulse 76" is no bradycardia. "Pulse is slow" may be.
+    A flu jab is no flu, and "pulse 76" is no bradycardia. "Pulse is slow" may be. No test or medicine
+    describes a disease.
     """
     slots = {(one.span.turn, at): terminology[one.term].slot for one in named for at, _ in one.span.pieces}
 
@@ -33,6 +35,8 @@ def outside(
         free = [piece for piece in pieces if (turn, piece[0]) not in slots]
         if len(free) == len(pieces):
             return True
+        if _is_described_disease(mention, terminology):
+            return False
         tokens = [token for piece in free for token in tokenize(document.contents[turn], *piece)]
         if EXAMINATION in {slots.get((turn, start)) for start, _ in pieces}:
             words = document.words_at(mention.span)
@@ -49,9 +53,36 @@ def outside(
 
 def as_diagnosed(mention: Proposal, terminology: Terminology) -> Proposal:
     """A diagnosis is seldom made by describing it, and never by one related word: a bee is no sting."""
-    if not mention.is_paraphrase or not is_diagnosis(terminology[mention.term]) or mention.name in EVENTS:
+    if not _is_described_disease(mention, terminology):
         return mention
     return replace(mention, score=round(mention.score * DESCRIBED * (len(mention.span.pieces) > 1), 4))
+
+
+def _is_described_disease(mention: Proposal, terminology: Terminology) -> bool:
+    return mention.is_paraphrase and is_diagnosis(terminology[mention.term]) and mention.name not in EVENTS
+
+
+def is_a_prescription(mention: Proposal, document: Document) -> bool:
+    """Return whether a term was only guessed from a dose, or from a medicine's name: "rizatriptan"."""
+    span, language = mention.span, document.language
+    content, words = document.contents[span.turn], document.words_at(span).lower()
+    unit = cue(language, MEDICINE, "dose_unit")
+    if any(unit.match(content, start) for start, _ in span.pieces):
+        is_named = any(map(str.isdigit, mention.name)) or "mg" in mention.name.split()
+        return not (is_named or cue(language, MEDICINE, "overdose").search(mention.name))
+    is_guess = mention.is_paraphrase or (len(span.pieces) == 1 and words not in mention.name.lower())
+    return is_guess and names_a_medicine(words, language)
+
+
+def names_a_medicine(words: str, language: Language) -> bool:
+    """Return whether they are a known medicine's name, with at most its form and how it is taken."""
+    parts, padding = words.lower().split(), cue(language, MEDICINE, "padding")
+    for start, end in combinations(range(len(parts) + 1), 2):
+        name = " ".join(parts[start:end])
+        is_known = not medicine_names().isdisjoint((name, name.removesuffix("s")))
+        if is_known and not padding.sub("", " ".join(parts[:start] + parts[end:])).strip():
+            return True
+    return False
 
 
 def unclaimed(

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import replace
+from functools import cache
 
 from medmatch import resources
 from medmatch.terminology import examinations
@@ -45,6 +46,15 @@ def read() -> Terminology:
     taken = {normalise(name) for term in terms for name in term.names}
     terms += [_yielding(_examination(one), taken) for one in examinations.examinations().values()]
     return Terminology(terms, LOCAL)
+
+
+@cache
+def medicine_names() -> frozenset[str]:
+    """Return the names that have no other sense, in lower case. It is much quicker than `read`."""
+    with FILE.open(encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines if f'"slot":"{MEDICINE}"' in line]
+    names = {name.lower() for row in rows for name in (row["term"], *row.get("synonyms", ()))}
+    return frozenset(names - {name.lower() for row in rows for name in row.get("homonyms", ())})
 
 
 def _examination(examination: examinations.Examination) -> Term:

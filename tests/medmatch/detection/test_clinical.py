@@ -105,3 +105,60 @@ def test_a_users_own_terms_may_be_verbatim():
     detect = pickle.loads(pickle.dumps(Detector(terms=terms)))
     assert found(detect, "clozapine, and a sonata by Mozart") == set()
     assert found(detect, "clonidene, and Sonata 5 mg") == {"clonidine", "zaleplon"}
+
+
+@pytest.mark.parametrize(
+    ("text", "medicines"),
+    [
+        ("terbutaline 500mcg INH as needed", {"Terbutaline"}),
+        ("ethambutol 800 mg INH 300 mg", {"Ethambutol", "Isoniazid"}),
+        ("Klebsiella pneumoniae, sensitive to gentamicin, meropenem and amikacin", set()),
+        ("An overnight dexamethasone suppression test was booked", set()),
+        ("vit D 800 and folic acid 5", {"Vitamin D supplement", "Folic acid"}),
+        ("vit D 23, folic acid 2.9 ng/mL", set()),
+        ("2 units of platelets and remifentanil", {"Platelet transfusion", "Remifentanil"}),
+    ],
+)
+def test_a_name_with_several_senses_is_read_by_its_neighbours(detect, text, medicines):
+    assert found(detect, text, "Medicine") == medicines
+
+
+@pytest.mark.parametrize(
+    "text", ["Known T1DM", "Pt 82 lives alone", "Tc-99m uptake", "G5 P4, 31 weeks", "digoxin 0.25 mg 1×/day"]
+)
+def test_shorthand_that_spells_a_test_is_none(detect, text):
+    assert not found(detect, text, "Examination")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dipstick of the urine was done",
+        "The drain site is dry, without discharge",
+        "Allergies:\n\nPlan: home",
+    ],
+)
+def test_no_condition_is_guessed_from_a_related_word(detect, text):
+    assert not found(detect, text, "Symptom") | found(detect, text, "Disease")
+
+
+def test_a_heading_of_allergies_gives_way_to_the_allergy_beneath_it(detect):
+    assert found(detect, "Allergies: latex") == {"Latex allergy"}
+    assert [(one["term"], one["status"]) for one in detect("Allergies: none")] == [("Allergy", "absent")]
+
+
+def test_a_medicine_does_not_describe_what_it_treats():
+    detect = Detector(terms=["migraine", "constipation", "heartburn", "drug overdose"])
+    assert found(detect, "Repeat prescription: zolmitriptan, laxatives, Gaviscon") == set()
+    assert found(detect, "zolmitriptan for migraines") == {"migraine"}
+
+
+def test_a_listed_medicine_is_found_beside_the_allergy_to_it():
+    detect = Detector(terms=["drug allergy", "penicillin"])
+    statuses = {one["term"]: one["status"] for one in detect("He is allergic to penicillin.")}
+    assert statuses == {"drug allergy": "present", "penicillin": "absent"}
+
+
+def test_chinese_text_brings_no_warning_about_coverage(caplog):
+    assert found(Detector(terms="clinical"), "咳嗽了好几天") == {"Cough"}
+    assert "Chinese" not in caplog.text
