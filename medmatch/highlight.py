@@ -9,6 +9,7 @@ from typing import NamedTuple
 from medmatch.files.records import remarks
 from medmatch.results import Finding, Mention
 from medmatch.text.document import Quote
+from medmatch.text.inputs import contents_of
 from medmatch.text.turns import utterances
 from modeling_tspmn.texts_tspmn import Text
 
@@ -33,7 +34,7 @@ class Marked(NamedTuple):
 
 
 def highlighted(text: Text, findings: Sequence[Finding]) -> str:
-    contents = [text] if isinstance(text, str) else [turn["content"] for turn in text]
+    contents = contents_of(text)
     marks: set[Marked] = set()
     for finding in findings:
         for mention in finding.mentions:

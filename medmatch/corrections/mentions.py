@@ -14,29 +14,37 @@ from medmatch.corrections.precedents import Precedents
 from medmatch.corrections.rescoring import Rescorer
 from medmatch.corrections.rules import Corrections
 from medmatch.corrections.rulings import NAME, Ruling, Scope, teaches
-from medmatch.corrections.sentences import is_own_sentence, sentences_around
+from medmatch.corrections.sentences import evidence_number, is_own_sentence, sentences_around
 from medmatch.corrections.sheet import Correction
-from medmatch.corrections.usage import Usage, usages
+from medmatch.corrections.usage import Usage, logit_of_another_sense, usages
 from medmatch.proposing.proposal import Proposal, Scorer
 from medmatch.results import STATUSES
+from medmatch.scoring.senses import LEAST_FOR_ANOTHER_SENSE
 from medmatch.text.cleaning import Cleaned
 from medmatch.text.document import Document, Span
 from medmatch.text.surroundings import Surroundings
 
 
 class MentionCorrections(Corrections):
-    """No reviewed sentence is read until a text is, so making one is quick."""
+    """No reviewed sentence is scored until a text is, so making one is quick."""
 
     def __init__(self, rows: Sequence[Correction], precedents: Precedents) -> None:
-        super().__init__(rows, precedents.default.lexicon.terminology, precedents.closeness)
         self.precedents = precedents
+        super().__init__(rows, precedents.default.lexicon.terminology, precedents.closeness)
         self._statuses: dict[int, list[Ruling]] = defaultdict(list)
         for ruling in self.rulings:
             if ruling.effect in STATUSES and ruling.scope is Scope.CUE:
                 self._statuses[ruling.term].append(ruling)
 
     def _checked(self, row: Correction) -> tuple[Correction | None, str | None]:
-        return (None, OWN_NAME) if rejects_a_bare_name(row, self.terminology) else super()._checked(row)
+        if rejects_a_bare_name(row, self.terminology):
+            return None, OWN_NAME
+        if row.verdict == "right" and row.correct_status == "present" and self._overrules(row):
+            row = replace(row, verdict="")  # which would raise the score wherever the status is still misread
+        return super()._checked(row)
+
+    def _overrules(self, row: Correction) -> bool:
+        return bool(row.own_sentence) and self.precedents.usage(row).context.status != row.correct_status
 
     @cached_property
     def scorer(self) -> Scorer | None:
@@ -66,8 +74,11 @@ class MentionCorrections(Corrections):
         doubtful = []
         for one in dict.fromkeys(self._wordings_in(document)):
             scope = one.ruling.scope
-            if one.likeness == OWN_SENTENCE or scope is Scope.EVERYWHERE:
+            if one.likeness == OWN_SENTENCE:
                 yield one
+            elif scope is Scope.EVERYWHERE:
+                if not self._is_a_name_in_another_sense(document, one):
+                    yield one
             elif scope is Scope.FOUND:
                 places = {(one.ruling.term, one.span.turn, piece) for piece in one.span.pieces}
                 if places & found or self.scorer is None:
@@ -78,6 +89,14 @@ class MentionCorrections(Corrections):
         for one in doubtful:
             if likeness := self._likeness(one.ruling, used[one.span]):
                 yield one._replace(likeness=likeness)
+
+    def _is_a_name_in_another_sense(self, document: Document, placed: Placed) -> bool:
+        """A word that was added in its medical sense, as "fit" may be, is no name in "fit and well"."""
+        row = placed.ruling.row
+        if placed.ruling.effect != NAME or not row.own_sentence:
+            return False
+        here = logit_of_another_sense(document, placed.span)
+        return here >= LEAST_FOR_ANOTHER_SENSE > self.precedents.usage(row).other_sense
 
     def _usages(self, document: Document, spans: list[Span]) -> dict[Span, Usage]:
         spans = list(dict.fromkeys(spans))
@@ -97,9 +116,13 @@ class MentionCorrections(Corrections):
             for tokens, rulings in self.within(content):
                 span = Span(turn, tuple(token[:2] for token in tokens))
                 here = sentences_around(surroundings, span)
+                number = evidence_number(*surroundings(turn, span.start, span.end))
                 for ruling in rulings:
                     is_own = is_own_sentence(ruling.row, *here)
-                    yield Placed(ruling, span, OWN_SENTENCE if is_own else 0.0)
+                    if is_own and ruling.row.is_about_number(number):
+                        yield Placed(ruling, span, OWN_SENTENCE)
+                    elif not is_own or ruling.scope is Scope.EVERYWHERE:  # a sentence is too like itself
+                        yield Placed(ruling, span, 0.0)
 
     def _likeness(self, ruling: Ruling, usage: Usage) -> float:
         """Return how like a ruling's sentence another one is, or 0 if the ruling does not hold there."""

@@ -62,8 +62,13 @@ class PhraseCorrections(Corrections):
         named = {one.term for one in rulings if one.effect == NAME}
         blocked = {one.term for one in rulings if one.effect == BLOCK}
         given = [Scored(term, phrase, REVIEWED, 1.0) for term in sorted(named - blocked)]
-        terms = terms if rulings else self._rescored(phrase, terms, language)
-        return given + [one for one in terms if one.term not in named | blocked]
+        rescored = terms if rulings else self._rescored(phrase, terms, language)
+        others = [one for one in rescored if one.term not in named | blocked]
+        if (
+            not given and others and terms and others[0].term != terms[0].term
+        ):  # no heading takes a code's place
+            return [one for one in others if self.terminology[one.term].billable is not False]
+        return given + others
 
     def status_of(self, phrase: str) -> str | None:
         statuses = [one.effect for one in self.of_phrase(phrase) if one.effect in STATUSES]
@@ -79,9 +84,8 @@ class PhraseCorrections(Corrections):
             return terms
         found = {one.term: one for one in terms}
         for term, cosine in self._examples.attracting(phrase, language).items():
-            if (term not in found or found[term].score < UNPROPOSED) and self.uncorrected.may_mean(
-                phrase, term
-            ):
+            is_passed_over = term not in found or found[term].score < UNPROPOSED
+            if is_passed_over and self.uncorrected.may_mean(phrase, term):
                 found[term] = Scored(term, self.terminology[term].term, cosine, UNPROPOSED)
         shifts = self._examples.shifts([phrase] * len(found), list(found), language).tolist()
         if not any(shifts):

@@ -68,7 +68,8 @@ class Precedents:
 
     def _located(self, row: Correction) -> tuple[Document, Span]:
         text = row.own_sentence or row.evidence
-        document, tokens = self.reader(text), runs_of(words_of(row.evidence), text)[0]
+        document, runs = self.reader(text), runs_of(words_of(row.evidence), text)
+        tokens = runs[(row.evidence_number or 1) - 1]
         return document, document.located(Span(0, tuple(token[:2] for token in tokens)))
 
     def _narrowed(self, document: Document, span: Span, term: int) -> Span:

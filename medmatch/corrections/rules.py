@@ -23,7 +23,6 @@ class Corrections:
         closeness: The cosine of some words with a term. Without it, only a term's names are taken to mean it.
 
     Attributes:
-        obeyed: The rows, without what cannot be obeyed.
         ineffective: Each row that can have no effect, with the reason as a sentence for its reviewer.
     """
 
@@ -33,16 +32,10 @@ class Corrections:
         self.rows, self.terminology = rows, terminology
         if len({row.terminology for row in rows} - {""}) > 1:
             logger.warning("The corrections name several terminologies, and all are applied to this one.")
-        self.obeyed: list[Correction] = []
-        self.ineffective: list[Ineffective] = []
-        for row in rows:
-            obeyed, reason = self._checked(row)
-            if obeyed:
-                self.obeyed.append(obeyed)
-            if reason:
-                self.ineffective.append(Ineffective(row, reason))
+        checks = [(row, *self._checked(row)) for row in rows]
+        self.ineffective = [Ineffective(row, reason) for row, _, reason in checks if reason]
         warn_of(self.ineffective)
-        self.rulings = rulings_of(self.obeyed, terminology, closeness)
+        self.rulings = rulings_of([obeyed for _, obeyed, _ in checks if obeyed], terminology, closeness)
         self._by_first_word: dict[str, dict[Words, list[Ruling]]] = defaultdict(lambda: defaultdict(list))
         for ruling in self.rulings:
             first = ENGLISH.forms.lemma(telling_tokens(ruling.row.evidence)[0].form)

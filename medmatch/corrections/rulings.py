@@ -49,8 +49,9 @@ class Ruling:
         return words_of(self.row.evidence)
 
     @property
-    def sentence(self) -> Words:
-        return spelling_of(self.row.own_sentence)
+    def place(self) -> tuple[Words, int | None]:
+        """The row's sentence, and which of the same words in it."""
+        return spelling_of(self.row.own_sentence), self.row.evidence_number
 
 
 def rulings_of(rows: Sequence[Correction], terminology: Terminology, closeness: Closeness) -> list[Ruling]:
@@ -146,8 +147,8 @@ def _reconciled(rulings: list[Ruling]) -> list[Ruling]:
     if not (right and wrong):
         return rulings
     places = places_of(ruling.row for ruling in right[:3] + wrong[:3])
-    accepted, rejected = {one.sentence for one in right}, {one.sentence for one in wrong}
-    if accepted & rejected or () in accepted | rejected:
+    accepted, rejected = {one.place for one in right}, {one.place for one in wrong}
+    if accepted & rejected or not all(sentence for sentence, _ in accepted | rejected):
         raise InputError(f"{places} conflict: they mark the same words and term right and wrong. Change one.")
     if any(ruling.scope is Scope.EVERYWHERE for ruling in wrong):
         logger.warning("%s conflict on the same words and term, so each holds only in its own sense.", places)
@@ -156,10 +157,10 @@ def _reconciled(rulings: list[Ruling]) -> list[Ruling]:
 
 
 def _check_statuses(rulings: list[Ruling]) -> None:
-    first: dict[tuple[int, Words], Ruling] = {}
+    first: dict[tuple[int, Words, int | None], Ruling] = {}
     for ruling in rulings:
         if ruling.effect == ruling.row.correct_status:
-            earlier = first.setdefault((ruling.term, ruling.sentence), ruling)
+            earlier = first.setdefault((ruling.term, *ruling.place), ruling)
             if earlier.effect != ruling.effect:
                 places = places_of([earlier.row, ruling.row])
                 raise InputError(f"{places} give the same words two statuses. Change one.")

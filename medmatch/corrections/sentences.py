@@ -1,4 +1,4 @@
-"""Recognises a reviewed row's own sentence in a text."""
+"""Recognises a reviewed row's own sentence in a text, and its own words in that sentence."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from medmatch.text.document import Span
 from medmatch.text.surroundings import REACH, Surroundings
 
 LONG_SENTENCE = 15  # words, from which a sheet may have shown only a part of one
+STEM = 3  # letters, which a word's inflections share
 
 
 def sentences_around(surroundings: Surroundings, span: Span) -> tuple[Words, Words]:
@@ -17,6 +18,18 @@ def sentences_around(surroundings: Surroundings, span: Span) -> tuple[Words, Wor
     shown = "".join(surroundings(span.turn, span.start, span.end))
     wider = "".join(surroundings(span.turn, span.start, span.end, 2 * REACH))
     return spelling_of(shown), spelling_of(wider)
+
+
+def evidence_number(before: str, words: str, after: str) -> int | None:
+    """Return which of the same words in a sentence these are, or None if it has them only once.
+
+    >>> evidence_number("Fevers on Monday, no ", "fever", " today"), evidence_number("No ", "fever", "")
+    (2, None)
+    """
+    if words[:STEM].casefold() not in f"{before} {after}".casefold():  # spares tokenising most sentences
+        return None
+    earlier, later = (len(runs_of(words_of(words), side)) for side in (before, after))
+    return earlier + 1 if earlier or later else None
 
 
 def is_own_sentence(row: Correction, shown: Words, wider: Words) -> bool:

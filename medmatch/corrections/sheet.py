@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
-from medmatch.corrections.wordings import lies_within, words_of
+from medmatch.corrections.wordings import lies_within, runs_of, words_of
 from medmatch.errors import InputError
 from medmatch.files.cells import NO, YES, as_string, quoted
 from medmatch.files.columns import Column
@@ -23,8 +24,7 @@ logger = logging.getLogger(__name__)
 
 MOST_ROWS_NAMED = 6
 REVIEWERS = ("verdict", "correct_id", "correct_status")
-FIELDS = ("evidence", "id", *REVIEWERS, "sentence")
-READ = (*FIELDS, "terminology")  # a sheet has the last only if it was made with several
+READ = ("evidence", "id", *REVIEWERS, "sentence", "terminology", "evidence_number")
 COLUMNS = [Column(name, required=name == "evidence", own_flag="a findings sheet") for name in READ]
 VERDICTS = dict.fromkeys({"right", "correct", *YES}, "right")
 VERDICTS |= dict.fromkeys({"wrong", "incorrect", *NO}, "wrong")
@@ -41,6 +41,7 @@ class Correction:
         sentence: Where the words stood, if that is known.
         terminology: Among several, the name of the one that gave `id`.
         is_moved: Whether its words were given to a term of another terminology.
+        evidence_number: If the sentence has the words several times, which of them, from 1. By default, all.
     """
 
     evidence: str
@@ -52,6 +53,7 @@ class Correction:
     where: str = field(default="a correction", compare=False)
     terminology: str = ""
     is_moved: bool = False
+    evidence_number: int | None = None
 
     @classmethod
     def of(cls, cells: Mapping[str, Any], where: str) -> Correction:
@@ -63,6 +65,7 @@ class Correction:
             raise InputError(
                 f"{where}: expected the status present, absent or uncertain, got {quoted(status)}."
             )
+        given["evidence_number"] = _evidence_number(given, where)
         given |= {"verdict": VERDICTS.get(verdict.casefold(), ""), "correct_status": status.casefold()}
         return cls(**given, where=where)
 
@@ -74,6 +77,10 @@ class Correction:
     def own_sentence(self) -> str:
         """The sentence, unless there is none, or a reviewer has written other evidence into the row."""
         return self.sentence if lies_within(words_of(self.evidence), words_of(self.sentence)) else ""
+
+    def is_about_number(self, number: int | None) -> bool:
+        """Return whether the row speaks for this one of the same words in its sentence."""
+        return None in (number, self.evidence_number) or number == self.evidence_number
 
     @property
     def rejection(self) -> Correction:
@@ -100,6 +107,16 @@ class Correction:
                 "Correct it, or choose the terminology that the sheet was made with."
             )
         return position
+
+
+def _evidence_number(cells: Mapping[str, str], where: str) -> int | None:
+    """A number is passed over if a reviewer has written other evidence beside it, which stands less often."""
+    if not (cell := cells["evidence_number"]):
+        return None
+    if not re.fullmatch(r"[1-9]\d{0,3}(\.0)?", cell):  # pandas writes 2 as 2.0 in a column with gaps
+        raise InputError(f"{where}: expected the evidence_number 1, 2 and so on, got {quoted(cell)}.")
+    number = int(float(cell))
+    return number if number <= len(runs_of(words_of(cells["evidence"]), cells["sentence"])) else None
 
 
 def read_corrections(given: Any) -> list[Correction]:

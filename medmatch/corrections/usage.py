@@ -57,6 +57,8 @@ class Usage:
             return 1.0
         if not self.is_read_as(reviewed):  # the verdict may have been on that, and not on the sense
             return 0.0
+        if self._takes_apart(reviewed):
+            return 0.0
         likeness = float(self._vector @ unit(reviewed._vector)) - max(0.0, float(self._vector @ term))
         likeness += BONUS_PER_NEIGHBOUR * len(shared) + BONUS_PER_LOGIT * self.other_sense * is_medical
         return likeness if likeness >= LEAST_LIKENESS else 0.0
@@ -65,8 +67,12 @@ class Usage:
         """Return whether the words that made a reviewer overrule the context rules stand here too."""
         if not self.is_read_as(reviewed) or self._doubts != reviewed._doubts:
             return False
-        sides = [pair for pair in zip(self.cue, reviewed.cue, strict=True) if any(pair)]
-        return bool(sides) and all(np.dot(*self.vectors(pair)) >= LEAST_FOR_A_CUE for pair in sides)
+        before, after = reviewed.cue
+        # Words before a cue may undo it ("trying to shake off"). A phrase after it only says how or when.
+        stops = [n for n, word in enumerate(self.after) if after and self.language.role(word) is Role.STOP]
+        beginnings = [self._telling(self.after[:stop]) for stop in (*stops, None)]
+        is_alike_after = any(self._is_like(one, after) for one in beginnings)
+        return bool(before or after) and self._is_like(self.cue[0], before) and is_alike_after
 
     def is_read_as(self, other: Usage) -> bool:
         """Return whether the context rules give both one status, and take both or neither as supposed."""
@@ -76,13 +82,23 @@ class Usage:
     @cached_property
     def cue(self) -> tuple[str, str]:
         """The words on each side that might say whether a finding is there: not whose, where or when."""
+        return self._telling(self.before), self._telling(self.after)
+
+    def _telling(self, words: list[str]) -> str:
         is_whose = self.context.subject != "patient" and self.context.status == "present"
         whose = _words(tokenize(self.context.cue or ""), self.language) if is_whose else []
+        return " ".join(word for word in words if self._is_telling(word) and word not in whose)
 
-        def telling(words: list[str]) -> str:
-            return " ".join(word for word in words if self._is_telling(word) and word not in whose)
+    def _is_like(self, cue: str, other: str) -> bool:
+        return cue == other or bool(np.dot(*self.vectors([cue, other])) >= LEAST_FOR_A_CUE)
 
-        return telling(self.before), telling(self.after)
+    def _takes_apart(self, reviewed: Usage) -> bool:
+        """Return whether a compound's other word has changed sides: "cough syrup", "syrup for my cough"."""
+        opposite = {"before": self.after, "after": self.before}
+        return any(
+            self._is_telling(word) and word in map(self.language.unit, opposite[side])
+            for side, word in reviewed._neighbours - self._neighbours
+        )
 
     @cached_property
     def _vector(self) -> np.ndarray:
@@ -128,11 +144,23 @@ def usages(document: Document, spans: Sequence[Span], vectors: TermVectors) -> l
         tokens = sentence.tokens if sentence else []
         earlier = tokens_between(tokens, span.start - REACH, span.start)
         later = tokens_between(tokens, span.end, span.end + REACH)
+        later = later[1:] if later and later[0].form == ":" else later  # as in "Vomiting: nil further"
         before, after = clause(earlier[::-1])[::-1], clause(later)
         sides = _words(before, document.language), _words(after, document.language)
-        other_sense = float(np.clip(shipped_senses().logit(document, span), -MOST_LOGITS, MOST_LOGITS))
+        other_sense = logit_of_another_sense(document, span)
         found.append(Usage(*sides, later[len(after) :], context, other_sense, document.language, vectors))
     return found
+
+
+def logit_of_another_sense(document: Document, span: Span) -> float:
+    """Words that are only part of an idiom, as "sick" is of "sick note", surely have one."""
+    sentence, language = document.sentence_at(span), document.language
+    tokens = tokens_between(sentence.tokens if sentence else [], span.start - REACH, span.end + REACH)
+    for places, _ in language.idioms.among([language.unit(token.form) for token in tokens]):
+        start, end = tokens[places.start].start, tokens[places.stop - 1].end
+        if start <= span.start and span.end <= end and (start, end) != (span.start, span.end):
+            return MOST_LOGITS
+    return float(np.clip(shipped_senses().logit(document, span), -MOST_LOGITS, MOST_LOGITS))
 
 
 def _words(tokens: list[Token], language: Language) -> list[str]:

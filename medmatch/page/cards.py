@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from medmatch.corrections import Correction
 from medmatch.files import attributes
 from medmatch.files.records import Record
 from medmatch.highlight import turns_of
@@ -16,9 +15,11 @@ from medmatch.jobs.shapes.mentions import Sentences, parts_of
 from medmatch.jobs.shapes.review import LEAST_SCORE
 from medmatch.page.bodies import Reading
 from medmatch.page.desk import Desk
+from medmatch.page.judging import blank_row
 from medmatch.page.ledger import key_of
 from medmatch.page.verdicts import verdict_on
 from medmatch.text.document import Quote
+from medmatch.text.inputs import contents_of
 
 MOST_WEAK = 5  # the best of the near misses. The rest are mostly noise
 NEAR = 22  # characters on either side of a mention, which tell it from its term's others
@@ -36,11 +37,10 @@ class Cards:
         self._coder = desk.coder(reading.task)
 
     def shown(self) -> Record:
-        text = self._text
-        contents = [text] if isinstance(text, str) else [turn["content"] for turn in text]
+        contents = contents_of(self._text)
         turns = [
             {"role": role, "turn": turn, "start": start, "text": contents[turn][start:end]}
-            for role, turn, start, end in turns_of(text)
+            for role, turn, start, end in turns_of(self._text)
         ]
         cards = self._detected() if self._reading.task == "detect" else list(self._linked())
         return {"turns": turns, "cards": cards, "threshold": self._coder.thresholds.answer}
@@ -92,8 +92,7 @@ class Cards:
             {"name": name, "value": attributes.shown(name, one), "text": one["text"]}
             for name, one in attributes.stated(mention).items()
         ]
-        sentence = str(self._sentences.around(mention)) if self._rows else ""
-        finding = Correction(mention["text"], id, sentence=sentence, terminology=member)
+        finding = blank_row(mention, id, member, self._sentences, self._reading.task)
         if row := verdict_on(finding, self._rows):
             shown["correction"] = self._desk.record_of(row) | {"key": key_of(row)}
         return shown

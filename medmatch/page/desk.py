@@ -90,10 +90,10 @@ class Desk:
         names = {"term": given.term if given else "", "correct_term": correct.term if correct else ""}
         return {name: getattr(row, name) for name in READ} | names
 
-    def change(self, label: str, edit: Edit) -> Change:
-        """Apply and save. If the new rows conflict, or cannot be saved, nothing changes."""
+    def change(self, label: str, edit: Edit, task: Task | None = None) -> Change:
+        """Apply and save, unless the new rows conflict, cannot be saved, or do nothing in `task`."""
         with self.ledger.editing():
-            change = self._saved(label, edit)
+            change = self._saved(label, edit, task)
             if change.added or change.removed:
                 self.ledger.history.append(change)
         return change
@@ -107,11 +107,13 @@ class Desk:
             self.ledger.history.remove(change)
         return change
 
-    def _saved(self, label: str, edit: Edit) -> Change:
+    def _saved(self, label: str, edit: Edit, task: Task | None = None) -> Change:
         rows = tuple(dict.fromkeys(edit(self.ledger.rows)))
-        if not set(rows) <= set(self.ledger.rows):  # rows can always be removed, also if the rest conflict
-            for task in self._checked_tasks:
-                self._obeying(task, rows)
+        added = set(rows) - set(self.ledger.rows)
+        if added:  # rows can always be removed, also if the rest conflict
+            reasons = self._reasons(task, rows) if task else self._reasons_in_any_task(rows)
+            if task and (useless := added & reasons.keys()):
+                raise InputError(f"That would have no effect. {reasons[useless.pop()]}")
         return self.ledger.save(rows, label, self.record_of)
 
     def take_sheet(self, path: Path) -> Change:
@@ -146,17 +148,22 @@ class Desk:
         rows, known = self.ledger.rows, [self.terms_for("detect"), self.terms_for("link")]
         reasons = {row: UNKNOWN_TERM for row in rows if not any(_is_about(row, terms) for terms in known)}
         try:
-            coders = [self._obeying(task, rows) for task in self._checked_tasks]
+            return reasons | self._reasons_in_any_task(rows)
         except InputError as conflict:  # the list must still open, so that one of them can be removed
             return reasons | dict.fromkeys(rows, str(conflict))
-        members = [one for coder in coders for one in getattr(coder, "members", {"": coder}).values()]
-        by_place = {row.where: why for one in members for row, why in one.corrections.ineffective}
-        return reasons | {row: by_place[row.where] for row in _numbered(rows) if row.where in by_place}
 
-    @property
-    def _checked_tasks(self) -> list[Task]:
-        """The detector speaks for a linker of the same terminology, which need not be opened for that."""
-        return ["detect", "link"] if self._linkers_own else ["detect"]
+    def _reasons_in_any_task(self, rows: Rows) -> dict[Correction, str]:
+        """No linker is opened for this. Its reasons count for whole phrases: other rows are Detect's."""
+        of_link = self._reasons("link", rows) if "link" in self._plain else {}
+        of_phrases = {row: why for row, why in of_link.items() if row.sentence in ("", row.evidence)}
+        return of_phrases | self._reasons("detect", rows)
+
+    def _reasons(self, task: Task, rows: Rows) -> dict[Correction, str]:
+        """Return the rows that do nothing in this task, each with the reason. A conflict is refused."""
+        coder = self._obeying(task, rows)
+        members = getattr(coder, "members", {"": coder}).values()
+        by_place = {row.where: why for one in members for row, why in one.corrections.ineffective}
+        return {row: by_place[row.where] for row in _numbered(rows) if row.where in by_place}
 
 
 def _numbered(rows: Rows) -> list[Correction]:

@@ -8,12 +8,14 @@ from functools import reduce
 
 from medmatch.corrections import Correction
 from medmatch.errors import InputError
+from medmatch.files.records import Record
 from medmatch.jobs.shapes.mentions import Sentences
 from medmatch.page.bodies import Verdict, Words
-from medmatch.page.desk import Desk
+from medmatch.page.desk import Desk, Task
 from medmatch.page.ledger import Change
 from medmatch.page.verdicts import meaning, with_verdict
 from medmatch.terminology import Term
+from medmatch.text.inputs import contents_of
 from modeling_tspmn.texts_tspmn import Text
 
 
@@ -23,16 +25,20 @@ def judge(desk: Desk, verdict: Verdict) -> Change:
     meant = _term(desk, verdict.means, verdict.means_member or verdict.member)
     if not (given or meant):
         raise InputError("Choose the term that the words mean.")
-    if meant and meant != given and meant.billable is False:
-        raise InputError(f"{meant.id} is a heading, and no billable code. Choose one of the codes below it.")
     text = verdict.checked
     sentences, rows = Sentences(text), []
     for words in verdict.mentions:
-        sentence = str(sentences.around(_located(words, text, is_phrase=verdict.task == "link"))).strip()
-        row = Correction(words.text.strip(), verdict.id, sentence=sentence, terminology=verdict.member)
-        rows += _rows(row, meant, verdict)
+        mention = {"text": words.text} | _located(words, text, is_phrase=verdict.task == "link")
+        rows += _rows(blank_row(mention, verdict.id, verdict.member, sentences, verdict.task), meant, verdict)
     label = _label(rows[0].evidence, given, meant, verdict.status)
-    return desk.change(label, lambda kept: reduce(with_verdict, rows, list(kept)))
+    return desk.change(label, lambda kept: reduce(with_verdict, rows, list(kept)), verdict.task)
+
+
+def blank_row(mention: Record, id: str, member: str, sentences: Sentences, task: Task) -> Correction:
+    """Return the row that a sheet of findings has for a mention, before any verdict."""
+    evidence, sentence = mention["text"].strip(), str(sentences.around(mention)).strip()
+    number = sentences.number_of(mention) if task == "detect" else None
+    return Correction(evidence, id, sentence=sentence, terminology=member, evidence_number=number)
 
 
 def _rows(finding: Correction, meant: Term | None, verdict: Verdict) -> list[Correction]:
@@ -51,11 +57,11 @@ def _term(desk: Desk, id: str, member: str) -> Term | None:
     return term
 
 
-def _located(words: Words, text: Text, is_phrase: bool) -> dict[str, int]:
+def _located(words: Words, text: Text, is_phrase: bool) -> Record:
     """Return where the words stand. A part of a phrase that shares words with another stands nowhere."""
     if not any(map(str.isalnum, words.text)):
         raise InputError("Choose the words that mean the term. Punctuation alone cannot be a finding.")
-    contents = [text] if isinstance(text, str) else [turn["content"] for turn in text]
+    contents = contents_of(text)
     if words.start is not None:
         turn = words.turn or 0
         if turn < len(contents) and contents[turn].startswith(words.text, words.start):

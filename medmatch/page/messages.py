@@ -15,6 +15,7 @@ from medmatch.errors import InputError
 CONTROLS = {
     "with --text-column": "in the list Column",
     "with --sheet": "in the list Sheet",
+    "Set correct_status to present": "Choose the status Present",
     "Write .csv or .parquet": "Split the file, or use the command line",
 }
 CLAUSE_WITH_FLAG = re.compile(r"(?:[,;]? or |; otherwise )[^.;,]*--[a-z][^.;]*")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
+from medmatch.corrections import checks
 from medmatch.jobs.toolbox import Toolbox
 from medmatch.page.app import make_app
 from medmatch.page.workbench import Workbench
@@ -28,6 +29,7 @@ def serve(toolbox: Toolbox, port: int, kept_in: Path | None = None) -> None:
         tempfile.TemporaryDirectory(prefix="medmatch-", ignore_cleanup_errors=True) as uploads,
     ):
         bench = Workbench(toolbox, Path(uploads), kept_in.expanduser().absolute())
+        logging.getLogger(checks.__name__).setLevel(logging.ERROR)  # from now on, the page lists those rows
         token, port = secrets.token_urlsafe(32), listener.getsockname()[1]
         app = make_app(bench, token, port)
         listener.listen()

@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from medmatch.corrections import Correction
 from medmatch.corrections.wordings import Words, words_of
 
 Place = tuple[Words, Words, str]
-_words = lru_cache(2**15)(words_of)  # every row is compared at every change
 
 
 def place_of(row: Correction) -> Place:
-    return _words(row.evidence), _words(row.sentence), row.terminology
+    return words_of(row.evidence), words_of(row.sentence), row.terminology
 
 
 def terms_of(row: Correction) -> set[str]:
@@ -24,17 +22,22 @@ def terms_of(row: Correction) -> set[str]:
 
 def overlaid(older: Sequence[Correction], newer: Sequence[Correction]) -> list[Correction]:
     """Return the newer rows after those older ones that are about something else."""
-    decided: dict[Place, set[str]] = defaultdict(set)
+    decided: dict[Place, list[Correction]] = defaultdict(list)
     for row in newer:
-        decided[place_of(row)] |= terms_of(row)
-    kept = [row for row in older if terms_of(row).isdisjoint(decided.get(place_of(row), ()))]
+        decided[place_of(row)].append(row)
+    kept = [row for row in older if not any(_are_on_one_finding(row, new) for new in decided[place_of(row)])]
     return list(dict.fromkeys([*kept, *newer]))
 
 
 def verdict_on(finding: Correction, rows: Sequence[Correction]) -> Correction | None:
-    """Return the row that is about these very words, sentence and term."""
+    """Return the last row that is about these very words, sentence and term."""
     about = (row for row in reversed(rows) if finding.id in terms_of(row))
-    return next((row for row in about if place_of(row) == place_of(finding)), None)
+    return next((row for row in about if _are_on_one_finding(row, finding)), None)
+
+
+def _are_on_one_finding(row: Correction, other: Correction) -> bool:
+    is_here = place_of(row) == place_of(other) and row.is_about_number(other.evidence_number)
+    return is_here and not terms_of(row).isdisjoint(terms_of(other))
 
 
 def with_verdict(rows: Sequence[Correction], new: Correction) -> list[Correction]:
@@ -55,8 +58,7 @@ def with_verdict(rows: Sequence[Correction], new: Correction) -> list[Correction
     if old.correct_id != new.id:
         return overlaid(others, [new])
     if is_rejected:
-        rejected = replace(old, verdict="wrong", correct_id="", correct_status="")
-        return overlaid(others, [rejected] if old.id else [])
+        return overlaid(others, [old.rejection] if old.id else [])
     return overlaid(others, [meaning(old, new.correct_id or new.id, new.correct_status)])
 
 

@@ -20,6 +20,11 @@ def is_missing(value: object) -> bool:
     )
 
 
+def contents_of(text: Text) -> list[str]:
+    """Return what each turn of a dialogue says. A string is one turn."""
+    return [text] if isinstance(text, str) else [turn["content"] for turn in text]
+
+
 def is_one_text(value: object) -> bool:
     """Return whether a value is one text or dialogue, rather than a collection of them."""
     return isinstance(value, str) or is_missing(value) or is_dialogue(value)

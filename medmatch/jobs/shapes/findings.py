@@ -23,6 +23,7 @@ TO_READ["score"] = "double"
 TO_FILL_IN = {"verdict": ("right", "wrong"), "correct_id": (), "correct_status": STATUSES}
 CANDIDATE = {"id": "string", "term": "string", "score": "double"}
 OF_DETECTION = {"slot": "string", "section": "string", "cue": "string", "turn": "int64"}
+OF_DETECTION["evidence_number"] = "int64"
 # With a prefix, since many an input has its own "site", "result" or "dose".
 OF_ATTRIBUTES = {f"attribute_{name}": kind for name, kind in attributes.COLUMNS.items()}
 OF_LINKING = {"billable": "bool"}
@@ -78,6 +79,7 @@ class Findings(Shape):
         fields |= {
             "sentence": sentences.around(mention) if mention else None,
             "evidence": mention.get("text"),
+            "evidence_number": sentences.number_of(mention) if mention and not self.is_linking else None,
             "roll_up": "; ".join(ancestor["id"] for ancestor in mention.get("roll_up") or ()) or None,
             "source_codes": "; ".join(mention.get("source_codes") or ()) or None,
             "row": coded.number,

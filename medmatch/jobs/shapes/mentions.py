@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from medmatch.corrections.sentences import evidence_number
 from medmatch.files.records import Emphasised, Record
 from medmatch.jobs.shapes.shape import Coded
+from medmatch.text.inputs import contents_of
 from medmatch.text.surroundings import REACH, Surroundings
 from modeling_tspmn.texts_tspmn import Text
 
@@ -37,12 +39,14 @@ class Sentences:
     """Gives each mention of one text its sentence, with the mention in bold."""
 
     def __init__(self, text: Text) -> None:
-        self._surroundings = Surroundings(
-            [text] if isinstance(text, str) else [turn["content"] for turn in text]
-        )
+        self._surroundings = Surroundings(contents_of(text))
 
     def around(self, mention: Record, reach: int = REACH) -> str:
         turn = mention.get("turn") or 0
         if "start" not in mention:
             return self._surroundings.contents[turn]
         return Emphasised.of(*self._surroundings(turn, mention["start"], mention["end"], reach))
+
+    def number_of(self, mention: Record) -> int | None:
+        """Return which of the same words in its sentence a mention is, if there are several."""
+        return evidence_number(*self._surroundings(mention["turn"] or 0, mention["start"], mention["end"]))

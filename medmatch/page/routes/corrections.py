@@ -10,31 +10,25 @@ from medmatch.files.records import Record
 from medmatch.files.writing import write_records
 from medmatch.jobs.shapes.findings import Findings
 from medmatch.page.bodies import AtDesk, Removal, Undoing, Verdict
-from medmatch.page.desk import Desk
 from medmatch.page.judging import judge
 from medmatch.page.ledger import Change, key_of
 from medmatch.page.routes.plumbing import Bench, Upload, answered
 
 COLUMNS = ("sentence", "evidence", "term", "id", "verdict", "correct_id", "correct_term", "correct_status")
+SELDOM = ("terminology", "evidence_number")  # columns that a sheet has only if it needs them
 
 router = APIRouter(prefix="/corrections")
 
 
-def _made(desk: Desk, change: Change) -> Record:
+def _made(change: Change) -> Record:
     """A change of nothing has no id, as there is nothing to undo."""
-    reasons = desk.ineffective() if change.added else {}
-    return {
-        "change": change.id if change.added or change.removed else None,
-        "label": change.label,
-        "ineffective": [reasons[row] for row in change.added if row in reasons],
-    }
+    return {"change": change.id if change.added or change.removed else None, "label": change.label}
 
 
 @router.post("/judge")
 @answered
 def give(bench: Bench, body: Verdict) -> Record:
-    desk = bench.desk_for(body.terminology)
-    return _made(desk, judge(desk, body))
+    return _made(judge(bench.desk_for(body.terminology), body))
 
 
 @router.post("/list")
@@ -61,7 +55,7 @@ def remove(bench: Bench, body: Removal) -> Record:
         raise InputError("That correction was changed or removed already.")
     what = f"the correction of “{named[0].evidence}”" if len(named) == 1 else f"{len(named):,} corrections"
     change = desk.change(f"Removed {what}", lambda rows: [row for row in rows if key_of(row) not in keys])
-    return _made(desk, change)
+    return _made(change)
 
 
 @router.post("/undo")
@@ -75,9 +69,10 @@ def undo(bench: Bench, body: Undoing) -> Record:
 def upload(bench: Bench, path: Upload, terminology: Annotated[str, Header()]) -> Record:
     desk = bench.desk_for(unquote(terminology))
     try:
-        return _made(desk, desk.take_sheet(path))
+        change = desk.take_sheet(path)
     finally:
         path.unlink()
+    return _made(change) | {"ineffective": len(desk.ineffective().keys() & change.added)}
 
 
 @router.post("/download")
@@ -85,7 +80,7 @@ def upload(bench: Bench, path: Upload, terminology: Annotated[str, Header()]) ->
 def download(bench: Bench, body: AtDesk) -> Response:
     desk, path = bench.desk_for(body.terminology), bench.new_file("corrections.xlsx")
     records = list(map(desk.record_of, desk.ledger.rows))
-    columns = [*COLUMNS, *(["terminology"] if any(record["terminology"] for record in records) else [])]
+    columns = [*COLUMNS, *(name for name in SELDOM if any(record[name] for record in records))]
     ordered = [{name: record[name] for name in columns} for record in records]
     write_records(path, lambda: ordered, columns, look=Findings.look)
     content = path.read_bytes()

@@ -40,11 +40,14 @@ function find() {
   search.run(query.value.trim() || request.words || typed.value, request.task);
 }
 
-/** A typed query chooses its best term. A mere suggestion is never saved unless the reviewer picks it. */
+/**
+ * A typed query chooses its best term. For a heading, that is only a code with the same name: any other claims more.
+ * A mere suggestion is never saved unless the reviewer picks it.
+ */
 function showTerms(found, isComplete) {
   const present = request.term && !query.value.trim() ? [{ ...request.term, note: "as now" }] : [];
   terms = [...present, ...found.filter((term) => !isSameTerm(term, present[0]))];
-  if (!chosen && query.value.trim()) chosen = terms.find((term) => !term.is_heading);
+  if (!chosen && query.value.trim()) chosen = terms.find((term) => !term.is_heading && term.term === terms[0].term);
   const nothing = terms.length ? "" : "No term fits. Try other words, or a code.";
   byId("picker-note").textContent = isComplete ? nothing : "Searching by meaning…";
   fill(byId("picker-terms"), terms.map(option));
@@ -78,6 +81,7 @@ async function save() {
     if (chosen) return;
   }
   try {
+    if (!chosen && terms[0]?.is_heading) throw new Refusal("That is a heading. Choose one of its codes.");
     if (!chosen) throw new Refusal("Choose a term from the list.");
     const status = form.elements.status.value;
     await request.save(chosen, [request.status, AS_WRITTEN].includes(status) ? "" : status, typed.value);

@@ -174,9 +174,8 @@ export class Review {
     this.saving.add(finding);
     const { wanted } = this;
     try {
-      const made = await record(ask("corrections/judge", verdict, "Saving"), this.hooks.undoer?.());
-      if (card && !made.ineffective.length && isWanted(card, wanted) && wanted === this.wanted)
-        await this.hooks.onVerdict?.();
+      await record(ask("corrections/judge", verdict, "Saving"), this.hooks.undoer?.());
+      if (card && isWanted(card, wanted) && wanted === this.wanted) await this.hooks.onVerdict?.();
     } finally {
       this.saving.delete(finding);
     }

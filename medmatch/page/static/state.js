@@ -1,7 +1,7 @@
 // What all tabs share: the terminology in use and the revision of its corrections. And this tab's undo.
 
 import { call } from "./api.js";
-import { byId } from "./dom.js";
+import { byId, counted } from "./dom.js";
 import { notify } from "./notices.js";
 
 const POLL = 2000; // milliseconds, within which another tab's change shows here
@@ -58,9 +58,9 @@ export async function record(request, onUndo = null) {
     const made = await request;
     const entry = { ...made, terminology, onUndo };
     if (made.change) undoable.push(entry);
-    if (made.ineffective.length) notify(`That has no effect. ${made.ineffective[0]}`, "warning");
+    if (made.ineffective)
+      notify(`${counted(made.ineffective, "row")} can have no effect. The list says why.`, "warning");
     notify(`Saved: ${made.label}`, "done", made.change && { label: "Undo", run: () => undo(entry) });
-    return made;
   } finally {
     showUndo();
     await refresh();

@@ -27,8 +27,8 @@ export function whyUncoded(card, threshold) {
   const best = card.candidates[0];
   const asserts = "A billable code would say that the patient has it.";
   return {
-    denied: `The phrase denies it. ${asserts}`,
-    doubted: `The phrase doubts it. ${asserts}`,
+    denied: `It is denied. ${asserts}`,
+    doubted: `It is doubted. ${asserts}`,
     "another's": `It is not the patient’s. ${asserts}`,
     rejected: "A correction says that its best term is wrong, and no other is strong enough.",
     weak: best && `Too weak: the best term scores ${score(best.score)}, and ${score(threshold)} is needed.`,

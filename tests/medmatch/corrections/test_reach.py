@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from medmatch import Detector, InputError, Linker
+from medmatch import Detector, InputError, Linker, findings_frame
 from medmatch.corrections import Correction, checks
 from medmatch.terminology import Term, Terminology
 
@@ -52,6 +52,23 @@ def test_a_sense_is_told_by_its_clause_where_there_is_no_compound(detect):
     assert statuses(corrected, "I am wiped out.") == {"fatigue": "present"}
 
 
+def test_a_verdict_on_a_compound_leaves_its_words_where_they_stand_apart(detect):
+    corrected = detect.with_corrections(row("Bought cough sweets.", "cough", id="cough", verdict="wrong"))
+    assert statuses(corrected, "Bought sweets for my cough.") == {"cough": "present"}
+
+
+def test_a_sheet_tells_apart_the_same_words_in_one_sentence(detect):
+    text = "Bad cough on Monday, barely coughing since."
+    first, second = findings_frame([text], detect).to_dict("records")
+    assert (first["evidence_number"], second["evidence_number"]) == (1, 2)
+    rows = [first | {"verdict": "wrong"}, second | {"correct_status": "uncertain"}]
+    for given, status in ((rows[:1], second["status"]), (rows, "uncertain")):
+        (found,) = detect.with_corrections(given)(text)
+        assert [(one["start"], one["status"]) for one in found["mentions"]] == [(second["start"], status)]
+    rewritten = second | {"evidence": "barely", "id": None, "correct_id": "fatigue"}
+    assert "fatigue" in statuses(detect.with_corrections(rewritten), text)
+
+
 def test_a_verdict_on_a_supposed_finding_leaves_a_stated_one(detect):
     corrected = detect.with_corrections(
         row("Ring us if a cough starts.", "cough", id="cough", verdict="wrong")
@@ -72,6 +89,25 @@ def test_a_status_carries_to_like_wording_and_changes_no_score(detect):
         "Has my fever packed up?",
     ):
         assert corrected(text) == detect(text)
+
+
+@pytest.mark.parametrize(
+    ("reviewed", "like"),
+    [
+        ("My fever packed up at breakfast.", "Fever packed up with the second tablet"),
+        ("Fever: vamoosed.", "Fever vamoosed on Friday"),
+    ],
+)
+def test_a_status_carries_past_a_colon_and_a_further_phrase(detect, reviewed, like):
+    corrected = detect.with_corrections(row(reviewed, "fever", id="fever", correct_status="absent"))
+    assert statuses(corrected, like) == {"fever": "absent"} != statuses(detect, like)
+
+
+def test_a_denial_that_is_made_present_raises_no_score_elsewhere(detect):
+    cells = {"id": "cough", "verdict": "right", "correct_status": "present"}
+    corrected = detect.with_corrections(row("No cough like this one before.", "cough", **cells))
+    assert statuses(corrected, "No cough like this one before.") == {"cough": "present"}
+    assert corrected("I deny any cough.") == detect("I deny any cough.")
 
 
 def test_a_status_with_no_cue_keeps_to_its_own_sentence(detect):
@@ -114,6 +150,17 @@ def test_an_added_everyday_word_is_a_name_only_in_its_sense(detect):
     corrected = detect.with_corrections(row("He had a turn at breakfast.", "turn", correct_id="seizure"))
     assert statuses(corrected, "He had a turn at breakfast.") == {"seizure": "present"}
     assert statuses(corrected, "Turn left at the lights.") == {}
+
+
+def test_an_added_word_is_no_name_in_an_idiom_or_another_known_sense(detect):
+    rows = [
+        row("He had a fit in class.", "fit", correct_id="seizure"),
+        row("Sick after meals.", "Sick", correct_id="nausea"),
+    ]
+    corrected = detect.with_corrections(rows)
+    assert score(corrected, "Another fit today.", "seizure") == 1
+    for text in ("She is fit and well.", "These shoes do not fit.", "Please send a sick note."):
+        assert corrected(text) == []
 
 
 def test_an_added_wording_attracts_like_wordings_with_their_context(detect):
@@ -185,6 +232,13 @@ def test_a_heading_is_no_answer_but_the_rejection_beside_it_holds(link):
     corrected = link.with_corrections(row("asthma", "asthma", id="B2", verdict="wrong", correct_id="A1"))
     assert [why for _, why in corrected.corrections.ineffective] == [checks.HEADING]
     assert corrected("asthma")["id"] is None
+
+
+def test_a_rejected_code_does_not_give_way_to_its_heading(link):
+    assert link("gout of the foot")["id"] == "A1.0"
+    corrected = link.with_corrections(row("", "gout of the foot", id="A1.0", verdict="wrong"))
+    answer = corrected("gout of the foot")
+    assert answer["id"] is None and "A1" not in [one["id"] for one in answer["candidates"]]
 
 
 def test_a_linked_phrase_attracts_like_phrases():

@@ -100,6 +100,7 @@ def test_a_damaged_file_is_named_and_left_alone(start):
     ("words", "means", "advice"),
     [
         ({"text": "!"}, "S3", "Punctuation"),
+        ({"text": "colly"}, "S3", "part of a word"),
         ({"text": "wheeze"}, "S3", "not in the text"),
         ({"text": "fever", "start": 3}, "S3", "not in the text"),
         ({"text": "fever"}, "S9", "no such term"),
@@ -113,13 +114,42 @@ def test_a_senseless_addition_is_refused(tab, words, means, advice):
 
 def test_rows_with_no_effect_say_why_and_are_kept(start, terms):
     tab = start()
-    assert "part of a word" in tab.judge(TEXT, "colly", means="S3")["ineffective"][0]
+    sheet = "sentence,evidence,correct_id\nThe collywobbles,colly,S3\n"
+    assert tab.upload("corrections/upload", "reviewed.csv", sheet).json()["ineffective"] == 1
     tab.judge(TEXT, "cough", "S2")
     terms.write_text(terms.read_text().replace("S2,cough,\n", ""))
     tab = start()
     tab.judge(TEXT, "fever", "S1")
     part, gone, fine = (reason for (reason,) in tab.rows("ineffective"))
     assert "part of a word" in part and "not in this terminology" in gone and fine is None
+
+
+def test_a_code_for_a_denied_phrase_is_refused_until_it_is_made_present(start, tmp_path):
+    (tmp_path / "codes.jsonl").write_text(
+        '{"id": "A1", "term": "Asthma", "billable": false}\n'
+        '{"id": "A1.0", "term": "Mild asthma", "billable": true, "parents": ["A1"]}\n'
+    )
+    tab, phrase = start(tmp_path / "codes.jsonl"), "no puff"
+    verdict = {"task": "link", "text": phrase, "mentions": [{"text": phrase}], "means": "A1.0"}
+    assert "Choose the status Present" in tab.refusal("corrections/judge", **verdict)
+    assert "heading" in tab.refusal("corrections/judge", **verdict | {"means": "A1", "status": "present"})
+    assert tab.rows() == []
+    tab("corrections/judge", **verdict, status="present")
+    assert tab.found(phrase, "link") == {"Mild asthma": "present"}
+    tab.upload("corrections/upload", "codes.csv", "sentence,evidence,correct_id\nno wind,no wind,A1.0\n")
+    assert [bool(reason) for (reason,) in tab.rows("ineffective")] == [False, True]
+
+
+def test_the_same_words_twice_in_a_sentence_each_have_their_verdict(tab):
+    text = "Cough on Monday, no cough today."
+    first, second = ({"text": text[start : start + 5], "start": start} for start in (0, 20))
+    tab("corrections/judge", task="detect", text=text, mentions=[first], id="S2", means="")
+    assert tab.found(text) == {"cough": "absent"}
+    tab("corrections/judge", task="detect", text=text, mentions=[second], id="S2", means="S2")
+    tab.upload("corrections/upload", "back.xlsx", tab.post("corrections/download").content)
+    assert tab.rows("verdict", "evidence_number") == [("wrong", 1), ("right", 2)]
+    verdicts = [(card["kind"], card["mentions"][0]["correction"]["verdict"]) for card in tab.cards(text)]
+    assert verdicts == [("removed", "wrong"), ("found", "right")]
 
 
 def test_a_sheet_goes_out_and_in(tab, tmp_path):
