@@ -40,6 +40,15 @@ def from_word_vectors(words: Sequence[str], vectors: Tensor, **settings: Any) ->
     return _with_vectors(backend, UNKNOWN, torch.cat([vectors, blanks]), **settings)
 
 
+def from_term_vectors(backend: Tokenizer, rows: Tensor, **settings: Any) -> Built:
+    """The rows stay as they are, so that their sum is still a phrase's vector."""
+    config = DABiMPMConfig(vocab_size=len(rows), word_size=rows.shape[1], term_vectors=True, **settings)
+    model = DABiMPMForPhraseMatching(config)
+    with torch.no_grad():
+        model.bimpm.encoder.pieces.weight.copy_(rows)
+    return model, DABiMPMTokenizer(tokenizer_object=backend, unk_token=UNKNOWN, unit="term")
+
+
 def from_input_embeddings(name_or_path: str, **settings: Any) -> Built:
     """Word vectors averaged from a transformer's input embeddings, so that no word is unknown."""
     tokenizer: Any = AutoTokenizer.from_pretrained(name_or_path)

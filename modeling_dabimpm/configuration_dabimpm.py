@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TASK = "disease-phrase-matching"
 
 
@@ -28,6 +28,8 @@ class DABiMPMConfig(PreTrainedConfig):
         dataset_name: The public data set that it was trained on. None for a user's own files.
         fold: The fifth of that data set's concepts that training never saw, and so the one to test on.
         cross: Whether the transformer reads both phrases as one sequence. New in format 2.
+        term_vectors: Whether the table holds medmatch's term vectors. A word is then the sum of its pieces,
+            and words are also compared without their context. New in format 3.
     """
 
     model_type = "dabimpm"
@@ -51,6 +53,7 @@ class DABiMPMConfig(PreTrainedConfig):
         dataset_name: str | None = None,
         fold: int | None = None,
         cross: bool = False,
+        term_vectors: bool = False,
         **kwargs: Any,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -75,6 +78,7 @@ class DABiMPMConfig(PreTrainedConfig):
         self.dataset_name = dataset_name
         self.fold = fold
         self.cross = cross
+        self.term_vectors = term_vectors
         kwargs.setdefault("id2label", {0: "different", 1: "same"})
         super().__init__(**kwargs)
         self.auto_map = {

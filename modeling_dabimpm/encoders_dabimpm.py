@@ -10,6 +10,9 @@ from transformers import AutoModel
 from .configuration_dabimpm import DABiMPMConfig
 from .matching_dabimpm import PhraseStates
 from .tokenization_dabimpm import CHARACTERS
+from .words_dabimpm import bigrams_of, with_words
+
+INPUT_SCALE = 5.0  # gives term vectors about the spread of GloVe, which BiMPM was made for
 
 
 class BiLSTM(nn.Module):
@@ -53,10 +56,26 @@ class WordEncoder(nn.Module):
         return (vectors * real).sum(1) / real.sum(1).clamp(min=1)
 
     def forward(self, input_ids: Tensor, piece_ids: Tensor, character_ids: Tensor) -> PhraseStates:
+        return self.in_context(input_ids, self.word_vectors(piece_ids), character_ids)
+
+    def in_context(self, input_ids: Tensor, vectors: Tensor, character_ids: Tensor) -> PhraseStates:
         spelt = self.spelling(self.characters(character_ids.clamp(min=0)), character_ids >= 0).final
-        words = torch.cat([self.word_vectors(piece_ids), spelt[0], spelt[1]], dim=1)  # [words, size]
+        words = torch.cat([vectors, spelt[0], spelt[1]], dim=1)  # [words, size]
         inputs = functional.embedding(input_ids.clamp(min=0), self.dropout(words))
         return self.context(inputs, input_ids >= 0)
+
+
+class TermEncoder(WordEncoder):
+    """A word is the sum of its pieces' term vectors, and is passed on beside its state in context."""
+
+    def forward(self, input_ids: Tensor, piece_ids: Tensor, character_ids: Tensor) -> PhraseStates:
+        pieces = (piece_ids >= 0).sum(1, keepdim=True)
+        vectors = self.word_vectors(piece_ids) * pieces
+        words = torch.cat(
+            [one.to(vectors.dtype) for one in (vectors, bigrams_of(character_ids), pieces == 1)], 1
+        )
+        context = self.in_context(input_ids, INPUT_SCALE * vectors, character_ids)
+        return with_words(context, functional.embedding(input_ids.clamp(min=0), words))
 
 
 class TransformerEncoder(nn.Module):
@@ -131,5 +150,5 @@ def _in_halves(states: Tensor, mask: Tensor) -> PhraseStates:
 
 def encoder_of(config: DABiMPMConfig) -> nn.Module:
     if config.encoder_config is None:
-        return WordEncoder(config)
+        return TermEncoder(config) if config.term_vectors else WordEncoder(config)
     return CrossEncoder(config) if config.cross else TransformerEncoder(config)

@@ -15,6 +15,7 @@ from .encoders_dabimpm import BiLSTM, encoder_of
 from .losses_dabimpm import domain_loss, matching_loss, mean_discrepancy, objective, reverse_gradient
 from .matching_dabimpm import STRATEGIES, Matcher, PhraseStates
 from .sharing_dabimpm import push_whole
+from .words_dabimpm import WordComparison
 
 if TYPE_CHECKING:
     # transformers copies every file named in an import here, so no saved model lacks its pipeline.
@@ -93,7 +94,9 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
         super().__init__(config)
         self.encoder: Any = encoder_of(config)
         self.matcher = Matcher(config.state_size, config.perspectives)
-        self.aggregation = BiLSTM(2 * STRATEGIES * config.perspectives, config.hidden_size)
+        self.words = WordComparison(config) if config.term_vectors else None
+        size = 2 * STRATEGIES * config.perspectives + (self.words.size if self.words else 0)
+        self.aggregation = BiLSTM(size, config.hidden_size)
         self.dropout = nn.Dropout(config.dropout)
         self.post_init()
 
@@ -115,10 +118,16 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
 
     def _aggregate(self, p: PhraseStates, q: PhraseStates) -> Tensor:
         """Equations 4 and 5: the four ending states."""
-        for_p, for_q = self.matcher(p, q)
-        end_p = self.aggregation(self.dropout(for_p), p.mask).final
-        end_q = self.aggregation(self.dropout(for_q), q.mask).final
+        for_p, for_q = self._match(p, q)
+        end_p, end_q = self.aggregation(for_p, p.mask).final, self.aggregation(for_q, q.mask).final
         return torch.cat([end_p[0], end_p[1], end_q[0], end_q[1]], dim=1)
+
+    def _match(self, p: PhraseStates, q: PhraseStates) -> list[Tensor]:
+        if self.words is None:
+            return list(map(self.dropout, self.matcher(p, q)))
+        matched = map(self.dropout, self.matcher(self.words.context_of(p), self.words.context_of(q)))
+        compared = self.words(p, q), self.words(q, p)
+        return [torch.cat(both, dim=2) for both in zip(matched, compared, strict=True)]
 
     def forward(self, input_ids: Tensor, pairs: Tensor | None = None, **words: Tensor) -> DABiMPMOutput:
         """
@@ -129,7 +138,7 @@ class DABiMPMModel(DABiMPMPreTrainedModel):
         if (input_ids[:, 0] < 0).any():
             raise ValueError("Expected input_ids padded on the right, as DABiMPMTokenizer gives them.")
         phrases = self.encoder(input_ids, **words)
-        states = phrases.states.permute(1, 2, 0, 3).flatten(2)
+        states = phrases.states[..., : self.config.state_size].permute(1, 2, 0, 3).flatten(2)
         if pairs is None:
             return DABiMPMOutput(states)
         return DABiMPMOutput(states, self.compare(phrases.select(pairs[:, 0]), phrases.select(pairs[:, 1])))

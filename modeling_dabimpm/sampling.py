@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -44,9 +44,15 @@ class PairStream(Dataset[tuple[Pair, int]]):
 
     An item depends on the seed and its index alone. So any batch of a multiple of `period` items has
     equal shares of each feed, and accumulation or more processes give the gradient of one large batch.
+
+    Args:
+        size_of: Pairs of a similar size follow each other. By default it is the longer phrase's characters.
     """
 
-    def __init__(self, feeds: Sequence[Feed], length: int, seed: int) -> None:
+    def __init__(
+        self, feeds: Sequence[Feed], length: int, seed: int, size_of: Callable[[Pair], int] | None = None
+    ) -> None:
+        self._size_of = size_of or _length
         self.feeds, self.length, self.seed = feeds, length, seed
         self.period = 2 * len(feeds)
         self._pool = lru_cache(2 * len(feeds))(self._make_pool)
@@ -78,12 +84,12 @@ class PairStream(Dataset[tuple[Pair, int]]):
     def _make_pool(self, number: int, pool: int) -> list[tuple[Pair, Pair]]:
         feed = self.feeds[number]
         if feed.negatives is None:
-            drawn = sorted(self._draw(number, pool * POOL * 2, POOL * 2), key=_length)
+            drawn = sorted(self._draw(number, pool * POOL * 2, POOL * 2), key=self._size_of)
             couples = list(zip(drawn[::2], drawn[1::2], strict=True))
         else:
             rng = random.Random(f"{self.seed} negatives {number} {pool}")
             couples = _with_negatives(self._draw(number, pool * POOL, POOL), feed, rng)
-            couples.sort(key=lambda couple: max(map(_length, couple)))
+            couples.sort(key=lambda couple: max(map(self._size_of, couple)))
         # All feeds take their runs in one order, so that short meets short and little is padded.
         starts = random.Random(f"{self.seed} runs {pool}").sample(range(0, POOL, RUN), POOL // RUN)
         return [couple for start in starts for couple in couples[start : start + RUN]]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -16,6 +17,8 @@ LONGEST_PHRASE = 2048  # words or tokens: matching needs memory for the product 
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f"
 # A Chinese character is a word, and so is each stretch of an overlong run of letters.
 WORD = re.compile(f"[^\\W_{HAN}]{{1,30}}|\\S")
+HAN_RUN = re.compile(f"[{HAN}]+")
+START = "▁"  # marks the token of term vectors that begins a word
 
 
 class PhraseTooLongError(ValueError):
@@ -51,7 +54,8 @@ class DABiMPMTokenizer(PreTrainedTokenizerFast):
     ```
 
     Args:
-        unit: `word` for the BiLSTM encoder, or `token` for a transformer.
+        unit: `word` for the BiLSTM encoder, or `token` for a transformer. `term` is `word` over term vectors,
+            whose own Chinese words are kept whole.
     """
 
     _auto_class = "AutoTokenizer"
@@ -75,17 +79,31 @@ class DABiMPMTokenizer(PreTrainedTokenizerFast):
         backend.encode_special_tokens = True
         return [e.ids for e in backend.encode_batch(strings, add_special_tokens=special_tokens)]
 
+    def _words(self, phrase: str) -> list[str]:
+        words = words_of(phrase)
+        if self.unit == "word":
+            return words
+        found = []
+        for is_chinese, run in groupby(words, lambda word: bool(HAN_RUN.match(word))):
+            own = list(run)
+            found += self._chinese_words("".join(own)) if is_chinese else own
+        return found
+
+    def _chinese_words(self, run: str) -> list[str]:
+        return [token.value for token in self.backend_tokenizer.model.tokenize(run)]
+
     def split(self, phrases: Sequence[str]) -> list[list[Any]]:
         """Each phrase's words, or token ids: what the encoder gives one state for."""
         units: list[list[Any]]
-        if self.unit == "word":
-            units, limit = [words_of(phrase) or [""] for phrase in phrases], LONGEST_PHRASE
+        if self.unit != "token":
+            units, limit = [self._words(phrase) or [""] for phrase in phrases], LONGEST_PHRASE
         else:
             encodable = [phrase.encode(errors="replace").decode() for phrase in phrases]
             units, limit = self._pieces(encodable, True), min(self.model_max_length, LONGEST_PHRASE)
         if (longest := max(map(len, units), default=0)) > limit:
+            unit = "token" if self.unit == "token" else "word"
             raise PhraseTooLongError(
-                f"Expected a phrase of at most {limit} {self.unit}s, got one of {longest}. To find "
+                f"Expected a phrase of at most {limit} {unit}s, got one of {longest}. To find "
                 "terms in a long text, use `medmatch detect`."
             )
         return units
@@ -96,8 +114,11 @@ class DABiMPMTokenizer(PreTrainedTokenizerFast):
             return {"input_ids": pad(phrases)}
         words: dict[str, int] = {}
         rows = [[words.setdefault(word, len(words)) for word in phrase] for phrase in phrases]
-        unknown = self.unk_token_id
-        pieces = [[p for p in own if p != unknown] for own in self._pieces(list(words), False)]
+        blanks = {
+            self.unk_token_id,
+            self.backend_tokenizer.token_to_id(START) if self.unit == "term" else None,
+        }
+        pieces = [[p for p in own if p not in blanks] for own in self._pieces(list(words), False)]
         return {
             "input_ids": pad(rows),
             "piece_ids": pad(pieces),

@@ -5,6 +5,7 @@ import torch
 from torch.nn import functional
 from transformers import AutoTokenizer
 
+from medmatch.training.vectors.vocabulary import build_tokenizer
 from modeling_dabimpm import (
     DABiMPMConfig,
     DABiMPMForPhraseMatching,
@@ -20,8 +21,14 @@ SECOND = ["failure hepatic at night", "renal stone", "cyst", "腹痛 ☃", "zzzq
 LABELS, DOMAINS = torch.tensor([1, 0, 1, -100, 0]), torch.tensor([0, 0, 0, 1, 1])
 
 
+def from_term_vectors(encoder, **settings):
+    backend = build_tokenizer([(" ".join(FIRST + SECOND), True)], [])
+    return building.from_term_vectors(backend, torch.randn(backend.get_vocab_size(), 6) / 3, **settings)
+
+
 @pytest.fixture(
     params=[
+        from_term_vectors,
         building.from_input_embeddings,
         building.from_transformer,
         partial(building.from_transformer, cross=True),
@@ -164,8 +171,8 @@ def test_a_word_that_the_vectors_lack_is_the_mean_of_its_known_parts():
 
 
 def test_a_newer_format_is_refused():
-    with pytest.raises(ValueError, match="format version 3"):
-        DABiMPMConfig(format_version=3)
+    with pytest.raises(ValueError, match="format version 4"):
+        DABiMPMConfig(format_version=4)
 
 
 def test_the_tokenizer_never_pads_on_the_left_and_the_model_refuses_it(built):

@@ -143,7 +143,7 @@ def test_a_matcher_records_the_public_fold_that_it_was_trained_on(encoder, pair_
         options = PairOptions(**data, model_name_or_path=str(start), method="target")
         train_pairs(options, output_dir=str(tmp_path / name), max_steps=1)
         config = json.loads((tmp_path / name / "config.json").read_text())
-        assert (config["dataset_name"], config["fold"], config["format_version"]) == (*expected, 2)
+        assert (config["dataset_name"], config["fold"], config["format_version"]) == (*expected, 3)
 
 
 def test_a_fault_of_ours_while_building_a_model_is_not_blamed_on_the_user(
