@@ -12,6 +12,7 @@ from typing import Any
 
 from benchmarks.harness import Store, parser, percent, print_table
 from medmatch.data.pairs import Domain, own_domain, public_positives, public_target
+from medmatch.languages import ENGLISH
 from medmatch.training import running
 from medmatch.training.options import PairOptions
 from medmatch.training.pairs import figures_of, fit, train_pairs
@@ -46,7 +47,8 @@ def domains(data: Path) -> tuple[Domain, Domain]:
 def run(flags: argparse.Namespace, row: str, seed: int) -> dict[str, Any]:
     """A row with no target labels takes its last weights, since only those labels could choose others."""
     target, source = domains(flags.data)
-    options, folder = PairOptions(negatives="random", **ROWS[row]), flags.runs / "adapting"
+    options = PairOptions(negatives="random", model_name_or_path=ENGLISH.encoder, **ROWS[row])
+    folder = flags.runs / "adapting"
     shutil.rmtree(folder, ignore_errors=True)
     arguments = {
         "output_dir": str(folder),
@@ -66,7 +68,8 @@ def run(flags: argparse.Namespace, row: str, seed: int) -> dict[str, Any]:
 
 
 def from_hpo(flags: argparse.Namespace, encoder: str) -> float:
-    options = PairOptions(terms="hpo", negatives="hard", encoder=encoder)
+    start = ENGLISH.encoder if encoder == "lstm" else None  # the ready model has learnt from all of HPO
+    options = PairOptions(terms="hpo", negatives="hard", encoder=encoder, model_name_or_path=start)
     return train_pairs(options, output_dir=str(flags.runs / f"hpo-{encoder}"))["test_accuracy"]
 
 

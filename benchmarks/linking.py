@@ -159,7 +159,8 @@ def trained_reranker(flags: argparse.Namespace, name: str, data: LinkData) -> Pa
         names = {term.id: term.term for term in data.terminology}
         rows = [{"text": text, "text_pair": names[id]} for text, id in as_synonyms(data.train) if id in names]
         pairs.write_text(json.dumps(rows))
-        train_pairs(PairOptions(train_file=str(pairs)), output_dir=str(folder))
+        options = PairOptions(train_file=str(pairs), model_name_or_path=prevailing(names.values()).encoder)
+        train_pairs(options, output_dir=str(folder))
     return folder
 
 

@@ -21,7 +21,8 @@ def main() -> None:
     flags = parser(__doc__).parse_args()
     model = flags.runs / "askapatient-pairs"
     if not (model / "all_results.json").is_file():
-        options = PairOptions(dataset_name="askapatient", data_dir=str(flags.data / "askapatient"))
+        folder = str(flags.data / "askapatient")
+        options = PairOptions(dataset_name="askapatient", data_dir=folder, model_name_or_path=ENGLISH.encoder)
         train_pairs(options, output_dir=str(model))
     ours, peer, rows = Matcher(model, device="cpu"), CrossEncoder(ENGLISH.cross_encoder, device="cpu"), []
     for name in ("askapatient", "mimic_titles"):

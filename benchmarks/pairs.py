@@ -58,6 +58,8 @@ class Benchmark:
         return replace(source, validation=random.Random(SEED).sample(source.validation, VALIDATED))
 
     def _fit(self, options: PairOptions, target: Domain, **arguments: Any) -> Any:
+        if options.encoder == "lstm":  # the paper's model, and not the ready one
+            options = replace(options, model_name_or_path=ENGLISH.encoder)
         folder = self.flags.runs / "pairs-in-training"
         shutil.rmtree(folder, ignore_errors=True)
         arguments = {"output_dir": str(folder), "max_steps": self.flags.steps, "eval_steps": 0.5, **arguments}

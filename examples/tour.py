@@ -75,12 +75,13 @@ def teach_a_detector(folder: Path) -> None:
 
 def train_a_matcher(folder: Path) -> None:
     from examples.tour_data import pairs_of_hpo
+    from medmatch.languages import ENGLISH
     from medmatch.training.options import PairOptions
     from medmatch.training.pairs import train_pairs
 
     if not (folder / "all_results.json").is_file():
         print(f"Training a DA-BiMPM on HPO's names, into {folder}", flush=True)
-        options = PairOptions(negatives="hard")
+        options = PairOptions(negatives="hard", model_name_or_path=ENGLISH.encoder)  # `ready` knows all HPO
         train_pairs(options, pairs_of_hpo(PAIRS), output_dir=str(folder), max_steps=700, **BRIEFLY)
     accuracy = 100 * json.loads((folder / "all_results.json").read_bytes())["test_accuracy"]
     print(f"\nAccuracy on the synonyms, siblings and contrasts of held-out terms: {accuracy:.1f}.")

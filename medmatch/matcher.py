@@ -10,6 +10,7 @@ from medmatch.errors import InputError
 from medmatch.languages import CHINESE, prevailing
 from medmatch.models.bundle import Bundle
 from medmatch.models.kinds import EMBEDDERS
+from medmatch.models.ready import is_ready
 from medmatch.models.reopening import Reopenable, from_anywhere
 from medmatch.models.trained_matcher import TrainedMatcher
 from medmatch.results import Match, Thresholds
@@ -30,8 +31,8 @@ class Matcher(Reopenable):
     ```
 
     Args:
-        model: A trained DA-BiMPM or a bundle. With none, or with a sentence encoder, the phrases' words
-            and embeddings are compared.
+        model: A trained DA-BiMPM or a bundle. With none, or `ready`, the ready DA-BiMPM's score is weighed
+            with the phrases' words and term vectors. A sentence encoder takes the place of those vectors.
         threshold: The least score of a match, in place of the model's own.
         min_precision: Mark for review the matches that are less sure than this precision needs.
     """
@@ -46,7 +47,7 @@ class Matcher(Reopenable):
         super().__init__()
         bundle = Bundle.of(model)
         encoder = bundle.model if bundle.kind in EMBEDDERS else None
-        model_path = None if encoder else bundle.model_for("dabimpm")
+        model_path = None if encoder or is_ready(model) else bundle.model_for("dabimpm")
         trained = TrainedMatcher(model_path, device) if model_path else None
         reads_chinese = (
             bool(encoder) or prevailing(term.names for term in bundle.terminology or ()) is CHINESE

@@ -54,7 +54,7 @@ def _add_toolbox_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", metavar="DIR|REPO", help="a bundle, or a model for the jobs that it can do"
     )
-    parser.add_argument("--matcher", metavar="DIR|REPO", help="a DA-BiMPM (default: none)")
+    parser.add_argument("--matcher", metavar="DIR|REPO", help="a DA-BiMPM (default: ready)")
     parser.add_argument("--linker", metavar="DIR|REPO", help="a trained linker or a sentence encoder")
     add_terms_flags(parser, "the model's, else hpo")
     add_reading_flags(parser)

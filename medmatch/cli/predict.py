@@ -71,7 +71,7 @@ def add_commands(commands: Any) -> None:
     _add_shape_flags(link)
 
     match = _add_command(commands, "match", "say whether two phrases mean the same")
-    match.add_argument("--model", metavar="DIR|REPO", help="a DA-BiMPM or a bundle (default: none)")
+    match.add_argument("--model", metavar="DIR|REPO", help="a DA-BiMPM or a bundle (default: ready)")
 
 
 def _add_command(commands: Any, name: str, about: str) -> argparse.ArgumentParser:

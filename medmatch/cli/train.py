@@ -26,6 +26,7 @@ def add_commands(commands: Any) -> None:
     _add_recipe(kinds, "pairs", options.PairOptions, "pairs.train_pairs")
     _add_recipe(kinds, "linker", options.LinkerOptions, "linker.train_linker")
     _add_recipe(kinds, "vectors", options.VectorOptions, "vectors.train_vectors")
+    _add_recipe(kinds, "ready-pairs", options.ReadyPairOptions, "ready_pairs.recipe.train_ready_pairs")
     _add_recipe(commands, "teach", options.TeachOptions, "teaching.teach")
     _add_recipe(commands, "pretrain", options.PretrainOptions, "pretraining.pretrain")
 
@@ -86,6 +87,8 @@ def _run(options_class: Any, recipe: str, flags: argparse.Namespace) -> None:
     chosen = options_class(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
     if options_class is options.VectorOptions:
         require("datasets", "datasets", to="train term vectors")
+    if options_class is options.ReadyPairOptions:
+        require("datasets", "datasets", to="train the ready DA-BiMPM")
     arguments = training_flags(flags.training_flags)
     train = pkgutil.resolve_name(f"medmatch.training.{recipe}")
     results = train(chosen, output_dir=flags.output_dir, **arguments)

@@ -26,6 +26,7 @@ from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import EMBEDDERS, RERANKER
 from medmatch.models.linker_folder import LinkerFiles, LinkerSettings
+from medmatch.models.ready import is_ready
 from medmatch.models.reopening import from_anywhere
 from medmatch.models.trained_matcher import TrainedMatcher
 from medmatch.proposing.phrases import PhraseReader
@@ -97,7 +98,7 @@ class Linker(Combinable):
             "roll_up": as_tuple(roll_up),
         }
         bundle = Bundle.of(model)
-        model = bundle.model_for(*EMBEDDERS) or bundle.encoder
+        model = None if is_ready(model) else bundle.model_for(*EMBEDDERS) or bundle.encoder
         terms = bundle.terminology if terms is None else terms
         checkpoint = None if model is None else Checkpoint.open(model)
         if terms is None and checkpoint and (synonyms or under):

@@ -45,6 +45,7 @@ class Card:
     base_model: str | None
     data: DataSource
     language: Language
+    from_ready: bool = False
 
     def write(self, folder: Path, results: Mapping[str, float], repository: str | None = None) -> None:
         import jinja2

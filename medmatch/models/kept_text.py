@@ -40,7 +40,7 @@ def kept_text(folder: Path) -> list[KeptText]:
 
 
 def _word_list(dabimpm: Checkpoint, role: str) -> list[KeptText]:
-    if dabimpm.config["base_model"]:
+    if dabimpm.config["base_model"] or dabimpm.config.get("term_vectors"):  # whose tokens are public
         return []
     from modeling_dabimpm.sharing_dabimpm import is_word_list
 

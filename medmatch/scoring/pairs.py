@@ -1,4 +1,7 @@
-"""Scores pairs of phrases: each is laid over the other as a name, and HPO serves as the dictionary."""
+"""Scores pairs of phrases. By default the verifier weighs the ready DA-BiMPM's margin with their words.
+
+Each phrase is laid over the other as a name, and HPO serves as the dictionary.
+"""
 
 from __future__ import annotations
 
@@ -14,8 +17,10 @@ from rapidfuzz.distance import LCSseq
 from medmatch.comparing.comparison import Missing, compare
 from medmatch.comparing.conflicts import Conflict, conflict_in
 from medmatch.comparing.pruning import pruned
+from medmatch.languages.tokens import HAN_CHARACTER, simplified, tokenize
 from medmatch.lexicon.entries import Entry
 from medmatch.lexicon.names import Origin
+from medmatch.lexicon.places import each
 from medmatch.lexicon.store import open_lexicon
 from medmatch.models.trained_matcher import NEVER_TOO_LONG, TrainedMatcher
 from medmatch.proposing.candidate import Candidate
@@ -25,22 +30,34 @@ from medmatch.retrieval.encoder import open_encoder
 from medmatch.retrieval.ngrams import spelling
 from medmatch.scoring.verifier import shipped_verifier
 from medmatch.terminology import TerminologyFile, normalise
+from medmatch.vectors.pair_model import shipped_pair_model
+from medmatch.vectors.table import shipped_vectors
 
 MOST_IF_CONTRADICTED = 0.05  # not 0, so that such pairs can still be ranked
 # Synonyms may differ in a word that looks opposed, as "low thyroid" and "high TSH" do, but never in these.
 DECISIVE = {Conflict.NUMBER, Conflict.PREFIX}
+VETOED = 0.5  # of the score: no match, but still above the pairs that have nothing in common
+MARGIN_FOR_ONE_TERM = 2.0  # chosen on validation data. Some of a term's names are narrower than it is
 
 
 class Phrase(NamedTuple):
-    """The ways to put a phrase, and the terms of HPO or the built-in concepts that it names."""
+    """
+    Args:
+        spelt_out: With its short forms in full. Unlike its readings, it keeps what look like misspellings.
+        terms: Those of HPO or the built-in concepts that it names.
+    """
 
     readings: list[Reading]
+    spelt_out: str
     terms: frozenset[int]
 
 
 class Likeness(NamedTuple):
     """Each is the same whichever phrase comes first. A "best" one is that of any two ways to put them."""
 
+    margin: float  # the ready DA-BiMPM's
+    best_margin: float
+    unknown_words: int  # that one phrase alone has, and the term vectors lack, as they do a misspelling
     cosine: float
     best_cosine: float
     spelling: float
@@ -82,18 +99,17 @@ class MatchScorer:
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         phrases = self.phrases(pairs)
-        if self.trained:
-            scores = self._by_model(self.trained, pairs)
-        else:
-            scores = shipped_verifier().trees["matching"](self.features(phrases)).tolist()
+        scores = self._by_model(self.trained, pairs, phrases) if self.trained else self._by_verifier(phrases)
         return [self._checked(*found) for found in zip(pairs, phrases, scores, strict=True)]
 
     def _checked(self, pair: tuple[str, str], phrases: tuple[Phrase, Phrase], score: float) -> float:
         has_words = all(map(spelling, pair))
         if not has_words and not self.trained:
             return 0.0
-        if has_words and len({normalise(literal_of(phrase.readings).text) for phrase in phrases}) == 1:
+        if has_words and len({normalise(phrase.spelt_out) for phrase in phrases}) == 1:
             return 1.0
+        if has_words and len({normalise(literal_of(phrase.readings).text) for phrase in phrases}) == 1:
+            return _score_if_respelt(*phrases)
         return round(min(score, MOST_IF_CONTRADICTED) if self._contradict(*phrases) else score, 4)
 
     def phrases(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[Phrase, Phrase]]:
@@ -104,13 +120,26 @@ class MatchScorer:
         for text, own in zip(texts, readings, strict=True):
             names = [one.name for _ in own for one in next(spelt) if one.is_whole]
             terms = frozenset(name.term for name in names if name.origin is not Origin.NARROWER)
-            found[text] = Phrase(own, terms)
+            found[text] = Phrase(own, self.reader.literal(text)[-1].text, terms)
         return [(found[a], found[b]) for a, b in pairs]
 
-    def _by_model(self, model: TrainedMatcher, pairs: Sequence[tuple[str, str]]) -> list[float]:
+    def _by_verifier(self, pairs: Sequence[tuple[Phrase, Phrase]]) -> list[float]:
+        rows = self.features(pairs)
+        scores = shipped_verifier().trees["matching"](rows).tolist()
+        return [
+            score * VETOED if _is_vetoed(*pair, likeness) else score
+            for pair, likeness, score in zip(pairs, rows, scores, strict=True)
+        ]
+
+    def _by_model(
+        self,
+        model: TrainedMatcher,
+        pairs: Sequence[tuple[str, str]],
+        phrases: Sequence[tuple[Phrase, Phrase]],
+    ) -> list[float]:
         """The model also reads a pair with its short forms spelt out, and the higher score counts."""
         scores = [match.score for match in model.match(pairs)]
-        spelt = [tuple(self.reader.literal(text)[-1].text for text in pair) for pair in pairs]
+        spelt = [(a.spelt_out, b.spelt_out) for a, b in phrases]
         changed = {
             n: (a, b)
             for n, (a, b) in enumerate(spelt)
@@ -138,9 +167,14 @@ class MatchScorer:
             phrases = chain(*(pair for pair in pairs if _is_spaced(*pair) == is_spaced))
             texts = [one.text for phrase in phrases for one in phrase.readings]
             vectors[is_spaced] = dict(zip(texts, encoder(texts) if texts else (), strict=True))
-        return [self._likeness(a, b, vectors[_is_spaced(a, b)]) for a, b in pairs]
+        return [
+            self._likeness(a, b, vectors[_is_spaced(a, b)], margins)
+            for (a, b), margins in zip(pairs, _margins(pairs), strict=True)
+        ]
 
-    def _likeness(self, a: Phrase, b: Phrase, vectors: dict[str, np.ndarray]) -> Likeness:
+    def _likeness(
+        self, a: Phrase, b: Phrase, vectors: dict[str, np.ndarray], margins: list[float]
+    ) -> Likeness:
         ways = list(product(a.readings, b.readings))
         best = max((self._laid(*way) for way in ways), key=lambda both: sorted(one.coverage for one in both))
         missing = np.array([compare(one).missing for one in best if one.matches] or [Missing()])
@@ -149,6 +183,9 @@ class MatchScorer:
         spellings = [fuzz.token_sort_ratio(*both) / 100 for both in texts]
         words, findings, sites, required, rarity, _ = missing.sum(0)
         return Likeness(
+            margin=margins[0],
+            best_margin=max(margins),
+            unknown_words=_unknown_words(a, b),
             cosine=cosines[0],
             best_cosine=max(cosines),
             spelling=spellings[0],
@@ -168,6 +205,41 @@ class MatchScorer:
             is_contradicted=self._contradict(a, b),
             is_spaced=_is_spaced(a, b),
         )
+
+
+def _margins(pairs: Sequence[tuple[Phrase, Phrase]]) -> list[list[float]]:
+    """Return the ready model's margins for each pair: spelt out, as written, and in its last readings."""
+    ways = []
+    for a, b in pairs:
+        texts = [(a.spelt_out, b.spelt_out), *((a.readings[n].text, b.readings[n].text) for n in (0, -1))]
+        ways.append([(min(both), max(both)) for both in (tuple(map(simplified, one)) for one in texts)])
+    distinct = list(dict.fromkeys(chain(*ways)))
+    margins = dict(zip(distinct, shipped_pair_model()(distinct).tolist(), strict=True))
+    return [[margins[way] for way in own] for own in ways]
+
+
+def _unknown_words(a: Phrase, b: Phrase) -> int:
+    first, second = ({token.form for token in tokenize(phrase.spelt_out)} for phrase in (a, b))
+    words = [word for word in first ^ second if word.isalpha() and not HAN_CHARACTER.match(word)]
+    return sum(len(pieces) > 1 for pieces in shipped_vectors().tokenize(words))
+
+
+def _is_vetoed(a: Phrase, b: Phrase, likeness: Likeness) -> bool:
+    """The verifier has learnt from sets that forgive one word, so there the ready model must agree."""
+    first, second = (literal_of(phrase.readings).passage for phrase in (a, b))
+    own, other = ({one.words[place].unit for place in each(one.content)} for one in (first, second))
+    if not likeness.is_spaced or max(len(own - other), len(other - own)) != 1:
+        return False
+    calibration = shipped_pair_model().calibration
+    margin = likeness.margin + MARGIN_FOR_ONE_TERM * likeness.name_one_term
+    return bool(calibration(np.array([margin]))[0] < calibration.threshold)
+
+
+def _score_if_respelt(a: Phrase, b: Phrase) -> float:
+    """A rare word may look like a common one misspelt, so the ready model must agree with the correction."""
+    model = shipped_pair_model()
+    (score,) = model.calibration(model([(a.spelt_out, b.spelt_out)])).tolist()
+    return 1.0 if score >= model.calibration.threshold else round(score, 4)
 
 
 def _is_spaced(*phrases: Phrase) -> bool:

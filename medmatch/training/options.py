@@ -155,7 +155,8 @@ class PairOptions(Presets, DataOptions):
     fold: int = option(0, "which fifth of a public data set's concepts is the test set, 0 to 4")
     encoder: str = option("lstm", "the phrase encoder", ("lstm", "transformer", "cross"))
     model_name_or_path: str | None = option(
-        None, "the transformer that gives word vectors or encodes phrases, or a DA-BiMPM checkpoint"
+        None,
+        "a DA-BiMPM, or a transformer to give word vectors or encode phrases (default for English: ready)",
     )
     word_vectors: str | None = option(None, "a GloVe or word2vec file, in place of that transformer's")
     terms: str | None = option(None, "a terminology to learn from; it is the source if there is a target")
@@ -165,6 +166,20 @@ class PairOptions(Presets, DataOptions):
     shorten_words: bool = option(False, "shorten words of labelled pairs, for targets full of short forms")
 
     paper = {"method": "adversarial", "negatives": "random", "adaptation_weight": 0.5}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadyPairOptions:
+    """Train the ready DA-BiMPM, as the one in the package was."""
+
+    corpus_dir: str = option("corpus", "the corpus of descriptions and teams' messages")
+    knowledge_dir: str | None = option(
+        None, "the folder with MONDO, MeSH and the medicines, to learn with HPO"
+    )
+    data_dir: str | None = option(
+        None, "the folder with ncbi_disease and mimic3_demo, to adapt to their phrases"
+    )
+    adaptation_weight: float = option(0.1, "lambda at the end of its ramp; 0 leaves the adversary out")
 
 
 @dataclass(frozen=True, kw_only=True)

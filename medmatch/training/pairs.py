@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -14,14 +15,16 @@ from transformers import TrainingArguments, set_seed
 from medmatch.calibration import Calibration
 from medmatch.data.pairs import Domain
 from medmatch.errors import InputError
-from medmatch.languages import prevailing
+from medmatch.languages import ENGLISH, Language, prevailing
 from medmatch.metrics.pairs import pair_figures
 from medmatch.models.cards import Card, DataSource
 from medmatch.models.checkpoints import Checkpoint
+from medmatch.models.ready import is_ready
 from medmatch.training import running
 from medmatch.training.feeds import adaptation_of, feeds_of, uses_target_labels
 from medmatch.training.options import PairOptions
 from medmatch.training.pair_data import load_source, load_target
+from medmatch.training.ready_pairs.checkpoint import ready_model
 from medmatch.training.word_vectors import read_word_vectors
 from modeling_dabimpm import DABiMPMForPhraseMatching, DABiMPMTokenizer, building
 from modeling_dabimpm.negatives import Pair
@@ -48,7 +51,10 @@ def train_pairs(options: PairOptions, target: Domain | None = None, **arguments:
     if target.test:
         results |= running.prefixed("test", figures_of(trainer, target.test))
     language = prevailing(pair.text for pair in target.train)
-    card = Card("dabimpm", trainer.model.config.base_model, DataSource.of(options.dataset_name), language)
+    config = trainer.model.config
+    card = Card(
+        "dabimpm", config.base_model, DataSource.of(options.dataset_name), language, config.term_vectors
+    )
     return running.finish(trainer, arguments, results, card)
 
 
@@ -56,6 +62,16 @@ def figures_of(trainer: PhraseMatchingTrainer, pairs: Sequence[Pair]) -> dict[st
     calibration = Calibration.from_dict(trainer.model.config.calibration)
     truth = np.array([pair.label for pair in pairs])
     return pair_figures(calibration(np.array(trainer.score(pairs))), truth, calibration.threshold)
+
+
+def calibrated_figures(
+    model: DABiMPMForPhraseMatching, pairs: Sequence[Pair], margins: list[float]
+) -> dict[str, float]:
+    """Calibrate a model on its margins for validation pairs, and return their figures."""
+    truth = np.array([pair.label for pair in pairs])
+    calibration = Calibration.fit(np.array(margins), truth, best_f1=False)
+    model.config.calibration = calibration.to_dict()
+    return pair_figures(calibration(np.array(margins)), truth, calibration.threshold)
 
 
 def fit(
@@ -80,12 +96,6 @@ def fit(
     all_pairs = [*chain.from_iterable(feed.pairs for feed in feeds), *validation, *target.test]
     _check_lengths(all_pairs, tokenizer)
 
-    def measure(pairs: Sequence[Pair], margins: list[float]) -> dict[str, float]:
-        truth = np.array([pair.label for pair in pairs])
-        calibration = Calibration.fit(np.array(margins), truth, best_f1=False)
-        model.config.calibration = calibration.to_dict()
-        return pair_figures(calibration(np.array(margins)), truth, calibration.threshold)
-
     trainer = PhraseMatchingTrainer(
         model,
         args,
@@ -94,7 +104,7 @@ def fit(
         validation,
         processing_class=tokenizer,
         adaptation=adaptation_of(options),
-        measure=measure,
+        measure=partial(calibrated_figures, model),
     )
     running.train(trainer, options, arguments, all_pairs)
     return trainer
@@ -125,6 +135,13 @@ def _stream(feeds: list[Feed], args: TrainingArguments, given: Mapping[str, Any]
     return PairStream(feeds, args.max_steps * batch, args.seed)
 
 
+def _starts_from_ready(options: PairOptions, language: Language) -> bool:
+    if is_ready(options.model_name_or_path) and options.encoder != "lstm":
+        raise InputError(f"The ready DA-BiMPM has no transformer. Leave out --encoder {options.encoder}.")
+    is_default = not (options.model_name_or_path or options.preset) and options.encoder == "lstm"
+    return is_ready(options.model_name_or_path) or (is_default and language is ENGLISH)
+
+
 def starting_model(options: PairOptions, pairs: Sequence[Pair]) -> building.Built:
     settings: dict[str, Any] = {"conditioned": options.conditioned}
     if options.dataset_name:  # otherwise a checkpoint keeps the fold that it has already learnt from
@@ -136,6 +153,8 @@ def starting_model(options: PairOptions, pairs: Sequence[Pair]) -> building.Buil
         return building.from_word_vectors(words, torch.from_numpy(vectors), **settings)
     cross = options.encoder == "cross"
     language = prevailing(pair.text for pair in pairs)
+    if _starts_from_ready(options, language):
+        return ready_model(**settings)
     checkpoint = Checkpoint.open(
         options.model_name_or_path or (language.cross_encoder if cross else language.encoder)
     )

@@ -42,6 +42,7 @@ class Synonymy:
         descriptions: Ways to put it that are no names.
         parents: What it has in common with its siblings.
         is_everyday: Whether people bring it up in messages, so that detection should know it.
+        ids: What `parents` call it, in each source that has it.
     """
 
     names: list[str]
@@ -49,6 +50,7 @@ class Synonymy:
     definitions: list[str] = field(default_factory=list)
     parents: list[str] = field(default_factory=list)
     is_everyday: bool = False
+    ids: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,7 @@ class Concepts:
                 known.descriptions += concept.descriptions
                 known.definitions += concept.definitions
                 known.parents += concept.parents
+                known.ids += concept.ids
                 known.is_everyday |= concept.is_everyday
             else:
                 self.all.append(concept)
@@ -161,11 +164,9 @@ def gather(
 
 
 def _built_in() -> Iterator[Synonymy]:
-    for concept in built_in_concepts().values():
-        parents = [concept.broader] if concept.broader else []
-        yield Synonymy(
-            concept.names + concept.short_forms, list(concept.wordings), [], parents, is_everyday=True
-        )
+    for key, concept in built_in_concepts().items():
+        names, parents = concept.names + concept.short_forms, [concept.broader] if concept.broader else []
+        yield Synonymy(names, list(concept.wordings), [], parents, is_everyday=True, ids=[key])
 
 
 def _hpo() -> Iterator[Synonymy]:
@@ -185,7 +186,9 @@ def _published(row: Row) -> Synonymy:
     """A definition is cut to its first sentence."""
     definition = SENTENCE_END.split(row.get("description") or "")[0]
     definitions = [definition] if 0 < len(definition.split()) <= LONGEST_DEFINITION else []
-    return Synonymy([row["term"], *row["synonyms"]], [], definitions, list(row["parent"] or ()))
+    return Synonymy(
+        [row["term"], *row["synonyms"]], [], definitions, list(row["parent"] or ()), ids=[row["id"]]
+    )
 
 
 def _medicines(rows: Iterable[Row]) -> Iterator[Synonymy]:
