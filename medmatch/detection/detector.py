@@ -15,7 +15,8 @@ from medmatch.corrections import read_corrections
 from medmatch.corrections.mentions import MentionCorrections
 from medmatch.corrections.precedents import Precedents
 from medmatch.details import DetailReader
-from medmatch.details.values import Ranges, ValueReader
+from medmatch.details.values.ranges import Ranges
+from medmatch.details.values.reader import ValueReader
 from medmatch.detection.choosing import Scoring
 from medmatch.detection.findings import Grouper
 from medmatch.errors import InputError
