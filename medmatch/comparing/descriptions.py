@@ -22,6 +22,8 @@ def may_describe(passage: Passage, span: Places, term: int, lexicon: Lexicon) ->
     terminology = lexicon.terminology
     if _names_no_finding(passage, span, is_coded=bool(terminology.system)):
         return False
+    if terminology.system and _says_only_where_or_when(passage, span):
+        return False
     name = lexicon.name_of(Entry(term, terminology[term].term, Origin.TERM))
     described = terminology[term].description
     if any(map(is_label, name.units)) and not described:
@@ -32,6 +34,14 @@ def may_describe(passage: Passage, span: Places, term: int, lexicon: Lexicon) ->
     if terminology.system and span.bit_count() == 1 and _guesses_the_site(candidate):
         return False
     return not (conflict_in(candidate) or (is_only_the_bare_name(candidate) and not described))
+
+
+def _says_only_where_or_when(passage: Passage, span: Places) -> bool:
+    """Return whether it has no complaint outside an idiom: "the lower abdomen", "recurrent episodes"."""
+    telling = passage.content & ~passage.listed("body_parts", "undescriptive")
+    for idiom in passage.idioms if not span & passage.listed("body_parts") else ():
+        telling &= ~idiom
+    return not span & (telling | passage.characters | passage.listed("negations", "inability"))
 
 
 def _guesses_the_site(candidate: Candidate) -> bool:

@@ -124,7 +124,7 @@ class Scoring:
         holders = [one for one in kept if beside.search(one.name) and self.kinds(one.term) is Kind.CONDITION]
         held = {(one.span.turn, piece) for one in holders for piece in one.span.pieces}
         within = (one for one in every if (one.span.turn, one.span.pieces[0]) in held)
-        named = (one for one in within if one.is_exact or not one.is_paraphrase)
+        named = (one for one in within if document.words_at(one.span).lower() == one.name.lower())
         return [one for one in named if self.kinds(one.term) is Kind.MEDICINE]
 
     def _open_default(self, model: Model, terms: Any, adapted: dict[str, Any]) -> Model:

@@ -11,7 +11,7 @@ from enum import IntEnum
 from itertools import accumulate
 from typing import NamedTuple
 
-from medmatch.languages import ENGLISH, Language
+from medmatch.languages import ENGLISH, Language, Role
 from medmatch.languages.tokens import HAN_CHARACTER, Token, acronym_of
 from medmatch.lexicon.verbatim import VerbatimName
 from medmatch.terminology.clinical import EXAMINATION
@@ -109,7 +109,7 @@ class Site(NamedTuple):
 
     def _support(self, name: VerbatimName) -> Support:
         slot = name.slot
-        if self._lacks_plural(name) or self._is_something_else(slot):
+        if self._lacks_plural(name) or self._is_a_small_word(name) or self._is_something_else(slot):
             return Support.REFUSED
         if slot != EXAMINATION and not name.is_homonym and not self._is_doubtful(name):
             return Support.NAMED
@@ -131,6 +131,11 @@ class Site(NamedTuple):
             form = self.tokens[0].form
             return len(form) < SHORTEST_PLAIN_SLIP or self.language.forms.commonness(form) > 0
         return self._lacks_capitals(name)
+
+    def _is_a_small_word(self, name: VerbatimName) -> bool:
+        """No number makes a base excess of "to be 17"."""
+        form = self.tokens[0].form
+        return len(form) > 1 and self.language.role(form) is Role.STOP and self._lacks_capitals(name)
 
     def _lacks_plural(self, name: VerbatimName) -> bool:
         """A tum is not Tums."""

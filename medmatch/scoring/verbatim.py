@@ -15,6 +15,7 @@ from medmatch.scoring.phrases import Scored
 from medmatch.terminology import Terminology
 from medmatch.terminology.clinical import EXAMINATION, MEDICINE, is_diagnosis, medicine_names
 from medmatch.text.document import Document
+from medmatch.text.short_forms import defined_in
 
 DESCRIBED = 0.7  # of a described disease's score. In notes and consultations, most that this drops were wrong
 EVENTS = ("Drug overdose", "Head injury")  # emergencies that people report by telling what happened
@@ -33,7 +34,7 @@ def outside(
     def says_more(mention: Proposal) -> bool:
         turn, pieces, language = mention.span.turn, mention.span.pieces, document.language
         free = [piece for piece in pieces if (turn, piece[0]) not in slots]
-        if len(free) == len(pieces):
+        if len(free) == len(pieces) or (not free and _is_defined_as_its_name(mention, document)):
             return True
         if _is_described_disease(mention, terminology):
             return False
@@ -49,6 +50,13 @@ def outside(
         return any(language.role(token.form) is Role.CONTENT for token in own)
 
     return list(filter(says_more, scored))
+
+
+def _is_defined_as_its_name(mention: Proposal, document: Document) -> bool:
+    """After "cardiomyopathy (CMP)", a CMP is no metabolic panel."""
+    span, content = mention.span, document.contents[mention.span.turn]
+    defined = defined_in(content).at(content, tokenize(content, span.start, span.end), 0)
+    return defined is not None and defined[1].lower() == mention.name.lower()
 
 
 def as_diagnosed(mention: Proposal, terminology: Terminology) -> Proposal:

@@ -43,7 +43,11 @@ def named_after(lines: Lines, line: Line, index: int, cue: Cue) -> Iterator[Qual
 
 def _follows_an_item(line: Line, index: int, cue: Cue) -> bool:
     """Return whether a comma or an "and" is in a list, unlike that of "stopped, and aspirin continues"."""
-    return line[line.beyond(index - 1, -1, BETWEEN)] is not cue
+    before = line.beyond(index - 1, -1, BETWEEN)
+    if line[before] is not cue:
+        return True
+    is_unfinished = line.words_of(before).rpartition(" ")[2] in line.words("use", "unfinished")
+    return is_unfinished and line[index].kind == "comma"
 
 
 def _leaves_the_list(line: Line, index: int, is_joined: bool, may_have_dose: bool) -> bool:

@@ -98,6 +98,8 @@ class Acceptance:
             return True
         if self.text(place).lower() in self.words.need_number or GIVEN.search(self._before(min(place, at))):
             return False
+        if len(self.text(place)) == 1 and self.codes[place + 1] == "," and self.codes[place - 1] not in ",&":
+            return False  # the spoken "K, that's high"
         examination = analyte.examination
         if piece.code == "Q":
             return not examination or examination.kind not in ("vital", "measure")

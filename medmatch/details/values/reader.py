@@ -59,7 +59,25 @@ class ValueReader:
             flag = stated or judge.by_ranges(measurement)
             overlay = Overlay(document, measurement, index, self.terms, self.kinds, threshold <= SCORE)
             outcomes.append(overlay.apply(flag, flag if stated or (flag and flag.word != NORMAL) else None))
-        return list(index) if outcomes else proposals, partial(give_results, outcomes)
+        reported = {
+            (span.turn, span.start) for one in outcomes for span in one.findings if one.measurement.stated
+        }
+        kept = [
+            one
+            for one in (index if outcomes else proposals)
+            if (one.span.turn, one.span.start) in reported or not self._is_a_bare_test(document, one, words)
+        ]
+        return kept, partial(give_results, outcomes)
+
+    def _is_a_bare_test(self, document: Document, mention: Proposal, words: Vocabulary) -> bool:
+        """Return whether a finding rests only on a test's name, as hypoxemia may on "oxygen saturation"."""
+        if len(mention.span.pieces) == 1 and not mention.is_paraphrase:
+            return False
+        key = key_of(document.words_at(mention.span))
+        analytes = [one.value for end, senses in words.names.at(key, 0) if end == len(key) for one in senses]
+        if not analytes or any(one.is_finding for one in analytes) or key == key_of(mention.name):
+            return False
+        return self.kinds(mention.term) is Kind.CONDITION
 
     def _is_a_medicine(self, document: Document, name: Span, mention: Proposal) -> bool:
         """Return whether a test's name is that of a medicine with its dose: "vitamin D3 2000 IU"."""

@@ -105,6 +105,7 @@ def test_doses_that_are_listed_apart_go_in_order(details):
         ("Warfarin was suggested but he refused.", "declined"),
         ("Allergies: eggs, warfarin", "allergy"),
         ("warfarin-allergic", "allergy"),
+        ("Well, I'm allergic to, warfarin.", "allergy"),
         ("He is sensitive to warfarin.", "allergy"),
         ("He isn't taking warfarin.", None),
         ("Warfarin is contraindicated.", None),

@@ -113,6 +113,8 @@ def test_a_users_own_terms_may_be_verbatim():
         ("terbutaline 500mcg INH as needed", {"Terbutaline"}),
         ("ethambutol 800 mg INH 300 mg", {"Ethambutol", "Isoniazid"}),
         ("Klebsiella pneumoniae, sensitive to gentamicin, meropenem and amikacin", set()),
+        ("Susceptible to cefotaxime (MIC 0.5), linezolid and piperacillin-tazobactam", set()),
+        ("It was resistant to trimethoprim so we gave her fosfomycin", {"Fosfomycin"}),
         ("An overnight dexamethasone suppression test was booked", set()),
         ("vit D 800 and folic acid 5", {"Vitamin D supplement", "Folic acid"}),
         ("vit D 23, folic acid 2.9 ng/mL", set()),
@@ -162,3 +164,34 @@ def test_a_listed_medicine_is_found_beside_the_allergy_to_it():
 def test_chinese_text_brings_no_warning_about_coverage(caplog):
     assert found(Detector(terms="clinical"), "咳嗽了好几天") == {"Cough"}
     assert "Chinese" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It's mostly in the upper abdomen",
+        "Ring us if there are recurring episodes",
+        "Social drinker at weekends",
+        "a 250 mL bolus of Ringer's lactate",
+        "Needed aggressive hydration",
+        "Sorry, I can't hear you",
+    ],
+)
+def test_words_without_a_complaint_describe_no_finding(detect, text):
+    assert not found(detect, text, "Symptom") | found(detect, text, "Disease")
+
+
+@pytest.mark.parametrize("text", ["It used to be about 12", "K, that's low then", "uptake of 4 pmol/mg/hour"])
+def test_small_words_and_units_have_no_result(detect, text):
+    assert not any(one["attributes"] for finding in detect(text) for one in finding["mentions"])
+
+
+def test_a_short_form_that_the_text_defines_is_no_test(detect):
+    assert found(detect, "Known cardiomyopathy (CMP). The CMP is stable.") == {"Cardiomyopathy"}
+    assert found(detect, "CMP sent") == {"Comprehensive metabolic panel"}
+
+
+def test_a_tests_bare_name_gives_no_finding():
+    detect = Detector(terms=["proteinuria", "hypoxemia"])
+    assert found(detect, "Please record oxygen saturation and urine protein.") == set()
+    assert found(detect, "Oxygen saturation 82%, and protein in the urine.") == {"proteinuria", "hypoxemia"}
