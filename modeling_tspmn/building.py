@@ -40,6 +40,7 @@ def from_encoder(
     tokenizer = load_tokenizer(name_or_path)
     tokenizer.add_tokens(ADDED_TOKENS, special_tokens=True)
     config.eot_token_id = tokenizer.convert_tokens_to_ids(END_OF_TERM)
+    config.cls_token_id = tokenizer.cls_token_id
 
     encoder = AutoModel.from_pretrained(name_or_path, config=encoder_config, dtype=torch.float32)
     encoder.resize_token_embeddings(max(len(tokenizer), encoder_config.vocab_size), mean_resizing=False)

@@ -143,17 +143,17 @@ class PreTrainingCollator:
         with_terms = [example for example in examples if example.terms]
         if not with_terms:
             inputs = self.processor.pack_windows([example.window for example in examples])
-            return _with_token_labels(inputs, [(1, example) for example in examples])
+            return with_token_labels(inputs, [(1, example) for example in examples])
         # One sequence a text: terms that would not fit in it are not asked about.
         kept = [next(self.processor.group(example.terms)).stop for example in with_terms]
         rows = list(zip(with_terms, kept, strict=True))
         sequences = [TermSequence(example.window, example.terms[:count]) for example, count in rows]
         starts = zip(map(self.processor.text_start, sequences), with_terms, strict=True)
         labels = torch.tensor([label for example, count in rows for label in example.labels[:count]])
-        return {**_with_token_labels(self.processor.pack(sequences), list(starts)), "labels": labels}
+        return {**with_token_labels(self.processor.pack(sequences), list(starts)), "labels": labels}
 
 
-def _with_token_labels(inputs: dict[str, Tensor], rows: list[tuple[int, MaskedText]]) -> dict[str, Tensor]:
+def with_token_labels(inputs: dict[str, Tensor], rows: list[tuple[int, MaskedText]]) -> dict[str, Tensor]:
     labels = torch.full_like(inputs["input_ids"], IGNORED)
     for row, (start, example) in zip(labels, rows, strict=True):
         row[start : start + len(example.token_labels)] = torch.tensor(example.token_labels)

@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 LAYOUTS = ("late", "joint")
 STATUSES = ("present", "absent", "uncertain")
 ROBERTA_FAMILY = ("roberta", "xlm-roberta", "camembert")
@@ -28,6 +28,7 @@ class TSPMNConfig(PreTrainedConfig):
         min_similarity: When predicting, terms less similar than this score 0 and skip the upper layers.
         predicts_status: Whether the model has a head for present, absent and uncertain.
         eot_token_id: The token that closes each term.
+        cls_token_id: The token that opens it, in a model that has a `word_table`.
         terms: The default vocabulary: `{"id", "term", "slot", "synonyms"}` for each term.
         calibration: `scale` and `bias` of the logit, the decision `threshold`, and the `precisions`
             that other thresholds gave, all fitted on validation data.
@@ -35,6 +36,10 @@ class TSPMNConfig(PreTrainedConfig):
         status_reads_evidence: The status head sees the words that support a term, in every window
             that expresses it. In format version 1 it sees only the `[EOT]` of the best window.
         has_context_head: Whether a head that those rules taught stands in for them. New in format 3.
+        word_table: The shape of the term vectors that a `late` model carries, if any. Such a model reads a
+            term with its description, and its similarity is that of the text's best span. New in format 4.
+        span_weights: What that similarity is a sum of: for the term `vectors` and for the `encoder`'s final
+            states, the weights of the term's cosines with the span and with the span's clause.
     """
 
     model_type = "tspmn"
@@ -59,6 +64,9 @@ class TSPMNConfig(PreTrainedConfig):
         status_reads_evidence: bool = False,
         status_head_decides: bool = True,
         has_context_head: bool = False,
+        word_table: dict[str, int] | None = None,
+        span_weights: dict[str, list[float]] | None = None,
+        cls_token_id: int = 0,
         **kwargs: Any,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -72,6 +80,8 @@ class TSPMNConfig(PreTrainedConfig):
         self.layout = layout
         depth = self.encoder_config.num_hidden_layers
         self.lower_layers = depth * 3 // 4 if lower_layers is None else lower_layers
+        self.word_table = word_table
+        self.span_weights = span_weights or {}
         self._check_architecture()
         self.terms_per_sequence = terms_per_sequence
         self.window = self.longest_window if window is None else window
@@ -83,6 +93,7 @@ class TSPMNConfig(PreTrainedConfig):
         self.has_context_head = has_context_head
         self.classifier_dropout = classifier_dropout
         self.eot_token_id = eot_token_id
+        self.cls_token_id = cls_token_id
         self.terms = terms or []
         self.calibration = calibration or {"scale": 1.0, "bias": 0.0, "threshold": 0.5}
         self.format_version = FORMAT_VERSION  # what saving writes
@@ -106,6 +117,8 @@ class TSPMNConfig(PreTrainedConfig):
             raise ValueError(f"Expected a BERT-family encoder ({', '.join(ENCODERS)}), got {kind}.")
         if self.layout not in LAYOUTS:
             raise ValueError(f"Expected a layout among {LAYOUTS}, got {self.layout!r}.")
+        if self.word_table and self.layout != "late":
+            raise ValueError("A TSPMN that carries term vectors has the late layout.")
         if not 0 <= self.lower_layers < depth:
             raise ValueError(f"Expected lower_layers from 0 to {depth - 1}, got {self.lower_layers}.")
 

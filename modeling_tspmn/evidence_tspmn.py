@@ -15,9 +15,9 @@ def supporting_place(support: np.ndarray, places: Sequence[Place | None]) -> Pla
     words = [index for index, place in enumerate(places) if place is not None]
     first = last = words[int(support[words].argmax())]
     floor = (support[first] + np.median(support[words])) / 2
-    while first > 0 and places[first - 1] and support[first - 1] > floor:
+    while first > 0 and places[first - 1] and support[first - 1] >= floor:
         first -= 1
-    while last + 1 < len(places) and places[last + 1] and support[last + 1] > floor:
+    while last + 1 < len(places) and places[last + 1] and support[last + 1] >= floor:
         last += 1
     opening, closing = places[first], places[last]
     assert opening and closing

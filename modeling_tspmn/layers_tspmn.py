@@ -157,6 +157,10 @@ class TextStates:
         """The padded states that enter the last layer."""
         return self._packing.pad(self._states)
 
+    def padded_final_states(self) -> Tensor:
+        """The last layer, for every token."""
+        return self._packing.pad(self.upper[-1].read(self._states, self._packing, self.memories[-1]))
+
     def final_states(self, wanted: Tensor) -> Tensor:
         """The last layer, for the tokens of this mask only: `[tokens, hidden]`."""
         readers = self._states[self._packing.slots[wanted.nonzero(as_tuple=True)]]

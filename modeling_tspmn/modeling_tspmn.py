@@ -17,7 +17,9 @@ from .late_tspmn import PairLayout, align, read_text
 from .layers_tspmn import Packing, TextStates, blocks_of, embed, layers_of
 from .losses_tspmn import IGNORED, labelled_loss, matching_loss, pretraining_loss
 from .sharing_tspmn import push_whole
+from .spans_tspmn import Spans, best_spans
 from .status_tspmn import WordStatusHead, mean_of_windows
+from .words_tspmn import WordTable
 
 if TYPE_CHECKING:
     # transformers copies every file named in an import here, so no saved model lacks its pipeline.
@@ -117,6 +119,7 @@ class TSPMNModel(TSPMNPreTrainedModel):
         super().__init__(config)
         self.encoder = AutoModel.from_config(config.encoder_config, dtype=config.dtype)
         self.encoder.pooler = None
+        self.word_table = WordTable(**config.word_table) if config.word_table else None
         self.post_init()
 
     def get_input_embeddings(self) -> nn.Module:
@@ -140,12 +143,38 @@ class TSPMNModel(TSPMNPreTrainedModel):
 
     def encode_terms(self, term_ids: Tensor, term_mask: Tensor) -> Tensor:
         """The lower layers of `late` terms, which no text affects: `[tokens, hidden]`."""
+        if self.word_table is not None:
+            return self._encode_as_texts(term_ids, term_mask, self.word_table)
         start = max(self.config.max_positions - TERM_POSITIONS, self.config.longest_window)
         states = self._embed(term_ids, term_mask, torch.ones_like(term_ids), start)
         packing = Packing(term_mask.sum(1))
         for layer in layers_of(self.encoder)[: self.config.lower_layers]:
             states = layer(states, packing)
         return states
+
+    def _encode_as_texts(self, term_ids: Tensor, term_mask: Tensor, table: WordTable) -> Tensor:
+        """Read terms as a sentence encoder would: each token's lower state, final state and word vector."""
+        ids = functional.pad(term_ids, (1, 0), value=self.config.cls_token_id)
+        mask = functional.pad(term_mask, (1, 0), value=1)
+        states, packing = self._embed(ids, mask, torch.zeros_like(ids)), Packing(mask.sum(1))
+        terms = TextStates(layers_of(self.encoder), self.config.lower_layers, states, packing)
+        own = Packing(term_mask.sum(1))
+        final = terms.final_states(functional.pad(term_mask, (1, 0))[:, : packing.mask.shape[1]])
+        vectors = own.pack(table(term_ids)[:, : own.mask.shape[1]])
+        return torch.cat([own.pack(terms.lower_states[:, 1:]), final, vectors.to(final.dtype)], dim=1)
+
+    def _align_spans(
+        self, ids: Tensor, words: Tensor, text: TextStates, terms: Tensor, pairing: PairLayout
+    ) -> tuple[Tensor, Tensor]:
+        """`terms` are the final states and word vectors of the distinct terms' tokens."""
+        table, hidden = self.word_table, self.config.encoder_config.hidden_size
+        assert table is not None
+        sums = (pairing.terms.pad(terms) * pairing.terms.mask[:, :, None]).sum(1)
+        views = [
+            (text.padded_final_states(), sums[:, :hidden], self.config.span_weights["encoder"]),
+            (table(ids), sums[:, hidden:], self.config.span_weights["vectors"]),
+        ]
+        return best_spans(Spans(words, table.starts(ids), table.ends_a_clause(ids)), views, pairing)
 
     def forward(
         self,
@@ -184,7 +213,12 @@ class TSPMNModel(TSPMNPreTrainedModel):
                 assert term_ids is not None, "late needs term_ids or lower_term_states"
                 lower_term_states = self.encode_terms(term_ids, term_mask)
             pairing = PairLayout(candidates, windows, Packing(term_mask.sum(1)))
-            similarity, support = align(lower_term_states, text.lower_states, words, pairing)
+            if self.word_table is None:
+                similarity, support = align(lower_term_states, text.lower_states, words, pairing)
+            else:
+                hidden = self.config.encoder_config.hidden_size
+                lower_term_states, alone = lower_term_states[:, :hidden], lower_term_states[:, hidden:]
+                similarity, support = self._align_spans(input_ids, words, text, alone, pairing)
             term_states = self._read_text(text, lower_term_states, pairing, similarity)
             rows = windows[pairing.pairs.mask.nonzero()[:, 0]]
             return TSPMNOutput(None, term_states, token_states, similarity, support, for_status, rows)
@@ -195,7 +229,7 @@ class TSPMNModel(TSPMNPreTrainedModel):
             return TSPMNOutput(None, text.final_states(ends), token_states, None, support, for_status, rows)
         if token_states is not None:
             return TSPMNOutput(token_states=token_states)
-        return TSPMNOutput(packing.pad(text.final_states(mask)) * packing.mask[..., None])
+        return TSPMNOutput(text.padded_final_states() * packing.mask[..., None])
 
     def _read_text(self, text: TextStates, terms: Tensor, pairing: PairLayout, similarity: Tensor) -> Tensor:
         """Each pair's `[EOT]` state. A pruned pair gets a neighbour's, which the head then overrules."""
@@ -285,12 +319,18 @@ class TSPMNForTermMatching(TSPMNPreTrainedModel):
         if labels is None:
             return TermMatchingOutput(logits=logits, status_logits=status_logits, support=support)
         losses = {"matching": matching_loss(logits, labels)}
-        loss = losses["matching"]
-        if status_logits is not None and status_labels is not None:
-            losses["status"] = labelled_loss(status_logits, status_labels)
-            # Weighed by its share of the pairs, a status counts as much as one match does.
-            loss = loss + losses["status"] * (status_labels != IGNORED).float().mean()
+        loss = _with_status(losses["matching"], losses, status_logits, status_labels)
         return TermMatchingOutput(loss, logits, status_logits, support, losses)
+
+
+def _with_status(
+    loss: Tensor, parts: dict[str, Tensor], logits: Tensor | None, labels: Tensor | None
+) -> Tensor:
+    """Add any loss of statuses to `loss`, and to its `parts`. A status counts as much as one match does."""
+    if logits is None or labels is None:
+        return loss
+    parts["status"] = labelled_loss(logits, labels)
+    return loss + parts["status"] * (labels != IGNORED).float().mean()
 
 
 class TokenHead(nn.Module):
@@ -329,6 +369,7 @@ class TSPMNForPreTraining(TSPMNForTermMatching):
         token_labels: Tensor,
         labels: Tensor | None = None,
         ctd_weight: float = 0.9,
+        status_labels: Tensor | None = None,
         **inputs: Any,
     ) -> TermMatchingOutput:
         """
@@ -337,6 +378,7 @@ class TSPMNForPreTraining(TSPMNForTermMatching):
             labels: For each term, whether it belongs to the text (CTD). Without them and without
                 terms, this is plain masked-language modelling.
             ctd_weight: Equation 6's lambda.
+            status_labels: For each term, an index into `STATUSES`, or -100.
         """
         masked = token_labels != IGNORED
         encoded = self.tspmn(input_ids, read_mask=masked, **inputs)
@@ -346,4 +388,7 @@ class TSPMNForPreTraining(TSPMNForTermMatching):
         logits = self._match(encoded, labels)
         losses = {"ctd": matching_loss(logits, labels), "mmtm": tokens}
         loss = pretraining_loss(losses["ctd"], tokens, ctd_weight)
+        if status_labels is not None:
+            status_logits = self._status(encoded, logits, None, inputs.get("word_mask"))
+            loss = _with_status(loss, losses, status_logits, status_labels)
         return TermMatchingOutput(loss=loss, logits=logits, losses=losses)

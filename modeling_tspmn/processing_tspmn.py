@@ -11,7 +11,7 @@ from torch import Tensor
 from transformers import BatchFeature, ProcessorMixin
 
 from .configuration_tspmn import TSPMNConfig
-from .texts_tspmn import Place, Term, Text, is_dialogue, turns_of
+from .texts_tspmn import Place, Term, Text, described, is_dialogue, turns_of
 
 END_OF_TERM = "[EOT]"
 ROLE_TOKENS = {"patient": "[P]", "doctor": "[D]"}
@@ -77,6 +77,7 @@ class TSPMNProcessor(ProcessorMixin):
         window: int = 256,
         terms_per_sequence: int = 20,
         max_positions: int = 512,
+        reads_descriptions: bool = False,
     ) -> None:
         vocabulary = tokenizer.get_added_vocab()
         if missing := [token for token in ADDED_TOKENS if token not in vocabulary]:
@@ -85,11 +86,13 @@ class TSPMNProcessor(ProcessorMixin):
         self.window = window
         self.terms_per_sequence = terms_per_sequence
         self.max_positions = max_positions
+        self.reads_descriptions = reads_descriptions
         super().__init__(tokenizer)
 
     @classmethod
     def from_config(cls, tokenizer: Any, config: TSPMNConfig) -> TSPMNProcessor:
-        return cls(tokenizer, config.layout, config.window, config.terms_per_sequence, config.max_positions)
+        sizes = config.window, config.terms_per_sequence, config.max_positions
+        return cls(tokenizer, config.layout, *sizes, reads_descriptions=bool(config.word_table))
 
     def tokenize(self, strings: list[str]) -> list[Any]:
         """Token ids and offsets of each string. A literal `[SEP]` or `[EOT]` in it stays text."""
@@ -107,8 +110,11 @@ class TSPMNProcessor(ProcessorMixin):
     def encode_names(self, terms: Sequence[Term]) -> EncodedNames:
         """In `late` a term goes by its synonyms too. `joint` keeps to the paper's fixed groups."""
         late = self.layout == "late"
-        names = [[term["term"], *(term.get("synonyms", ()) if late else ())] for term in terms]
+        names = [[self._first_name(term), *(term.get("synonyms", ()) if late else ())] for term in terms]
         return EncodedNames(self.encode_terms([name for own in names for name in own]), list(map(len, names)))
+
+    def _first_name(self, term: Term) -> str:
+        return described(term["term"], term.get("description") if self.reads_descriptions else None)
 
     def split(self, texts: Sequence[Text]) -> list[list[Window]]:
         """The overlapping windows of each text. A text without a token has none."""

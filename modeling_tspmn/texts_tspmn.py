@@ -8,6 +8,7 @@ from typing import Any
 
 ROLES = ("patient", "doctor")
 SPACED_LETTERS = re.compile(r"[^\W_\u2e80-\U0003ffff]+")  # and digits, of scripts with spaces between words
+LONGEST_DESCRIPTION = 40  # words, which bounds the cost of a term
 
 Dialogue = Sequence[Mapping[str, str]]
 Text = str | Dialogue
@@ -35,8 +36,17 @@ def turns_of(text: Text) -> list[tuple[str, str]]:
     return [(turn["role"], turn["content"]) for turn in text]
 
 
+def described(name: str, description: str | None) -> str:
+    """A term with its description, as a model that reads both is given it.
+
+    >>> described("Mask leak", "The mask slips."), described("Snoring", None)
+    ('Mask leak: The mask slips.', 'Snoring')
+    """
+    return f"{name}: {' '.join(description.split()[:LONGEST_DESCRIPTION])}" if description else name
+
+
 def vocabulary_of(terms: Any) -> list[Term]:
-    """Terms as `{"id", "term", "slot", "synonyms"}`, each once.
+    """Terms as `{"id", "term", "slot", "synonyms"}` and any `"description"`, each once.
 
     Accepts a list of names, a list of such dictionaries, or `{slot: [name, ...]}`.
 
@@ -56,5 +66,7 @@ def vocabulary_of(terms: Any) -> list[Term]:
             term = {"id": fields.get("id") or name, "term": name, "slot": fields.get("slot", slot)}
             synonyms = fields.get("synonyms") or ()
             term["synonyms"] = [synonyms] if isinstance(synonyms, str) else list(synonyms)
+            if isinstance(description := fields.get("description"), str) and description.strip():
+                term["description"] = description
             found.setdefault((term["id"], term["slot"]), term)
     return list(found.values())

@@ -4,9 +4,12 @@ import json
 import random
 import string
 
+import numpy as np
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
+from medmatch.vectors.table import START, TermVectors
 
 # No wording shares a word with its term, so a model can pass only by learning.
 WORDINGS = {
@@ -72,6 +75,17 @@ def make_encoder(folder, kind="bert", size=32, layers=3, dropout=0.0):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+def make_vectors():
+    """Term vectors in which each wording lies near its term. The encoder reads "emesis" in pieces."""
+    groups = [[term, *" ".join(own).split()] for term, own in WORDINGS.items()] + [["emesis", "can't"]]
+    words = {f"{START}{word}": number for number, group in enumerate(groups) for word in group}
+    backend = Tokenizer(models.Unigram([(token, -1.0) for token in ["<unk>", *words]], 0))
+    backend.pre_tokenizer = pre_tokenizers.Metaspace(START)
+    rows = np.eye(len(groups))[list(words.values())]
+    rows += np.random.default_rng(0).normal(0, 0.1, rows.shape)
+    return TermVectors.rounded(backend, np.pad(rows, ((1, 0), (0, 0))))
 
 
 def messages(count, seed):

@@ -179,8 +179,8 @@ def test_other_encoders_are_refused_by_name():
 
 
 def test_a_newer_format_is_refused():
-    with pytest.raises(ValueError, match="format version 4"):
-        TSPMNConfig(format_version=4)
+    with pytest.raises(ValueError, match="format version 5"):
+        TSPMNConfig(format_version=5)
 
 
 def left_padded(inputs):
