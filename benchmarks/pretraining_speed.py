@@ -10,9 +10,10 @@ import torch
 
 from benchmarks.harness import parser, print_table, rate
 from medmatch.files.layout import Layout
+from medmatch.languages import prevailing
 from medmatch.training.corpus import CorpusCounts, load_dictionary, read_texts
 from medmatch.training.options import EncoderOptions
-from medmatch.training.tspmn import starting_model
+from medmatch.training.tspmn import starting_checkpoint, starting_model
 from modeling_tspmn import TSPMNForPreTraining
 from modeling_tspmn.collators import PreTrainingCollator
 from modeling_tspmn.sampling import CorpusStream, TermSampler
@@ -34,7 +35,8 @@ def main() -> None:
     matching = megabytes * rate(lambda own: [dictionary.find(turn) for turn in own], turns, 3)
 
     options = EncoderOptions(num_layers=given.layers, frozen_layers=0, window=112)
-    model, processor = starting_model(TSPMNForPreTraining, options, texts)
+    start = starting_checkpoint(options, prevailing(texts), to_fine_tune=False)
+    model, processor = starting_model(TSPMNForPreTraining, start, options, texts)
     sampler = TermSampler(processor, dictionary, CorpusCounts.of(texts, dictionary, 4, "corpus").frequencies)
     collate, stream = PreTrainingCollator(processor, sampler), iter(CorpusStream(read, dictionary, 4, 0))
     optimizer = torch.optim.AdamW(model.to(given.device).train().parameters(), fused=True)

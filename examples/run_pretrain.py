@@ -4,6 +4,8 @@ It takes the flags of `medmatch pretrain`, and runs the same recipe on each proc
 
     accelerate launch examples/run_pretrain.py --train_file corpus.jsonl --dictionary terms.txt \\
         --output_dir runs/pretrained
+
+With `--corpus_dir corpus` it trains as the ready TSPMN was trained: see docs/ready.md.
 """
 
 import sys

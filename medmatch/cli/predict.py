@@ -35,6 +35,7 @@ from medmatch.jobs.shapes.findings import Findings
 from medmatch.jobs.shapes.review import LEAST_SCORE, WorthReviewing
 from medmatch.jobs.shapes.shape import Shape
 from medmatch.models.bundle import Bundle
+from medmatch.models.ready import is_ready
 from medmatch.models.runtime import cores
 from medmatch.text.blocks import blocks
 
@@ -52,7 +53,7 @@ MOST_WORKERS = 8  # a bound on memory, since each opens the model for itself
 
 def add_commands(commands: Any) -> None:
     detect = _add_command(commands, "detect", "find the terms that texts express")
-    detect.add_argument("--model", metavar="DIR|REPO", help="a TSPMN, a bundle or an encoder (default: none)")
+    detect.add_argument("--model", metavar="DIR|REPO", help="ready, a TSPMN, a bundle or an encoder")
     add_terms_flags(detect, "the model's, else hpo")
     detect.add_argument(
         "--documents", action="store_true", help="the input file, or each file of a folder, is one text"
@@ -205,6 +206,7 @@ def _shaped(job: Any, kind: type[Shape], to_review: int | None) -> tuple[Job[Any
 def _workers(flags: argparse.Namespace, workload: Workload) -> int:
     """PyTorch keeps every core or a GPU busy by itself."""
     check_count("--workers", flags.workers)
-    if flags.workers or flags.device or Bundle.of(flags.model).kind in ("tspmn", "dabimpm"):
+    is_ready_tspmn = flags.command == "detect" and is_ready(flags.model)
+    if flags.workers or flags.device or is_ready_tspmn or Bundle.of(flags.model).kind in ("tspmn", "dabimpm"):
         return flags.workers or 1
     return max(1, min(cores(), MOST_WORKERS, workload.characters // CHARACTERS_PER_WORKER[flags.command]))

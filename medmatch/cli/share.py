@@ -22,7 +22,10 @@ from medmatch.text.inputs import with_two_roles
 logger = logging.getLogger(__name__)
 
 # For each kind of ready model, the function that writes it as a checkpoint into an empty folder.
-READY_WRITERS: dict[str, str] = {"pairs": "medmatch.training.ready_pairs.checkpoint:write"}
+READY_WRITERS = {
+    "slots": "medmatch.ready_slots:write_checkpoint",
+    "pairs": "medmatch.training.ready_pairs.checkpoint:write",
+}
 
 
 def add_commands(commands: Any) -> None:

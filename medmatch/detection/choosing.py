@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from medmatch import ready_slots
 from medmatch.calibration import Calibration
 from medmatch.details.kinds import Kinds
 from medmatch.details.model import Kind
@@ -17,8 +18,9 @@ from medmatch.lexicon.names import Origin
 from medmatch.lexicon.store import open_lexicon
 from medmatch.models.bundle import Bundle
 from medmatch.models.checkpoints import Checkpoint
-from medmatch.models.kinds import EMBEDDERS, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
+from medmatch.models.kinds import BLEND, EMBEDDERS, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
 from medmatch.models.linker_folder import LinkerFiles
+from medmatch.models.ready import is_ready
 from medmatch.proposing.homonyms import cue
 from medmatch.proposing.proposal import Proposal, Scorer
 from medmatch.proposing.verbatim import VerbatimFinder
@@ -50,6 +52,7 @@ class Scoring:
         source: The terminology as it was given. Its digest is the one that its indexes are cached under.
         default: The scorer that needs no labels.
         scorer: That, with any encoder or TSPMN.
+        tspmn: The TSPMN that decides alone, if any. One that is blended with the verifier does not.
     """
 
     def __init__(
@@ -67,9 +70,7 @@ class Scoring:
         self.calibration = shipped_verifier().calibrations["detection"]
         self.tspmn = _tspmn(model)
         if self.tspmn and terms is None:
-            if not self.tspmn.config.get("terms"):
-                raise InputError(f"{self.tspmn.name} has no vocabulary of its own. Pass --terms.")
-            terms = Terminology.of_distinct(map(Term.from_dict, self.tspmn.config["terms"]))
+            terms = _vocabulary_of(self.tspmn)
         encoder = self._open_default(retriever if self.tspmn else model or retriever, terms, adapted)
         if self.tspmn and self.tspmn.config.get(TEACHER) == TEACHER_DECIDES:
             logger.warning(
@@ -78,6 +79,9 @@ class Scoring:
                 self.tspmn.name,
             )
             self.tspmn = None
+        blended = None
+        if self.tspmn and self.tspmn.config.get(BLEND) and shortlist is None:
+            blended, self.tspmn = self.tspmn, None
         is_short = shortlist == 0 or len(self.terminology) <= (shortlist or LARGEST_READ_WHOLE)
         self.scorer: Scorer = self.default
         if encoder and not (self.tspmn and is_short):
@@ -85,6 +89,8 @@ class Scoring:
             self.scorer = EncoderScorer(self.default, found.with_mentions(self._mentions))
         if self.tspmn:
             self._open_tspmn(self.tspmn, 0 if is_short else shortlist or SHORTLIST, device)
+        elif blended:
+            self._open_blended(blended, device)
 
     def __call__(
         self, documents: Sequence[Document], threshold: float, scorer: Scorer | None = None
@@ -159,9 +165,28 @@ class Scoring:
         keeps_sure = checkpoint.config.get(TEACHER) == TEACHER_KEEPS_SURE
         self.scorer = TSPMNScorer(pipeline, self.terminology, *default, shortlist, defers_from, keeps_sure)
 
+    def _open_blended(self, checkpoint: Checkpoint, device: str | None) -> None:
+        from medmatch.scoring.blended import BlendedScorer, reading_pipeline  # which need PyTorch
+
+        blend = checkpoint.config[BLEND]
+        self.calibration = Calibration.from_dict(blend["calibration"])
+        pipeline = reading_pipeline(checkpoint, device)
+        self.scorer = BlendedScorer(pipeline, self.terminology, self.scorer, blend["weights"])
+
+
+def _vocabulary_of(tspmn: Checkpoint) -> Terminology | None:
+    """The ready model has none, and serves the default terminology."""
+    if tspmn.config.get("terms"):
+        return Terminology.of_distinct(map(Term.from_dict, tspmn.config["terms"]))
+    if not tspmn.config.get(BLEND):
+        raise InputError(f"{tspmn.name} has no vocabulary of its own. Pass --terms.")
+    return None
+
 
 def _tspmn(model: Model) -> Checkpoint | None:
     """A DA-BiMPM is refused by name here."""
+    if is_ready(model):
+        return ready_slots.cached_checkpoint()
     is_trained = model is not None and Checkpoint.open(model).kind in ("tspmn", "dabimpm")
     return Checkpoint.open(model, "tspmn") if model and is_trained else None
 

@@ -43,6 +43,7 @@ class Detector(Combinable):
 
     ```python
     detect = Detector()                          # HPO, with no training
+    detect = Detector("ready")                   # and the ready TSPMN reads what is doubtful
     detect = Detector("runs/msl")                # a trained TSPMN and its own vocabulary
     detect = Detector(terms=["fever", "cough"])
     detect = Detector(terms=["hpo", "drugs.csv"])  # several terminologies
@@ -50,7 +51,7 @@ class Detector(Combinable):
     ```
 
     Args:
-        model: A TSPMN or a bundle; or a sentence encoder or linker, to read what words leave unexplained.
+        model: `ready`, a TSPMN or a bundle; or an encoder or linker, to read what words leave unexplained.
         terms: `hpo`, `clinical`, `icd10cm`, a file, a list or `{slot: [...]}`. By default the model's,
             else HPO.
             A list of terminologies gives what each would give alone.

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from medmatch import ready_slots
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.files.arrays import save_arrays
@@ -17,6 +18,7 @@ from medmatch.matcher import Matcher
 from medmatch.models.bundle import CACHE, FORMAT_VERSION, PARTS, TERMINOLOGY, Bundle
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import BUNDLE_FILE
+from medmatch.models.ready import is_ready
 from medmatch.retrieval.encoder import SentenceEncoder
 from medmatch.terminology import Terminology, stored
 
@@ -66,7 +68,8 @@ def _open_everything(coder: Coder, name: str) -> None:
 
 
 def _copy_model(model: str | Path, folder: Path) -> None:
-    checkpoint = Checkpoint.open(model)
+    """The ready TSPMN needs its base model, so it goes in whole."""
+    checkpoint = ready_slots.cached_checkpoint() if is_ready(model) else Checkpoint.open(model)
     folder.mkdir()
     if checkpoint.kind in ("encoder", "linker"):
         SentenceEncoder(model).copy_to(folder)

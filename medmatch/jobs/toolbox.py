@@ -11,6 +11,7 @@ from medmatch.linking.linker import Linker
 from medmatch.matcher import Matcher
 from medmatch.models.bundle import Bundle
 from medmatch.models.kinds import EMBEDDERS, Kind
+from medmatch.models.ready import is_ready
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class Toolbox:
         return self.model if bundle.terminology is not None or bundle.kind in kinds else None
 
     def new_detector(self) -> Detector:
-        return Detector(self._model_of("tspmn", *EMBEDDERS), self.terms, ranges=self.ranges, **self.reading)
+        model = self.model if is_ready(self.model) else self._model_of("tspmn", *EMBEDDERS)
+        return Detector(model, self.terms, ranges=self.ranges, **self.reading)
 
     def new_linker(self, detector: Detector) -> Linker:
         """Unless it has a terminology of its own, it shares the detector's."""

@@ -10,6 +10,7 @@ from medmatch.errors import InputError
 from medmatch.files.atomic import finish_saving
 from medmatch.languages import DEFAULT_ENCODERS
 from medmatch.models.kinds import CONFIG_FILE, FILES_OF_ANY_KIND, PICKLES, SAFETENSORS, matching_files
+from medmatch.models.ready import is_ready
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +38,8 @@ def locate(name_or_path: str | Path) -> Path:
         return folder
     if folder.exists():
         raise InputError(f"{name} is a file, not a checkpoint. Pass the folder that holds the model.")
+    if is_ready(name):
+        raise InputError("This needs a model's folder. Write one with `medmatch ready KIND --output DIR`.")
     copy = _cached_copy(name)
     was_silent = name in _last_silence and time.monotonic() - _last_silence[name] < PAUSE_AFTER_SILENCE
     if copy and (was_silent or name in DEFAULT_ENCODERS):  # the defaults never change

@@ -21,6 +21,9 @@ RERANKER = "reranker"
 # The key of a taught TSPMN's configuration that says what is left to its teacher, and its two values.
 TEACHER = "teacher"
 TEACHER_KEEPS_SURE, TEACHER_DECIDES = "keeps its sure findings", "decides"
+# The key of a TSPMN that `detect` asks only about doubtful mentions: its `weights` beside the verifier's,
+# and the `calibration` of the two together.
+BLEND = "blend"
 
 # Each is a tuple of glob patterns, relative to the checkpoint's folder.
 REPORTS = ("README.md", "all_results.json")

@@ -81,7 +81,7 @@ class TSPMNScorer:
         scores = {one.term: one.score for one in mentions}
         kept = {one.term for one in spelt if self.keeps_sure and one.score >= max(SURE, threshold)}
         higher = (one for one in spelt if one.score >= scores.get(one.term, threshold))
-        kept |= {one.term for one in higher if _is_short(document, one)}
+        kept |= {one.term for one in higher if is_short_form(document, one)}
         return [one for one in mentions if one.term not in kept] + [one for one in spelt if one.term in kept]
 
     def _is_contradicted(self, document: Document, proposal: Proposal) -> bool:
@@ -110,7 +110,7 @@ class TSPMNScorer:
         return Proposal(term, entry["term"], span, entry["score"], is_paraphrase=True, status=status)
 
 
-def _is_short(document: Document, proposal: Proposal) -> bool:
+def is_short_form(document: Document, proposal: Proposal) -> bool:
     """Return whether a mention is a short form that was spelt out, which the model saw only as letters."""
     sentence, place = document.sentence_at(proposal.span), (proposal.span.start, proposal.span.end)
     assert sentence is not None

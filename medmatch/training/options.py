@@ -63,7 +63,7 @@ class DataOptions:
 @dataclass(frozen=True, kw_only=True)
 class EncoderOptions:
     model_name_or_path: str | None = option(
-        None, "a BERT-family encoder or a TSPMN checkpoint (default: chosen by the texts' language)"
+        None, "ready, a TSPMN checkpoint or a BERT-family encoder (default: by the texts' language)"
     )
     layout: str | None = option(None, "default: late, or the checkpoint's", ("late", "joint"))
     num_layers: int | None = option(None, "keep only so many of the encoder's lowest layers")
@@ -119,6 +119,12 @@ class PretrainOptions(Presets, EncoderOptions, DataOptions):
     """Pre-train a TSPMN on unlabelled text and a dictionary, with CTD and MMTM."""
 
     dictionary: tuple[str, ...] = option((), "term lists, .scel files or terminologies, merged")
+    corpus_dir: str | None = option(
+        None, "medmatch's corpus, to train as the ready TSPMN was; --data_dir then has the open data"
+    )
+    validation_vectors: str | None = option(
+        None, "with --corpus_dir: term vectors that have not seen its validation teams, to calibrate with"
+    )
     objective: str = option("ctd+mmtm", "the paper's, or an ablation", ("ctd+mmtm", "ctd", "mlm"))
     ctd_weight: float = option(0.9, "lambda: CTD's share of the loss")
     max_positives: int = option(4, "terms of the text in one sequence")

@@ -21,7 +21,7 @@ from medmatch.training import running
 from medmatch.training.corpus import CorpusCounts, load_dictionary, read_texts
 from medmatch.training.options import PretrainOptions, check_source
 from medmatch.training.status_head import teach_context_head
-from medmatch.training.tspmn import starting_model
+from medmatch.training.tspmn import starting_checkpoint, starting_model
 from modeling_tspmn import TSPMNForPreTraining
 from modeling_tspmn.collators import PreTrainingCollator
 from modeling_tspmn.sampling import CorpusStream, TermSampler, TokenSampler
@@ -60,6 +60,10 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
         arguments: `output_dir` and any other `TrainingArguments`.
     """
     _check(options)
+    if options.corpus_dir:
+        from medmatch.training.ready_slots.recipe import pretrain_ready  # which needs `datasets`
+
+        return pretrain_ready(options, **arguments)
     if not (options.train_file or options.dataset_name):
         options = replace(options, dataset_name="hpo", dictionary=options.dictionary or ("hpo",))
         arguments = {"max_steps": EMBEDDED_STEPS, **arguments}
@@ -85,7 +89,8 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
     set_seed(args.seed)
     sample = list(islice(read(), TEXTS_SAMPLED))
     options = replace(options, frozen_layers=options.frozen_layers or 0)
-    model, processor = starting_model(TSPMNForPreTraining, options, sample, predicts_status=False)
+    start = starting_checkpoint(options, prevailing(sample), to_fine_tune=False)
+    model, processor = starting_model(TSPMNForPreTraining, start, options, sample, predicts_status=False)
     shares = options.max_positives, options.visible_share, options.synonym_share
     terms = TermSampler(processor, dictionary, counts.frequencies, *shares)
     trainer = PreTrainingTrainer(
@@ -99,8 +104,6 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
         ctd_weight=1.0 if options.objective == "ctd" else options.ctd_weight,
     )
     running.train(trainer, options, arguments, counts, dictionary.names)
-    logs = {name: value for entry in trainer.state.log_history for name, value in entry.items()}
-    results = {name: value for name, value in logs.items() if name.endswith(("_loss", "_runtime"))}
     base = model.config.encoder_config.name_or_path
     card = Card("pretrained", base, DataSource.of(options.dataset_name), prevailing(sample))
 
@@ -108,4 +111,4 @@ def pretrain(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
         names = [dictionary.names[name] for name, _ in counts.frequencies.most_common(NAMES_SAMPLED)]
         teach_context_head(folder, trainer, names, sample, trainer.state.global_step)
 
-    return running.finish(trainer, arguments, results, card, teach_statuses)
+    return running.finish(trainer, arguments, running.last_losses(trainer), card, teach_statuses)

@@ -135,6 +135,11 @@ def train(trainer: Trainer, *identity: Any) -> None:
     trainer.train(resume_from_checkpoint=checkpoint)
 
 
+def last_losses(trainer: Trainer) -> dict[str, float]:
+    logs = {name: value for entry in trainer.state.log_history for name, value in entry.items()}
+    return {name: value for name, value in logs.items() if name.endswith(("_loss", "_runtime"))}
+
+
 def restore_calibration(trainer: Any) -> dict[str, float]:
     """Give the model the calibration of the weights it ended with; return their validation figures."""
     state = trainer.state

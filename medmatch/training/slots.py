@@ -21,7 +21,7 @@ from medmatch.training.options import SlotOptions
 from medmatch.training.self_training import unlabelled_texts, with_soft_labels
 from medmatch.training.slot_data import SlotData, load_slot_data
 from medmatch.training.status_head import judge_status_head, teach_context_head
-from medmatch.training.tspmn import matching_model
+from medmatch.training.tspmn import matching_model, starting_checkpoint
 from modeling_tspmn import TSPMNForTermMatching, TSPMNProcessor
 from modeling_tspmn.collators import SlotExample, TermMatchingCollator
 from modeling_tspmn.processing_tspmn import TermTooLongError
@@ -72,9 +72,11 @@ def epochs_of(data: SlotData) -> int:
 
 def fit(options: SlotOptions, data: SlotData, arguments: Mapping[str, Any]) -> TermMatchingTrainer:
     set_seed(arguments.get("seed", running.SEED))
+    texts = [example.text for example in data.train]
     model, processor = matching_model(
+        starting_checkpoint(options, prevailing(texts)),
         options,
-        [example.text for example in data.train],
+        texts,
         data.terminology,
         predicts_status=_has_statuses(data.train),
         calibration=Calibration().to_dict(),
@@ -126,7 +128,9 @@ def collator_of(processor: TSPMNProcessor, *arguments: Any, **named: Any) -> Ter
 
 
 def learning_rate_of(model: TSPMNForTermMatching) -> float:
-    """A narrow encoder needs larger steps."""
+    """A narrow encoder needs larger steps. A model with term vectors knows the task, and needs small ones."""
+    if model.config.word_table:
+        return BASE_RATE
     return min(HIGHEST_RATE, BASE_RATE * (BASE_WIDTH / model.config.encoder_config.hidden_size) ** 2)
 
 

@@ -6,10 +6,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from medmatch import ready_slots
 from medmatch.errors import InputError
-from medmatch.languages import prevailing
+from medmatch.languages import Language
 from medmatch.models.checkpoints import Checkpoint
-from medmatch.models.kinds import TEACHER
+from medmatch.models.kinds import BLEND, TEACHER
+from medmatch.models.ready import is_ready
 from medmatch.terminology import Term
 from medmatch.training.options import EncoderOptions
 from modeling_tspmn import TSPMNForTermMatching, TSPMNProcessor
@@ -22,11 +24,29 @@ TEXTS_MEASURED = 5000  # enough to tell the length that 99% of the texts keep wi
 LONGEST_GROUP = 20  # terms, as in the paper
 
 
+def starting_checkpoint(options: EncoderOptions, language: Language, to_fine_tune: bool = True) -> Checkpoint:
+    """The one that `options` name, or else the language's encoder.
+
+    Fine-tuning starts from the ready TSPMN if that is built on this encoder, in the shape that is asked for.
+    """
+    name = options.model_name_or_path
+    fits = options.layout != "joint" and options.num_layers is None and options.similarity is not False
+    is_default = (
+        not name and to_fine_tune and fits and ready_slots.settings()["base_model"] == language.encoder
+    )
+    if is_ready(name) or is_default:
+        return ready_slots.cached_checkpoint()
+    return Checkpoint.open(name or language.encoder)
+
+
 def starting_model(
-    model_class: type[Model], options: EncoderOptions, texts: Sequence[Text], **settings: Any
+    model_class: type[Model],
+    checkpoint: Checkpoint,
+    options: EncoderOptions,
+    texts: Sequence[Text],
+    **settings: Any,
 ) -> tuple[Model, TSPMNProcessor]:
-    """The model and its processor. `texts` decide the default encoder and the window."""
-    checkpoint = Checkpoint.open(options.model_name_or_path or prevailing(texts).encoder)
+    """The model and its processor. `texts` decide the window."""
     if options.layout not in (None, *LAYOUTS):
         raise InputError(f"Expected --layout {' or '.join(LAYOUTS)}, got {options.layout!r}.")
     settings["has_context_head"] = False  # it is taught last, on the embeddings that training leaves
@@ -35,6 +55,8 @@ def starting_model(
     if checkpoint.kind == "tspmn":
         if options.num_layers is not None:
             raise InputError("--num_layers cuts down a plain encoder, not a TSPMN checkpoint.")
+        if checkpoint.config.get("word_table") and options.layout == "joint":
+            raise InputError("A TSPMN with term vectors is late. For joint, start from a plain encoder.")
         model, tokenizer = checkpoint.load(model_class, **settings), checkpoint.tokenizer()
     else:
         settings.setdefault("similarity", settings.get("layout") != "joint")
@@ -43,7 +65,8 @@ def starting_model(
         # A local path would say where the user keeps their files, in every pushed copy.
         model.config.encoder_config.name_or_path = checkpoint.hub_name or ""
     config = model.config
-    vars(config).pop(TEACHER, None)  # which was true of the weights before this training
+    for key in (TEACHER, BLEND):  # which were true of the weights before this training
+        vars(config).pop(key, None)
     longest = config.longest_window
     config.window = options.window or _fitting_window(texts, tokenizer, longest)
     if not SHORTEST_WINDOW <= config.window <= longest:
@@ -52,20 +75,24 @@ def starting_model(
         raise InputError(f"Expected --terms_per_sequence of 1 or more, got {config.terms_per_sequence}.")
     frozen = options.frozen_layers
     if frozen is None:
-        frozen = config.encoder_config.num_hidden_layers // 3
+        frozen = config.encoder_config.num_hidden_layers // (2 if config.word_table else 3)
     if frozen:
         model.tspmn.freeze(frozen)
     return model, TSPMNProcessor.from_config(tokenizer, config)
 
 
 def matching_model(
-    options: EncoderOptions, texts: Sequence[Text], terms: Iterable[Term], **settings: Any
+    checkpoint: Checkpoint,
+    options: EncoderOptions,
+    texts: Sequence[Text],
+    terms: Iterable[Term],
+    **settings: Any,
 ) -> tuple[TSPMNForTermMatching, TSPMNProcessor]:
     """The model to fine-tune on this vocabulary. It keeps no verdict or pruning of an earlier checkpoint."""
     vocabulary = [term.to_dict() for term in terms]
     settings |= {"terms": vocabulary, "terms_per_sequence": group_size(len(vocabulary))}
     settings |= {"status_reads_evidence": True, "status_head_decides": True, "min_similarity": None}
-    return starting_model(TSPMNForTermMatching, options, texts, **settings)
+    return starting_model(TSPMNForTermMatching, checkpoint, options, texts, **settings)
 
 
 def _check_encoder(checkpoint: Checkpoint, num_layers: int | None) -> None:

@@ -19,7 +19,7 @@ from medmatch.metrics.slot_filling import slot_figures
 from medmatch.metrics.slots import decision_figures
 from medmatch.models.cards import Card
 from medmatch.models.checkpoints import Checkpoint
-from medmatch.models.kinds import TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
+from medmatch.models.kinds import BLEND, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
 from medmatch.training import running
 from medmatch.training.options import TeachOptions
 from medmatch.training.slots import HIGHEST_RATE, learning_rate_of
@@ -29,7 +29,7 @@ from medmatch.training.teaching.materials import Materials
 from medmatch.training.teaching.names import TeacherNames
 from medmatch.training.teaching.sizing import Size
 from medmatch.training.teaching.student import FOLDS, Student, steps_of_fold
-from medmatch.training.tspmn import matching_model
+from medmatch.training.tspmn import matching_model, starting_checkpoint
 from modeling_tspmn.collators import SlotExample
 
 logger = logging.getLogger(__name__)
@@ -50,7 +50,8 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
     """
     seed = running.training_arguments(arguments).seed
     materials = materials or Materials.load(options, seed)
-    student, unseen = _student(options, materials, arguments, seed)
+    start = starting_checkpoint(options, prevailing(term.term for term in materials.teacher.terminology))
+    student, unseen = _student(start, options, materials, arguments, seed)
     rows, validation = _labelled(materials)
     steps = options.tuning_steps or _tuning_steps(len(rows), student.arguments["per_device_train_batch_size"])
     is_cross_validated = not validation and len(rows) >= FEWEST_TO_CROSS_VALIDATE
@@ -71,7 +72,11 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
     if validation:
         student.calibrate(Calibration.fit(*student.scored(trainer, validation, among=validation)))
 
-    if not (rows or validation):
+    blend = start.config.get(BLEND)
+    is_blended = bool(blend) and not (out_of_fold or validation or options.use_student)
+    if is_blended:  # since nothing shows that the student may be trusted alone
+        setattr(student.model.config, BLEND, blend)
+    elif not (rows or validation):
         setattr(student.model.config, TEACHER, TEACHER_KEEPS_SURE)
     results: dict[str, float] = {}
 
@@ -88,6 +93,8 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
         else:
             results.update(_agreement(Detector(folder), unseen) if unseen else {})
             return
+        if blend and not (is_blended or options.use_student):
+            ours = _blend_if_better(folder, blend, ours, labelled, theirs)
         logger.info("Micro-F1 on %s: the student %.1f, its teacher %.1f.", name, 100 * ours, 100 * theirs)
         results.update(student_micro_f1=ours, teacher_micro_f1=theirs)
         if ours < theirs and not options.use_student:
@@ -101,6 +108,20 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
     base = student.model.config.encoder_config.name_or_path
     card = Card("tspmn", base, materials.provenance, prevailing(lesson.text for lesson in student.lessons))
     return running.finish(trainer, arguments, results, card, compare)
+
+
+def _blend_if_better(
+    folder: Path, blend: Any, alone: float, labelled: Sequence[SlotExample], teacher: float
+) -> float:
+    """Blend the saved student with the verifier, as the ready model is, unless it is better alone.
+
+    With no held-out rows to measure that on, the blend is taken to be as good as the teacher.
+    """
+    running.update_config(folder, **{BLEND: blend})
+    blended = _micro_f1(Detector(folder), labelled) if labelled else teacher
+    if blended < alone:
+        running.update_config(folder, **{BLEND: None})
+    return max(alone, blended)
 
 
 def _micro_f1(detector: Detector, examples: Sequence[SlotExample]) -> float:
@@ -123,14 +144,10 @@ def _agreement(student: Detector, unseen: Sequence[SlotExample]) -> dict[str, fl
 
 
 def _student(
-    options: TeachOptions, materials: Materials, given: Mapping[str, Any], seed: int
+    start: Checkpoint, options: TeachOptions, materials: Materials, given: Mapping[str, Any], seed: int
 ) -> tuple[Student, list[SlotExample]]:
     """Return the student with its lessons, and some lessons that it will not see."""
-    terminology = materials.teacher.terminology
-    encoder = Checkpoint.open(
-        options.model_name_or_path or prevailing(term.term for term in terminology).encoder
-    )
-    size = Size.of(encoder)
+    size = Size.of(start)
     arguments = {"per_device_train_batch_size": size.batch, "save_steps": 0.25, **given}
     if "num_train_epochs" not in given:
         arguments.setdefault("max_steps", size.steps)
@@ -151,11 +168,12 @@ def _student(
     lessons += lessons_of(
         materials.teacher, list(filter(materials.may_be_taught, names.planted(missing, seed)))
     )
-    if encoder.kind != "tspmn":
+    if start.kind != "tspmn":
         options = replace(options, num_layers=options.num_layers or size.layers)
     set_seed(seed)
     model, processor = matching_model(
-        replace(options, model_name_or_path=encoder.name),
+        start,
+        options,
         passages,
         names.vocabulary(),
         predicts_status=True,

@@ -1,0 +1,1 @@
+"""The recipe of the ready TSPMN, behind `medmatch pretrain --corpus_dir`."""
