@@ -38,7 +38,7 @@ $(BIN)/python:
 
 .venv/.package: setup.cfg constraints.txt | $(BIN)/python
 	$(INSTALL_TORCH)
-	$(PIP) --editable .
+	$(PIP) --editable ".[datasets]"
 	touch $@
 
 .venv/.development: setup.cfg constraints.txt | $(BIN)/python

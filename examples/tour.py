@@ -1,14 +1,15 @@
-"""What `make demo` runs: results with no training, and then two small models, which are trained once."""
+"""What `make demo` runs: the defaults, the ready models, and then a few steps of pre-training."""
 
 from __future__ import annotations
 
-import json
+import subprocess
+import sys
 from pathlib import Path
-from typing import Any
 
-from medmatch import Detector, Linker, Matcher
-from medmatch.cli import set_up_messages
+from medmatch import Detector, Linker, Matcher, cli
 from medmatch.cli.display import print_results
+from medmatch.cli.share import READY_WRITERS
+from medmatch.models.kinds import files_of
 
 TRANSCRIPT = """\
 Doctor: Any fever or chills?
@@ -33,7 +34,8 @@ PAIRS = [
     ("Hypertension", "Hypotension"),
     ("Lung cancer", "Breast cancer"),
 ]
-BRIEFLY: dict[str, Any] = {"eval_strategy": "no", "save_strategy": "no", "logging_steps": 0.25}
+TERMS = ["headache", "vomiting", "cough"]
+BRIEFLY = "--max_steps 16 --per_device_train_batch_size 16 --logging_steps 4 --save_strategy no"
 
 
 def with_no_training() -> None:
@@ -50,52 +52,40 @@ def with_no_training() -> None:
     print_results([{"text": phrase, **link(phrase)} for phrase in PHRASES], "link")
 
 
-def teach_a_detector(folder: Path) -> None:
-    from examples.tour_data import teaching_materials
-    from medmatch.training.options import TeachOptions
-    from medmatch.training.teaching import teach
+def with_the_ready_models(folder: Path) -> None:
+    from transformers import pipeline
 
-    if not (folder / "all_results.json").is_file():
-        print(f"Teaching a TSPMN from made-up messages with no labels, into {folder}", flush=True)
-        teach(
-            TeachOptions(max_terms=16, use_student=True),
-            teaching_materials(MESSAGES),
-            output_dir=str(folder),
-            max_steps=250,
-            **BRIEFLY,
-        )
-    results = json.loads((folder / "all_results.json").read_bytes())
-    student, teacher = (100 * results[f"{who}_micro_f1"] for who in ("student", "teacher"))
-    print(f"\nMicro-F1 on held-out, model-written messages: {student:.1f}. Its teacher: {teacher:.1f}.")
-    print("Those use wordings that the made-up messages lack. The teacher has most of them built in.")
-    print(f"medmatch detect --model {folder} TEXT...")
-    detect = Detector(folder)
+    print(f"\nThe ready TSPMN reads what is doubtful: --model ready --terms {CATEGORIES.name}", flush=True)
+    detect = Detector("ready", CATEGORIES)
     print_results([{"text": text, "terms": detect(text)} for text in MESSAGES], "detect")
+    print("Do two phrases mean the same? medmatch match A B", flush=True)
+    match = Matcher()
+    print_results([{"text": a, "text_pair": b, **match(a, b)} for a, b in PAIRS], "match")
+    for kind in READY_WRITERS:
+        print(f"medmatch ready {kind} --output {folder / kind}", flush=True)
+        if not files_of(folder / kind):
+            cli.main(["ready", kind, "--output", str(folder / kind)])
+    print(f"\nAn ordinary checkpoint, in transformers' pipeline: fill({MESSAGES[0]!r}, terms={TERMS})")
+    fill = pipeline("medical-slot-filling", model=str(folder / "slots"), trust_remote_code=True)
+    for found in fill(MESSAGES[0], terms=TERMS):
+        print(f"  {found['term']}, {found['status']}, {found['score']:.2f}: {found['evidence']['text']}")
 
 
-def train_a_matcher(folder: Path) -> None:
-    from examples.tour_data import pairs_of_hpo
-    from medmatch.languages import ENGLISH
-    from medmatch.training.options import PairOptions
-    from medmatch.training.pairs import train_pairs
-
-    if not (folder / "all_results.json").is_file():
-        print(f"Training a DA-BiMPM on HPO's names, into {folder}", flush=True)
-        options = PairOptions(negatives="hard", model_name_or_path=ENGLISH.encoder)  # `ready` knows all HPO
-        train_pairs(options, pairs_of_hpo(PAIRS), output_dir=str(folder), max_steps=700, **BRIEFLY)
-    accuracy = 100 * json.loads((folder / "all_results.json").read_bytes())["test_accuracy"]
-    print(f"\nAccuracy on the synonyms, siblings and contrasts of held-out terms: {accuracy:.1f}.")
-    for flag, match in ((f"--model {folder} ", Matcher(folder)), ("", Matcher())):
-        print(f"medmatch match {flag}A B")
-        print_results([{"text": a, "text_pair": b, **match(a, b)} for a, b in PAIRS], "match")
+def pretrain_briefly(folder: Path) -> None:
+    script = Path(__file__).with_name("run_pretrain.py")
+    flags = ["--output_dir", str(folder), *BRIEFLY.split()]
+    print(f"\nPre-training with CTD and MMTM: accelerate launch examples/{script.name}", *flags, flush=True)
+    subprocess.run(
+        [sys.executable, "-m", "accelerate.commands.launch", "--quiet", script, *flags], check=True
+    )
+    print("That only shows the recipe at work. docs/ready.md has the command that made the ready TSPMN.")
 
 
 def main(folder: Path = Path("runs/demo")) -> None:
-    set_up_messages()
+    cli.set_up_messages()
     with_no_training()
-    teach_a_detector(folder / "slots")
-    train_a_matcher(folder / "pairs")
-    print("These two models had minutes of training. For real use, teach your own: see docs/training.md.")
+    with_the_ready_models(folder)
+    pretrain_briefly(folder / "pretrained")
 
 
 if __name__ == "__main__":
