@@ -5,7 +5,6 @@ python -m benchmarks.clinical_slots --data DIR [--development]
 
 from __future__ import annotations
 
-import gzip
 import json
 import time
 from collections import defaultdict
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import harness
+from benchmarks.corpora import json_lines
 from dataset_scripts import meddg
 from medmatch import Detector, Linker
 from medmatch.results import Finding
@@ -27,8 +27,7 @@ Counts = list[int]  # right among the found, found, found among the labelled, la
 
 def reports(data: Path, is_development: bool) -> list[dict[str, Any]]:
     """Every second report is set aside."""
-    with gzip.open(data / "maccrobat" / "reports.jsonl.gz", "rt", encoding="utf-8") as lines:
-        return list(map(json.loads, lines))[0 if is_development else 1 :: 2]
+    return json_lines(data / "maccrobat" / "reports.jsonl.gz")[0 if is_development else 1 :: 2]
 
 
 def found_medicines(findings: Sequence[Finding]) -> list[Place]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import json
 import random
 import re
@@ -75,7 +76,7 @@ def load(data: Path, name: str, part: str) -> Corpus:
 
 
 def json_lines(path: Path) -> list[dict[str, Any]]:
-    with path.open(encoding="utf-8") as lines:
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
         return list(map(json.loads, lines))
 
 

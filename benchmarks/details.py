@@ -11,8 +11,6 @@ One that two names of a term share, as in "capecitabine (Xeloda) 500 mg", counts
 
 from __future__ import annotations
 
-import gzip
-import json
 import math
 import re
 from collections import Counter, defaultdict
@@ -20,6 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from benchmarks.corpora import json_lines
 from benchmarks.harness import parser, print_table
 from medmatch import Detector
 
@@ -82,7 +81,7 @@ def items(case: Record, clinical: Detector, hpo: Detector) -> Iterator[tuple[Any
 def score_cases(path: Path, clinical: Detector, show_failures: bool) -> None:
     hpo = Detector()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for case in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
+    for case in json_lines(path):
         verdicts = list(items(case, clinical, hpo))
         failed = [item for item, holds in verdicts if not holds]
         for kind in (case["kind"], "all"):
@@ -157,8 +156,7 @@ def main() -> None:
     if given.only != "maccrobat":
         score_cases(given.cases, clinical, given.failures)
     if given.only != "cases":
-        with gzip.open(given.data / "maccrobat" / "reports.jsonl.gz", "rt", encoding="utf-8") as lines:
-            reports = list(map(json.loads, lines))[HALVES[given.half] :: 2]
+        reports = json_lines(given.data / "maccrobat" / "reports.jsonl.gz")[HALVES[given.half] :: 2]
         answers = list(map(mentions_of, clinical([report["text"] for report in reports])))
         score_reports(reports, answers, given.failures)
 

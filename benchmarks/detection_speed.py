@@ -18,7 +18,6 @@ from benchmarks.harness import parser, print_table
 from medmatch import load_terminology
 
 HERE = Path(__file__).parent.parent
-CHINESE_TEXTS = 200
 LENGTHS = (50_000, 500_000)
 
 
@@ -45,19 +44,19 @@ def main() -> None:
     queries = [one.text for one in msl.texts]
     work = {
         "case reports, HPO": ("hpo", reports),
+        "case reports, `clinical`": ("clinical", reports),
         "MSL": ([term.term for term in load_terminology(msl.terms)], queries),
     }
+    checkouts = {"medmatch": HERE} | ({"the release": given.released} if given.released else {})
     rows: list[list[Any]] = []
     for name, (terms, texts) in work.items():
-        systems = {"medmatch": (HERE, texts)}
-        if given.released:
-            systems["the release"] = given.released, texts[:CHINESE_TEXTS] if name == "MSL" else texts
-        for system, (checkout, some) in systems.items():
-            timed(checkout, terms, some[:1])
-            figures = timed(checkout, terms, some)
-            rows.append(
-                [name, system, rate(some, figures["seconds"]), figures["start"], figures["gigabytes"]]
-            )
+        for system, checkout in checkouts.items():
+            if terms == "clinical" and checkout != HERE:
+                continue
+            timed(checkout, terms, texts[:1])
+            figures = timed(checkout, terms, texts)
+            speed = rate(texts, figures["seconds"])
+            rows.append([name, system, speed, figures["start"], figures["gigabytes"]])
     unbroken = re.sub(r"\W+", " ", " ".join(reports) * 2)
     for length in LENGTHS:
         figures = timed(HERE, "hpo", [unbroken[:length]])

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import gzip
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmarks.corpora import json_lines
 from dataset_scripts.terminologies import packaged
 from medmatch import resources
 from medmatch.terminology import load_terminology
@@ -42,8 +41,7 @@ class Record:
 
 
 def records(data: Path, name: str, system: str) -> list[Record]:
-    with gzip.open(data / "knowledge" / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
-        rows = list(map(json.loads, lines))
+    rows = json_lines(data / "knowledge" / f"{name}.jsonl.gz")
     fields = Record.__dataclass_fields__
     return [Record(system=system, **{key: row[key] for key in row if key in fields}) for row in rows]
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import csv
-import gzip
-import json
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.corpora import Corpus, Labelled
+from benchmarks.corpora import Corpus, Labelled, json_lines
 from benchmarks.teams import LABELS
 
 VERDICTS = LABELS / "proposals.tsv"
@@ -28,8 +26,7 @@ def texts(data: Path) -> dict[tuple[str, int, str], str]:
     with (data / "mts_dialog" / "MTS-Dialog-TrainingSet.csv").open(encoding="utf-8", newline="") as file:
         rows = {"mts_dialog": list(enumerate(csv.DictReader(file), 1))}
     for source, name in FILES.items():
-        with gzip.open(data / source / name) as lines:
-            rows[source] = list(enumerate(map(json.loads, lines), 1))[::2]
+        rows[source] = list(enumerate(json_lines(data / source / name), 1))[::2]
     return {
         (source, n, column): row[column]
         for source in rows
