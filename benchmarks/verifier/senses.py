@@ -6,6 +6,7 @@ that it also learns how seldom a patient's "pain" is a figure of speech.
 
 from __future__ import annotations
 
+import random
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from itertools import chain, compress
@@ -20,6 +21,7 @@ import dataset_scripts
 from benchmarks import corpora, teams
 from benchmarks.harness import percent, print_table
 from benchmarks.verifier import judged
+from medmatch.languages import ENGLISH
 from medmatch.languages.tokens import Token, tokenize
 from medmatch.scoring.senses import LEAST_FOR_ANOTHER_SENSE, Senses, lemma_of
 from medmatch.text.document import Span
@@ -29,6 +31,7 @@ LABELLED = ("psytar", "cadec", "case_reports", "biocreative")
 LEAST_OTHERS = 6  # sentences with another sense, for a word to be judged
 FREEDOM = 2.0  # scikit-learn's C
 CROPPED = 2  # tokens
+LONGEST_ASIDE = 8  # tokens
 WRITTEN = "the corpus's senses"
 HELD_OUT = 5  # one example in so many, for the report
 
@@ -79,6 +82,26 @@ def cropped(example: Example) -> Example:
     return example._replace(tokens=tokens, place=example.place - start, source="the same, cropped")
 
 
+def small_talk() -> list[list[Token]]:
+    """Return the sentences of the corpus's messages that mention nothing: greetings, thanks and errands."""
+    rows = dataset_scripts.load("medmatch_corpus", "messages", teams.CORPUS)["train"].to_list()
+    documents = map(Reader(), (row["text"] for row in rows if not row["mentions"]))
+    return [
+        one.tokens for document in documents if document.language is ENGLISH for one in document.sentences
+    ]
+
+
+def amid(example: Example, sentences: list[list[Token]]) -> Example:
+    """Return a cropped example as one clause of a message whose others say nothing of health."""
+    draw, comma = random.Random(example.number), tokenize(",")
+    before, after = (one[: draw.randint(1, LONGEST_ASIDE)] for one in draw.sample(sentences, 2))
+    start = max(0, example.place - draw.randint(0, CROPPED))
+    clause = example.tokens[start : example.place + draw.randint(1, CROPPED)]
+    tokens = before + comma + clause + draw.choice([comma, []]) + after
+    place = len(before + comma) + example.place - start
+    return example._replace(tokens=tokens, place=place, source="the same, amid small talk")
+
+
 def mentioned(texts: Iterable[tuple[str, Places, str]], words: Container[str]) -> Iterator[Example]:
     read = Reader()
     for number, (text, places, source) in enumerate(texts):
@@ -106,7 +129,9 @@ def fitted(data: Path) -> Senses:
     blank = Senses(sorted(word for word, count in others.items() if count >= LEAST_OTHERS), np.zeros(0))
     examples = [example for example in examples if example.word in blank.numbers]
     examples += mentioned(labelled_places(data), blank.numbers)
-    examples += [cropped(one) for one in examples if one.source == WRITTEN and not one.is_other]
+    asides = small_talk()
+    bare = [cropped(one) for one in examples if one.source == WRITTEN and not one.is_other]
+    examples += bare + [amid(one, asides) for one in bare]
     columns, values = zip(*(blank.features(one.tokens, one.place) for one in examples), strict=True)
     starts = np.cumsum([0, *map(len, columns)])
     rows = sparse.csr_matrix((np.concatenate(values), np.concatenate(columns), starts))

@@ -27,6 +27,7 @@ from medmatch.vectors.table import shipped_vectors
 PATH = resources.FOLDER / "senses.safetensors"
 HASHED = 2**17  # weights for neighbouring words. Those for vectors follow them
 NEAR, WINDOW = 3, 6  # tokens on each side: for the near words' vector, and for the bag of words
+FARTHEST = 60  # tokens on each side that count as its sentence, so that time stays linear
 OWN_VECTORS = 2  # of the four around a word, those that each word weighs in its own way
 IN_A_BAG = 0.5  # the value of a word whose place is not known
 # A missed finding is the worse error. This logit loses about one in a hundred of these words' real mentions.
@@ -64,12 +65,12 @@ class Senses:
 
     def features(self, tokens: Sequence[Token], place: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the columns and values of a sparse row, for the token at this place."""
-        forms = [token.form for token in tokens]
-        before, after = forms[:place], forms[place + 1 :]
+        before = [token.form for token in tokens[max(0, place - FARTHEST) : place]]
+        after = [token.form for token in tokens[place + 1 : place + 1 + FARTHEST]]
         contexts = before[-1:], after[:1], before + after, before[-NEAR:] + after[:NEAR]
         vectors = shipped_vectors()([" ".join(context) for context in contexts])
         own = vectors[-OWN_VECTORS:].ravel()
-        start = HASHED + vectors.size + self.numbers.get(lemma_of(forms[place]), 0) * own.size
+        start = HASHED + vectors.size + self.numbers.get(lemma_of(tokens[place].form), 0) * own.size
         names, values = zip(*_neighbours(tokens, place), strict=True)
         hashed = [crc32(name.encode(errors="replace")) % HASHED for name in names]
         columns = hashed, HASHED + np.arange(vectors.size), start + np.arange(own.size)

@@ -33,6 +33,8 @@ def test_a_word_is_found_in_its_medical_sense_only(hpo, term, medical, other):
     [
         ("Anxiety", "Could you write a letter for the airline about my anxiety?"),
         ("Cough", "Can I fly to Spain with a cough?"),
+        ("Skin rash", "Afternoon all, rash again today, could someone ring me"),
+        ("Confusion", "hi team, confusion tonight, please advise"),
         ("Fever", "The school sent him home with a fever."),
     ],
 )

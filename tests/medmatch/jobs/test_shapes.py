@@ -56,9 +56,9 @@ def test_findings_have_a_row_for_each_mention_and_for_a_text_with_none(shaped):
 
 
 def test_a_long_sentence_is_cut_between_words_and_a_long_text_is_not_repeated(shaped):
-    text = "hello " * 200 + "fever and cough " + "doctor " * 200
+    text = "hello " * 200 + "fever and asthma " + "doctor " * 200
     first, second = shaped("findings", source=[text]).records
-    assert set(first["sentence"].split()) == {"hello", "fever", "and", "cough", "doctor"}
+    assert set(first["sentence"].split()) == {"hello", "fever", "and", "asthma", "doctor"}
     assert (len(first["sentence"]) < 260, first["text"], second["text"]) == (True, text, None)
 
 
