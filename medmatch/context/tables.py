@@ -36,10 +36,11 @@ class Tables:
 
     def __init__(self, content: str, rules: Rules) -> None:
         self.rows, self.rules = list(ROW.finditer(content)), rules
+        self.is_one_plain_line = len(self.rows) == 1 and not BORDER.search(content)
 
     def status_at(self, offset: int) -> Verdict | None:
         """Return the status that the rest of its table gives to the words at this offset."""
-        if len(self.rows) == 1 and not BORDER.search(self.rows[0][0]):
+        if self.is_one_plain_line:
             return None
         number = bisect_right(self.rows, offset, key=re.Match.start) - 1
         separator, row = self._row(number)
