@@ -67,13 +67,17 @@ def _neighbourhoods(
 
 def _with_name(mentions: list[Proposal], name: Placed) -> list[Proposal]:
     """Confirm the term's mention here, or add one. As with any name, the longer of two wins."""
+    row, is_own = name.ruling.row, name.likeness == OWN_SENTENCE
+    if row.correct_id:  # the reviewer's words are surer than the bounds that the vectors gave a paraphrase
+        mentions = [one for one in mentions if not (one.is_paraphrase and name.is_about(one))]
     if any(map(name.is_about, mentions)):
         return [replace(mention, score=1.0) if name.is_about(mention) else mention for mention in mentions]
     pieces = set(name.span.pieces)
-    if name.likeness != OWN_SENTENCE and any(pieces < set(mention.span.pieces) for mention in mentions):
+    if not is_own and any(pieces < set(mention.span.pieces) for mention in mentions):
         return mentions
-    others = [mention for mention in mentions if mention.score == 1 or not set(mention.span.pieces) < pieces]
-    return [*others, Proposal(name.ruling.term, " ".join(name.ruling.wording), name.span, 1.0)]
+    if not (is_own and row.id):  # what stood beside a mention stays when that is given another term
+        mentions = [one for one in mentions if one.score == 1 or not set(one.span.pieces) < pieces]
+    return [*mentions, Proposal(name.ruling.term, " ".join(name.ruling.wording), name.span, 1.0)]
 
 
 def _with_verdict(mentions: list[Proposal], verdict: Placed) -> list[Proposal]:

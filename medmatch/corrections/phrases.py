@@ -11,7 +11,7 @@ from medmatch.corrections.examples import UNPROPOSED, Example, Examples, shifted
 from medmatch.corrections.rules import Corrections
 from medmatch.corrections.rulings import BLOCK, CONFIRM, NAME, Ruling, teaches
 from medmatch.corrections.sheet import Correction
-from medmatch.corrections.wordings import is_among, words_of
+from medmatch.corrections.wordings import is_among, lies_within, words_of
 from medmatch.languages import Language
 from medmatch.results import STATUSES
 from medmatch.scoring.phrases import LEAST_SCORE_IF_QUOTED, Scored
@@ -70,8 +70,15 @@ class PhraseCorrections(Corrections):
             return [one for one in others if self.terminology[one.term].billable is not False]
         return given + others
 
-    def status_of(self, phrase: str) -> str | None:
-        statuses = [one.effect for one in self.of_phrase(phrase) if one.effect in STATUSES]
+    def rejects(self, phrase: str, term: int | None) -> bool:
+        return any(one.effect == BLOCK and one.term == term for one in self.of_phrase(phrase))
+
+    def status_of(self, phrase: str, core: str) -> str | None:
+        """A row quotes a list's item without its cues, and holds for it only with the same cues."""
+        of_core = [
+            one for one in self.of_phrase(core) if lies_within(words_of(phrase), words_of(one.row.sentence))
+        ]
+        statuses = [one.effect for one in of_core + self.of_phrase(phrase) if one.effect in STATUSES]
         return statuses[-1] if statuses else None
 
     def is_confirmed(self, phrase: str, term: int | None) -> bool:

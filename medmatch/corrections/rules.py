@@ -49,7 +49,7 @@ class Corrections:
 
     def within(self, text: str) -> Iterator[tuple[list[Token], list[Ruling]]]:
         """Yield the tokens of each reviewed wording that a text has, with the rulings on it."""
-        tokens = telling_tokens(text)
+        tokens = telling_tokens(text) if self.rulings else []
         for start, token in enumerate(tokens):
             for wording, rulings in self._starting_with(token).items():
                 if is_spelt_by(wording, own := tokens[start : start + len(wording)]):

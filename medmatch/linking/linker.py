@@ -217,13 +217,20 @@ class Linker(Combinable):
             return list(map(self._corrected, parts, as_seen.score(parts)))
 
         rankings = replace(as_seen, score=corrected)(texts)
-        reviewed = [number for number, phrase in enumerate(phrases) if self.corrections.of_phrase(phrase)]
-        for number, ranking in zip(reviewed, as_seen([texts[n] for n in reviewed]), strict=True):
-            hits = self._corrected(phrases[number], ranking.hits)
-            rankings[number] = ranking = replace(ranking, hits=hits, phrase=phrases[number])
-            if ranking.best == REVIEWED:
-                rankings[number] = replace(ranking, parts=(), is_history=True)
+        reviewed = [number for number, phrase in enumerate(phrases) if any(self.corrections.within(phrase))]
+        for number, seen in zip(reviewed, as_seen([texts[n] for n in reviewed]), strict=True):
+            rankings[number] = self._as_reviewed(phrases[number], seen) or rankings[number]
         return rankings
+
+    def _as_reviewed(self, phrase: str, seen: Ranking) -> Ranking | None:
+        """A list with a rejected item stays a list: read whole, it would get that item's code again."""
+        if self.corrections.of_phrase(phrase):
+            whole = replace(seen, hits=self._corrected(phrase, seen.hits), phrase=phrase)
+            return replace(whole, parts=(), is_history=True) if whole.best == REVIEWED else whole
+        if any(self.corrections.rejects(part.text, part.term) for part in seen.parts):
+            parts = tuple(replace(part, hits=self._corrected(part.text, part.hits)) for part in seen.parts)
+            return replace(seen, hits=[hit for part in parts for hit in part.hits], parts=parts)
+        return None
 
     def _splitter(self, top_k: int) -> Splitter:
         score = partial(self._scored, top_k=top_k)
@@ -251,7 +258,7 @@ class Linker(Combinable):
 
     def _part(self, ranking: Ranking) -> Part:
         """A billable code asserts its condition, so what is denied, doubted or another person's gets none."""
-        context = ranking.context.with_status(self.corrections.status_of(ranking.phrase))
+        context = ranking.context.with_status(self.corrections.status_of(ranking.phrase, ranking.text))
         score = round(ranking.hits[0].score, 4) if ranking.hits else 0.0
         term = self.terminology[ranking.hits[0].term] if score and score >= self.thresholds.answer else None
         is_asserted = context.status == "present" and (context.subject == "patient" or ranking.is_history)

@@ -29,7 +29,7 @@ class UncorrectedLinks:
         return self._rankings(phrase).context.status
 
     def parts(self, phrase: str) -> list[str]:
-        return self._parts(phrase)
+        return [*self._parts(phrase), *(part.text for part in self._rankings(phrase).parts)]
 
     def may_mean(self, phrase: str, term: int) -> bool:
         tokens = tokenize(phrase)

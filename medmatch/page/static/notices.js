@@ -1,4 +1,4 @@
-// The messages at the foot of the window: what was saved, warnings, refusals, and work under way.
+// The messages at the edge of the window: what was saved, warnings, refusals, and work under way.
 
 import { button, byId, h } from "./dom.js";
 

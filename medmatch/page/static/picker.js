@@ -15,7 +15,7 @@ let terms = [];
 let chosen = null;
 
 /**
- * `request` has the `task`, and `save(term, status, typedWords)`. The status is empty unless it was changed.
+ * `request` has the `task`, and `save(term, status, typedWords)`. The status is empty if the text is to say it.
  * It may have the `words`, their `term` and `status` so far, and a `query` to begin with.
  */
 export function pickTerm(given) {
@@ -47,7 +47,8 @@ function find() {
 function showTerms(found, isComplete) {
   const present = request.term && !query.value.trim() ? [{ ...request.term, note: "as now" }] : [];
   terms = [...present, ...found.filter((term) => !isSameTerm(term, present[0]))];
-  if (!chosen && query.value.trim()) chosen = terms.find((term) => !term.is_heading && term.term === terms[0].term);
+  if (!chosen && query.value.trim())
+    chosen = terms.find((term) => !term.is_heading && term.term === terms[0].term);
   const nothing = terms.length ? "" : "No term fits. Try other words, or a code.";
   byId("picker-note").textContent = isComplete ? nothing : "Searching by meaning…";
   fill(byId("picker-terms"), terms.map(option));
@@ -84,7 +85,9 @@ async function save() {
     if (!chosen && terms[0]?.is_heading) throw new Refusal("That is a heading. Choose one of its codes.");
     if (!chosen) throw new Refusal("Choose a term from the list.");
     const status = form.elements.status.value;
-    await request.save(chosen, [request.status, AS_WRITTEN].includes(status) ? "" : status, typed.value);
+    const isAsItWas =
+      status === AS_WRITTEN || (status === request.status && isSameTerm(chosen, request.term));
+    await request.save(chosen, isAsItWas ? "" : status, typed.value);
     dialog.close();
     request.onClose?.();
   } catch (error) {

@@ -163,6 +163,18 @@ def test_an_added_word_is_no_name_in_an_idiom_or_another_known_sense(detect):
         assert corrected(text) == []
 
 
+def test_a_changed_mention_keeps_its_words_and_its_neighbours():
+    detect = Detector(terms=["back pain", "neck pain", "sciatica", "breathlessness"])
+    rows = [
+        row("I have back and neck pain.", "back and neck pain", id="back pain", correct_id="sciatica"),
+        row("Not enough oxygen today.", "Not enough oxygen", correct_id="sciatica"),
+    ]
+    corrected = detect.with_corrections(rows)
+    assert statuses(corrected, rows[0]["sentence"]) == {"sciatica": "present", "neck pain": "present"}
+    (added,) = (one for one in corrected(rows[1]["sentence"]) if one["id"] == "sciatica")
+    assert (added["evidence"]["text"], added["status"]) == ("Not enough oxygen", "present")
+
+
 def test_an_added_wording_attracts_like_wordings_with_their_context(detect):
     corrected = detect.with_corrections({"evidence": "brain zaps", "correct_id": "seizure"})
     assert "seizure" not in statuses(detect, "Zapping in the brain again.")
@@ -239,6 +251,24 @@ def test_a_rejected_code_does_not_give_way_to_its_heading(link):
     corrected = link.with_corrections(row("", "gout of the foot", id="A1.0", verdict="wrong"))
     answer = corrected("gout of the foot")
     assert answer["id"] is None and "A1" not in [one["id"] for one in answer["candidates"]]
+
+
+@pytest.mark.parametrize(
+    "phrase", ["1. nausea 2. headache", "no nausea or headache", "gout, no nausea, headache"]
+)
+def test_a_verdict_on_a_lists_item_changes_that_item_alone(phrase):
+    link = Linker([*TERMS, "gout"])
+
+    def parts(linker):
+        return {part["text"]: (part["id"], part["status"]) for part in linker(phrase)["parts"]}
+
+    for item in ("nausea", "headache"):
+        rejected = link.with_corrections(row(phrase, item, id=item, verdict="wrong"))
+        assert parts(rejected) == parts(link) | {item: (None, parts(link)[item][1])}
+        assert rejected.corrections.ineffective == []
+        doubted = link.with_corrections(row(phrase, item, id=item, correct_status="uncertain"))
+        assert parts(doubted) == parts(link) | {item: (item, "uncertain")}
+        assert doubted(f"denies {item}")["status"] == "absent"
 
 
 def test_a_linked_phrase_attracts_like_phrases():

@@ -228,6 +228,29 @@ def test_one_of_many_mentions_is_corrected_alone(new_tab):
     expect(page.locator(".mentions li", has_text="Friday")).to_be_visible()
 
 
+def test_a_heading_is_not_saved_as_its_first_code_and_a_shown_status_is_kept(new_tab, tmp_path):
+    (tmp_path / "codes.jsonl").write_text(
+        '{"id": "G1", "term": "Gout", "billable": false}\n'
+        '{"id": "G1.0", "term": "Gout with tophi", "billable": true, "parents": ["G1"]}\n'
+        '{"id": "P2", "term": "Toe pain", "billable": true}\n'
+    )
+    page = new_tab()
+    go(page, "Terms")
+    upload(page, "Upload a file of terms…", tmp_path / "codes.jsonl")
+    expect(page.locator("#in-use")).to_contain_text("codes.jsonl")
+    go(page, "Detect")
+    detect(page, "No toe pain.")
+    page.keyboard.type("cG1\n")
+    expect(page.locator("#picker-error")).to_contain_text("heading")
+    page.keyboard.type(".0\n")
+    expect(card(page, "Gout with tophi")).to_contain_text("absent")
+    go(page, "Corrections")
+    expect(page.locator(".corrections li")).to_contain_text(re.compile("changed.*absent"))
+    go(page, "Terms")
+    press(page, "ward.txt")
+    expect(page.locator("#in-use")).to_contain_text("ward.txt")
+
+
 def test_an_allergy_is_not_struck_out(new_tab, tmp_path):
     (tmp_path / "drugs.csv").write_text("term,slot\ncodeine,Medicine\n")
     page = new_tab()
@@ -280,6 +303,7 @@ def test_a_candidate_is_clicked_and_every_tab_fits_a_phone(new_tab):
     page.keyboard.press("Enter")
     page.get_by_role("group", name="Candidates").get_by_role("button", name="nausea").click()
     expect(card(page, "nausea")).to_contain_text("You changed this from headache")
+    assert page.locator(".notice.done").bounding_box()["y"] < 100  # clear of the cards' buttons
     for tab in ("Detect", "Link", "Match", "Spreadsheet", "Corrections", "Terms"):
         go(page, tab)
         expect(page.locator(f"#{tab.lower()}-view")).to_be_visible()
