@@ -32,7 +32,7 @@ class Cards:
         self._desk = desk
         self._reading = reading
         self._text = reading.checked
-        self._sentences = Sentences(self._text)
+        self._sentences = Sentences(self._text, is_phrase=reading.task == "link")
         self._rows = desk.ledger.rows
         self._coder = desk.coder(reading.task)
 
@@ -92,7 +92,7 @@ class Cards:
             {"name": name, "value": attributes.shown(name, one), "text": one["text"]}
             for name, one in attributes.stated(mention).items()
         ]
-        finding = blank_row(mention, id, member, self._sentences, self._reading.task)
+        finding = blank_row(mention, id, member, self._sentences)
         if row := verdict_on(finding, self._rows):
             shown["correction"] = self._desk.record_of(row) | {"key": key_of(row)}
         return shown

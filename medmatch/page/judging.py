@@ -11,7 +11,7 @@ from medmatch.errors import InputError
 from medmatch.files.records import Record
 from medmatch.jobs.shapes.mentions import Sentences
 from medmatch.page.bodies import Verdict, Words
-from medmatch.page.desk import Desk, Task
+from medmatch.page.desk import Desk
 from medmatch.page.ledger import Change
 from medmatch.page.verdicts import meaning, with_verdict
 from medmatch.terminology import Term
@@ -25,19 +25,19 @@ def judge(desk: Desk, verdict: Verdict) -> Change:
     meant = _term(desk, verdict.means, verdict.means_member or verdict.member)
     if not (given or meant):
         raise InputError("Choose the term that the words mean.")
-    text = verdict.checked
-    sentences, rows = Sentences(text), []
+    text, is_phrase = verdict.checked, verdict.task == "link"
+    sentences, rows = Sentences(text, is_phrase), []
     for words in verdict.mentions:
-        mention = {"text": words.text} | _located(words, text, is_phrase=verdict.task == "link")
-        rows += _rows(blank_row(mention, verdict.id, verdict.member, sentences, verdict.task), meant, verdict)
+        mention = {"text": words.text} | _located(words, text, is_phrase)
+        rows += _rows(blank_row(mention, verdict.id, verdict.member, sentences), meant, verdict)
     label = _label(rows[0].evidence, given, meant, verdict.status)
     return desk.change(label, lambda kept: reduce(with_verdict, rows, list(kept)), verdict.task)
 
 
-def blank_row(mention: Record, id: str, member: str, sentences: Sentences, task: Task) -> Correction:
+def blank_row(mention: Record, id: str, member: str, sentences: Sentences) -> Correction:
     """Return the row that a sheet of findings has for a mention, before any verdict."""
     evidence, sentence = mention["text"].strip(), str(sentences.around(mention)).strip()
-    number = sentences.number_of(mention) if task == "detect" else None
+    number = sentences.number_of(mention)
     return Correction(evidence, id, sentence=sentence, terminology=member, evidence_number=number)
 
 

@@ -61,7 +61,7 @@ class Findings(Shape):
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
         """A text with no finding keeps a row."""
         for coded in rows:
-            sentences = Sentences(coded.text)
+            sentences = Sentences(coded.text, self.is_linking)
             is_long = characters_in(coded.text) > LONGEST_REPEATED
             for number, mention in enumerate(mentions_of(coded) or [{}]):
                 yield self.record(coded, mention, sentences, with_text=not (number and is_long))
@@ -79,7 +79,7 @@ class Findings(Shape):
         fields |= {
             "sentence": sentences.around(mention) if mention else None,
             "evidence": mention.get("text"),
-            "evidence_number": sentences.number_of(mention) if mention and not self.is_linking else None,
+            "evidence_number": sentences.number_of(mention) if mention else None,
             "roll_up": "; ".join(ancestor["id"] for ancestor in mention.get("roll_up") or ()) or None,
             "source_codes": "; ".join(mention.get("source_codes") or ()) or None,
             "row": coded.number,

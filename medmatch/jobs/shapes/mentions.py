@@ -36,17 +36,24 @@ def parts_of(phrase: str, link: Record) -> Iterator[Record]:
 
 
 class Sentences:
-    """Gives each mention of one text its sentence, with the mention in bold."""
+    """Gives each mention of one text its sentence, with the mention in bold. A phrase is all one."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: Text, is_phrase: bool = False) -> None:
+        self._is_phrase = is_phrase
         self._surroundings = Surroundings(contents_of(text))
 
     def around(self, mention: Record, reach: int = REACH) -> str:
         turn = mention.get("turn") or 0
+        content = self._surroundings.contents[turn]
         if "start" not in mention:
-            return self._surroundings.contents[turn]
-        return Emphasised.of(*self._surroundings(turn, mention["start"], mention["end"], reach))
+            return content
+        start, end = mention["start"], mention["end"]
+        if self._is_phrase:
+            return Emphasised.of(content[:start].lstrip(), content[start:end], content[end:].rstrip())
+        return Emphasised.of(*self._surroundings(turn, start, end, reach))
 
     def number_of(self, mention: Record) -> int | None:
         """Return which of the same words in its sentence a mention is, if there are several."""
+        if self._is_phrase:
+            return None
         return evidence_number(*self._surroundings(mention["turn"] or 0, mention["start"], mention["end"]))

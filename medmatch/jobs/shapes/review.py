@@ -41,7 +41,7 @@ class WorthReviewing(Findings):
     def __call__(self, rows: Iterable[Coded]) -> Iterator[Record]:
         wordings: dict[tuple[Words, str | None, str | None], Wording] = {}
         for coded in rows:
-            sentences = Sentences(coded.text)
+            sentences = Sentences(coded.text, self.is_linking)
             for mention in mentions_of(coded):
                 words, score = words_of(mention["text"]), mention["score"]
                 if not words or score == 1:  # a reviewer has decided it

@@ -140,6 +140,13 @@ def test_a_code_for_a_denied_phrase_is_refused_until_it_is_made_present(start, t
     assert [bool(reason) for (reason,) in tab.rows("ineffective")] == [False, True]
 
 
+def test_an_item_of_a_numbered_list_is_corrected(tab):
+    phrase = "1. fever 2. cough"
+    tab.judge(phrase, "fever", "S1", "S4", task="link")
+    assert tab.rows("sentence") == [(phrase,)]
+    assert tab.found(phrase, "link") == {"headache": "present", "cough": "present"}
+
+
 def test_the_same_words_twice_in_a_sentence_each_have_their_verdict(tab):
     text = "Cough on Monday, no cough today."
     first, second = ({"text": text[start : start + 5], "start": start} for start in (0, 20))
