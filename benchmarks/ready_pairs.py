@@ -7,9 +7,10 @@ import csv
 import random
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,7 @@ from modeling_dabimpm.negatives import Negatives, Pair, Synonyms
 
 LABELS = Path(__file__).with_name("labels")
 MOST_MATCHES = 400  # of each public set
+LOOSE = 0.35  # a threshold that lets a phrase match a broader one
 RERANKER_WEIGHTS = (0.0, 0.1, 0.3, 1.0)
 PEER_STEPS, VALIDATED, SEED = 300, 800, 42  # as in `benchmarks.pairs`
 
@@ -46,33 +48,42 @@ def phrases_of(pairs: Sequence[Pair]) -> list[tuple[str, str]]:
     return [(pair.text, pair.text_pair) for pair in pairs]
 
 
+def _cell(scores: np.ndarray, pairs: Sequence[Pair], threshold: float) -> str:
+    matches, truth = scores >= threshold, labels_of(pairs)
+    return f"{percent((matches == truth).mean())} / {percent(matches[~truth].mean())}"
+
+
 class Benchmark:
     def __init__(self, flags: argparse.Namespace) -> None:
         self.flags = flags
 
     @cached_property
     def sets(self) -> dict[str, list[Pair]]:
-        """Matches of the public sets' validation concepts, each with a miss, half of them hard."""
-        sets = {"fresh pairs, development": fresh("fresh_pairs_development.tsv")}
-        for name, positives in public_matches(self.flags.data, validation=True).items():
+        """A public set's match comes twice: with a hard miss, and with a random one."""
+        split = "test" if self.flags.test else "validation"
+        sets = {"fresh pairs": fresh("fresh_pairs.tsv" if self.flags.test else "fresh_pairs_development.tsv")}
+        for name, positives in public_matches(self.flags.data, split).items():
             some = random.Random(0).sample(positives, min(len(positives), MOST_MATCHES))
             negatives = Negatives(positives, Synonyms(positives))
             sets[name] = with_negatives(some, negatives, "hard") + with_negatives(some, negatives, "random")
-        return sets | ({"fresh pairs, test": fresh("fresh_pairs.tsv")} if self.flags.test else {})
-
-    def _row(self, name: str, decide: Callable[[list[tuple[str, str]]], Sequence[bool]]) -> list[str | float]:
-        start = time.process_time()
-        right = [np.array(decide(phrases_of(own))) == labels_of(own) for own in self.sets.values()]
-        speed = sum(map(len, right)) / (time.process_time() - start)
-        return [name, *(percent(own.mean()) for own in right), speed]
+        return sets
 
     def default(self) -> None:
-        matcher, model, header = Matcher(), shipped_pair_model(), ["", *self.sets, "pairs a CPU second"]
+        matcher, model, sets = Matcher(), shipped_pair_model(), list(self.sets.values())
+        start = time.process_time()
+        scores = [np.array([one.score for one in matcher.match(phrases_of(own))]) for own in sets]
+        speed = sum(map(len, sets)) / (time.process_time() - start)
+        alone = [model.calibration(model(phrases_of(own))) for own in sets]
         rows = [
-            self._row("the model alone", lambda pairs: list(model.calibration(model(pairs)) >= 0.5)),
-            self._row("`match`", lambda pairs: [one.match for one in matcher.match(pairs)]),
+            [name, *map(_cell, found, sets, repeat(threshold))]
+            for name, found, threshold in (
+                ("`match`", scores, matcher.thresholds.answer),
+                (f"`match --threshold {LOOSE}`", scores, LOOSE),
+                ("the model alone", alone, model.calibration.threshold),
+            )
         ]
-        print_table("Accuracy", header, rows)
+        title = f"Accuracy / false matches among misses, at {speed:.0f} pairs a CPU second"
+        print_table(title, ["", *self.sets], rows)
 
     def adversary(self) -> None:
         options = ReadyPairOptions(
@@ -135,7 +146,7 @@ def main() -> None:
     parts = ("default", "fine_tuning", "adversary", "reranking")
     flags = parser(__doc__)
     flags.add_argument("--only", nargs="+", choices=parts, default=parts)
-    flags.add_argument("--test", action="store_true", help="also score the test sets")
+    flags.add_argument("--test", action="store_true", help="score the test sets, not the validation ones")
     flags.add_argument("--steps", type=int, default=600, help="for each weight of the adversary")
     flags.add_argument("--weights", type=float, nargs="+", default=(0.0, 0.1, 0.5))
     benchmark = Benchmark(flags.parse_args())

@@ -12,7 +12,8 @@ from benchmarks.harness import percent, print_table
 from benchmarks.verifier.trees import calibration_of, fit_trees
 from medmatch.data.links import public_mentions
 from medmatch.data.pairs import public_positives, split_fold, with_negatives
-from medmatch.scoring.pairs import MOST_IF_CONTRADICTED, Likeness, MatchScorer
+from medmatch.scoring.likeness import Likeness
+from medmatch.scoring.pairs import MOST_IF_CONTRADICTED, MatchScorer
 from medmatch.scoring.verifier import Trees, Verifier
 from medmatch.training.ready_pairs.drawing import Drawer
 from medmatch.training.vectors.sources import gather
@@ -20,6 +21,7 @@ from medmatch.vectors.table import shipped_vectors
 from modeling_dabimpm.negatives import Negatives, Pair, Synonyms
 
 FOLDERS = {"askapatient": "askapatient", "ncbi_disease": "ncbi_disease", "mimic_titles": "mimic3_demo"}
+SPLITS = ("train", "validation", "test")
 MOST_MATCHES = 700  # of each source
 NEAR_MISSES = 5000  # pairs, half of which match
 CORPUS = Path(__file__).parents[2] / "corpus"
@@ -36,15 +38,15 @@ FALLING = {name for name in Likeness._fields if name.endswith("_left")} | {
 SIZE = {"max_iter": 200, "learning_rate": 0.08, "max_depth": 5, "min_samples_leaf": 20}
 
 
-def public_matches(data: Path, validation: bool = False) -> dict[str, list[Pair]]:
-    """Return each public set's matches for training, or for validation."""
+def public_matches(data: Path, split: str = "train") -> dict[str, list[Pair]]:
+    """Return each public set's matches. CHIP-CDN's test labels are private, so its validation ones serve."""
     matches = {
-        name: split_fold(public_positives(name, str(data / folder)), 0)[validation]
+        name: split_fold(public_positives(name, str(data / folder)), 0)[SPLITS.index(split)]
         for name, folder in FOLDERS.items()
     }
     chinese = public_mentions("chip_cdn", str(data / "chip_cdn"))
     names = {term.id: term.term for term in chinese.terminology}
-    mentions = chinese.validation if validation else chinese.train
+    mentions = chinese.train if split == "train" else chinese.validation
     single = [(one.text, one.ids[0]) for one in mentions if len(one.ids) == 1 and one.ids[0] in names]
     matches["chip_cdn"] = [Pair(text, names[id], concept=id) for text, id in single if text != names[id]]
     return matches

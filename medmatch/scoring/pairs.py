@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import chain, product
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -20,7 +19,6 @@ from medmatch.comparing.pruning import pruned
 from medmatch.languages.tokens import HAN_CHARACTER, simplified, tokenize
 from medmatch.lexicon.entries import Entry
 from medmatch.lexicon.names import Origin
-from medmatch.lexicon.places import each
 from medmatch.lexicon.store import open_lexicon
 from medmatch.models.trained_matcher import NEVER_TOO_LONG, TrainedMatcher
 from medmatch.proposing.candidate import Candidate
@@ -28,6 +26,8 @@ from medmatch.proposing.phrases import PhraseReader, Reading, literal_of
 from medmatch.proposing.words import Aligner
 from medmatch.retrieval.encoder import open_encoder
 from medmatch.retrieval.ngrams import spelling
+from medmatch.scoring.likeness import Likeness, Phrase
+from medmatch.scoring.near_misses import overruled, score_if_respelt
 from medmatch.scoring.verifier import shipped_verifier
 from medmatch.terminology import TerminologyFile, normalise
 from medmatch.vectors.pair_model import shipped_pair_model
@@ -36,46 +36,7 @@ from medmatch.vectors.table import shipped_vectors
 MOST_IF_CONTRADICTED = 0.05  # not 0, so that such pairs can still be ranked
 # Synonyms may differ in a word that looks opposed, as "low thyroid" and "high TSH" do, but never in these.
 DECISIVE = {Conflict.NUMBER, Conflict.PREFIX}
-VETOED = 0.5  # of the score: no match, but still above the pairs that have nothing in common
-MARGIN_FOR_ONE_TERM = 2.0  # chosen on validation data. Some of a term's names are narrower than it is
-
-
-class Phrase(NamedTuple):
-    """
-    Args:
-        spelt_out: With its short forms in full. Unlike its readings, it keeps what look like misspellings.
-        terms: Those of HPO or the built-in concepts that it names.
-    """
-
-    readings: list[Reading]
-    spelt_out: str
-    terms: frozenset[int]
-
-
-class Likeness(NamedTuple):
-    """Each is the same whichever phrase comes first. A "best" one is that of any two ways to put them."""
-
-    margin: float  # the ready DA-BiMPM's
-    best_margin: float
-    unknown_words: int  # that one phrase alone has, and the term vectors lack, as they do a misspelling
-    cosine: float
-    best_cosine: float
-    spelling: float
-    best_spelling: float
-    letters_in_order: float  # the share of the shorter one's that the other has, as a clipped name's are
-    least_coverage: float
-    most_coverage: float
-    words_left: int  # of either phrase, which the other does not explain
-    findings_left: int
-    sites_left: int
-    required_left: int
-    rarity_left: float
-    rarest_left: float
-    fewest_words: int
-    name_one_term: bool
-    name_two_terms: bool
-    is_contradicted: bool
-    is_spaced: bool
+CHINESE_NON = "非"  # in running text it also denies, or begins "very", so the shared check leaves it alone
 
 
 class MatchScorer:
@@ -109,7 +70,7 @@ class MatchScorer:
         if has_words and len({normalise(phrase.spelt_out) for phrase in phrases}) == 1:
             return 1.0
         if has_words and len({normalise(literal_of(phrase.readings).text) for phrase in phrases}) == 1:
-            return _score_if_respelt(*phrases)
+            return score_if_respelt(*phrases)
         return round(min(score, MOST_IF_CONTRADICTED) if self._contradict(*phrases) else score, 4)
 
     def phrases(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[Phrase, Phrase]]:
@@ -126,10 +87,7 @@ class MatchScorer:
     def _by_verifier(self, pairs: Sequence[tuple[Phrase, Phrase]]) -> list[float]:
         rows = self.features(pairs)
         scores = shipped_verifier().trees["matching"](rows).tolist()
-        return [
-            score * VETOED if _is_vetoed(*pair, likeness) else score
-            for pair, likeness, score in zip(pairs, rows, scores, strict=True)
-        ]
+        return [overruled(*found) for found in zip(scores, pairs, rows, strict=True)]
 
     def _by_model(
         self,
@@ -158,6 +116,7 @@ class MatchScorer:
     def _contradict(self, a: Phrase, b: Phrase) -> bool:
         """A trained model may have learnt that a side which only one phrase has makes no difference."""
         conflicts = set(map(conflict_in, self._laid(literal_of(a.readings), literal_of(b.readings)))) - {None}
+        conflicts |= {Conflict.PREFIX} if a.units ^ b.units == {CHINESE_NON} else set()
         conflicts -= {Conflict.SIDE} if self.trained else set()
         return bool(conflicts & DECISIVE or (conflicts and a.terms.isdisjoint(b.terms)))
 
@@ -222,24 +181,6 @@ def _unknown_words(a: Phrase, b: Phrase) -> int:
     first, second = ({token.form for token in tokenize(phrase.spelt_out)} for phrase in (a, b))
     words = [word for word in first ^ second if word.isalpha() and not HAN_CHARACTER.match(word)]
     return sum(len(pieces) > 1 for pieces in shipped_vectors().tokenize(words))
-
-
-def _is_vetoed(a: Phrase, b: Phrase, likeness: Likeness) -> bool:
-    """The verifier has learnt from sets that forgive one word, so there the ready model must agree."""
-    first, second = (literal_of(phrase.readings).passage for phrase in (a, b))
-    own, other = ({one.words[place].unit for place in each(one.content)} for one in (first, second))
-    if not likeness.is_spaced or max(len(own - other), len(other - own)) != 1:
-        return False
-    calibration = shipped_pair_model().calibration
-    margin = likeness.margin + MARGIN_FOR_ONE_TERM * likeness.name_one_term
-    return bool(calibration(np.array([margin]))[0] < calibration.threshold)
-
-
-def _score_if_respelt(a: Phrase, b: Phrase) -> float:
-    """A rare word may look like a common one misspelt, so the ready model must agree with the correction."""
-    model = shipped_pair_model()
-    (score,) = model.calibration(model([(a.spelt_out, b.spelt_out)])).tolist()
-    return 1.0 if score >= model.calibration.threshold else round(score, 4)
 
 
 def _is_spaced(*phrases: Phrase) -> bool:

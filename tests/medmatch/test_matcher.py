@@ -10,6 +10,8 @@ SAME = [
     ("ulcer of the stomach", "gastric ulcer"),
     ("pancreatitus", "pancreatitis"),
     ("COPD", "chronic obstructive pulmonary disease"),
+    ("trapped nerve", "pinched nerve"),
+    ("gall stones", "cholelithiasis"),
     ("拉肚子", "腹泻"),
 ]
 DIFFERENT = [
@@ -19,7 +21,12 @@ DIFFERENT = [
     ("stage 2 melanoma", "stage 4 melanoma"),
     ("gastric ulcer", "duodenal ulcer"),
     ("conjunctivitis", "viral conjunctivitis"),
+    ("typhus", "typhoid"),
+    ("vitamin K", "vitamin"),
+    ("screening for glaucoma", "glaucoma"),
     ("左肾结石", "右肾结石"),
+    ("酒精性肝炎", "非酒精性肝炎"),
+    ("肝癌筛查", "肝癌"),
 ]
 
 
@@ -40,5 +47,11 @@ def test_ready_is_the_default(matcher):
     assert Linker(["fever", "cough"], "ready")("pyrexia") == Linker(["fever", "cough"])("pyrexia")
 
 
-def test_a_misspelling_makes_no_difference(matcher):
+def test_a_medical_word_is_not_corrected_into_its_lookalike(matcher):
+    assert not matcher("chronic ureteritis", "chronic urethritis")["match"]
     assert matcher("chronic urethritus", "chronic urethritis")["score"] == 1
+
+
+def test_a_near_miss_ranks_above_a_stranger(matcher):
+    near, far = matcher.match([("viral conjunctivitis", "conjunctivitis"), ("conjunctivitis", "gout")])
+    assert far.score < near.score < 0.5

@@ -14,13 +14,14 @@ from transformers import set_seed
 from medmatch.data.pairs import public_positives, split_fold, with_negatives
 from medmatch.errors import InputError
 from medmatch.files.atomic import atomic_folder
+from medmatch.lexicon.disease_names import DiseaseNames
 from medmatch.models.kinds import files_of
 from medmatch.training import running
 from medmatch.training.options import ReadyPairOptions
 from medmatch.training.pairs import calibrated_figures
 from medmatch.training.ready_pairs.checkpoint import new_model, pack
 from medmatch.training.ready_pairs.drawing import MOST_WORDS, Drawer, words_in
-from medmatch.training.vectors.sources import gather
+from medmatch.training.vectors.sources import gather, names_of_diseases
 from medmatch.vectors.table import shipped_vectors
 from modeling_dabimpm.losses_dabimpm import SOURCE, TARGET
 from modeling_dabimpm.negatives import Negatives, Pair, Synonyms
@@ -125,5 +126,7 @@ def train_ready_pairs(options: ReadyPairOptions, **arguments: Any) -> dict[str, 
         folder = Path(str(trainer.args.output_dir))
         with atomic_folder(folder, files_of(folder)) as staging:
             pack(trainer.accelerator.unwrap_model(trainer.model), staging)
+            if options.knowledge_dir:
+                DiseaseNames.of(names_of_diseases(options.knowledge_dir)).write(staging)
     trainer.accelerator.wait_for_everyone()
     return results

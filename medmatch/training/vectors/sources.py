@@ -140,11 +140,7 @@ def gather(
     if knowledge:
         concepts.add(_hpo())
         concepts.add(map(_published, _rows(knowledge, "mondo")))
-        concepts.add(
-            _published(row)
-            for row in _rows(knowledge, "mesh")
-            if any(tree.startswith(MESH_TREES) for tree in row["trees"])
-        )
+        concepts.add(map(_published, filter(_is_clinical, _rows(knowledge, "mesh"))))
         concepts.add(Synonymy([as_said(title), *names]) for title, names in clinical_names().items())
         drugs = list(_medicines(_rows(knowledge, "medicines")))
         concepts.add(drugs)
@@ -180,6 +176,16 @@ def _rows(folder: str | Path, name: str) -> list[Row]:
     if not path.is_file():
         raise InputError(f"--knowledge_dir {folder} has no {path.name}. docs/vectors.md has its layout.")
     return datasets.Dataset.from_json(str(path)).to_list()
+
+
+def names_of_diseases(knowledge: str | Path) -> list[list[list[str]]]:
+    """Return the names of each concept of MONDO, and of MeSH."""
+    mesh = [row for row in _rows(knowledge, "mesh") if _is_clinical(row)]
+    return [[_published(row).names for row in rows] for rows in (_rows(knowledge, "mondo"), mesh)]
+
+
+def _is_clinical(heading: Row) -> bool:
+    return any(tree.startswith(MESH_TREES) for tree in heading["trees"])
 
 
 def _published(row: Row) -> Synonymy:
