@@ -74,7 +74,8 @@ class Verifier:
     def write(self, path: Path) -> None:
         arrays: dict[str, np.ndarray] = {}
         for kind, trees in self.trees.items():
-            arrays |= {f"{kind}.{name}": array for name, array in vars(trees).items()}
+            for name, array in vars(trees).items():
+                arrays[f"{kind}.{name}"] = array if array.dtype.kind == "f" else array.astype(np.int32)
         calibrations = {job: calibration.to_dict() for job, calibration in self.calibrations.items()}
         settings = {"calibrations": calibrations, "features": self.features}
         path.write_bytes(save(arrays, {"settings": json.dumps(settings)}))
