@@ -15,7 +15,7 @@ from medmatch.details.values.pieces import Piece, pieces_of
 from medmatch.details.values.runs import are_of_one_report, is_near_a_result, runs, search
 from medmatch.details.values.specimens import Specimens
 from medmatch.details.values.tidying import codes_of, tidied
-from medmatch.details.values.unnamed import read_later, read_unnamed
+from medmatch.details.values.unnamed import implied_fevers, read_later, read_unnamed
 from medmatch.details.values.vocabulary import Vocabulary, vocabulary
 from medmatch.text.document import Document, Sentence
 
@@ -50,7 +50,8 @@ def measurements_in(
             pieces = [piece for pair in zip(run, names, strict=True) for piece in pieces_of(*pair, words)]
             found += _read(tidied(pieces, document.contents), document, words, specimens)
             done = places.stop
-    return found
+    measured = {one.span for one in found}
+    return found + [one for one in implied_fevers(document, words) if one.span not in measured]
 
 
 def _read(

@@ -1,12 +1,16 @@
-"""Reads the values that no name stands beside: "39.4 °C", and the second of "94%, then fell to 82%"."""
+"""Reads results that lack a name or a number: "39.4 °C", "then fell to 82%", "she has a temperature"."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from medmatch.details.values.grammar import Results
-from medmatch.details.values.model import Analyte, Measurement, Value
+from medmatch.details.values.model import HIGH, Analyte, Flag, Measurement, Value, span_of
+from medmatch.details.values.runs import search
+from medmatch.details.values.vocabulary import Vocabulary
 from medmatch.terminology.examinations import examinations
+from medmatch.text.document import Document
 
 # The temperatures that can only be a body's, and the pressures that can only be an artery's.
 LIMITS = {"°C": (35, 42.5), "°F": (95, 108), "°": (37, 42.5), "mmHg": (60, 300)}
@@ -26,6 +30,15 @@ def read_unnamed(results: Results) -> None:
             )
             if piece.value.unit == "mmHg" or not results.acceptance.is_of_surroundings(at):
                 results.give(at, at)
+
+
+def implied_fevers(document: Document, words: Vocabulary) -> Iterator[Measurement]:
+    """Yield a high temperature for each "has a temperature" that gives no reading."""
+    analyte = Analyte((), examinations()["Body temperature"])
+    for sentence in document.sentences:
+        if match := search(words.pattern("implied_fever"), sentence):
+            span = span_of(sentence.turn, *match.span("name"))
+            yield Measurement(span, analyte, flag=Flag(span, HIGH))
 
 
 def _name_by_unit(results: Results, at: int, value: Value) -> str | None:

@@ -87,6 +87,20 @@ def test_some_values_give_none(findings, text):
     assert affirmed(findings, text) == set()
 
 
+@pytest.mark.parametrize(
+    ("text", "statuses"),
+    [
+        ("The baby has had a temperature since last night", ["present"]),
+        ("No temperature.", ["absent"]),
+        ("She had a temperature of 36.9", []),
+        ("He has a temperature, 36.6", []),
+        ("It keeps at any temperature.", []),
+    ],
+)
+def test_to_have_a_temperature_is_a_fever_unless_a_reading_follows(findings, text, statuses):
+    assert [one["status"] for one in findings(text) if one["term"] == "fever"] == statuses
+
+
 def test_the_cue_shows_the_value(findings):
     (mention,) = findings("Today's sodium is 119 mmol/L.")[0]["mentions"]
     assert (mention["text"], mention["cue"]) == ("sodium is 119 mmol/L", "119 mmol/L")
