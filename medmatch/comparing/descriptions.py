@@ -12,6 +12,7 @@ from medmatch.lexicon.names import Origin
 from medmatch.lexicon.passage import Passage
 from medmatch.lexicon.places import Places, last_of
 from medmatch.proposing.candidate import Candidate
+from medmatch.terminology.clinical import DISEASE
 
 EVERYDAY = 5.0  # a Zipf frequency. Such a word may speak for a team's category, but not for a code
 LONGEST_SERVICE = 3  # tokens, as in "sleep apnea clinic"
@@ -23,6 +24,8 @@ def may_describe(passage: Passage, span: Places, term: int, lexicon: Lexicon) ->
     if _names_no_finding(passage, span, is_coded=bool(terminology.system)):
         return False
     if terminology.system and _says_only_where_or_when(passage, span):
+        return False
+    if terminology.system and terminology[term].slot == DISEASE and _has_an_amount(passage, span):
         return False
     name = lexicon.name_of(Entry(term, terminology[term].term, Origin.TERM))
     described = terminology[term].description
@@ -42,6 +45,12 @@ def _says_only_where_or_when(passage: Passage, span: Places) -> bool:
     for idiom in passage.idioms if not span & passage.listed("body_parts") else ():
         telling &= ~idiom
     return not span & (telling | passage.characters | passage.listed("negations", "inability"))
+
+
+def _has_an_amount(passage: Passage, span: Places) -> bool:
+    """No vector tells one glass a night from ten, so no diagnosis is guessed from an amount."""
+    numbers = (own for unit, own in passage.occurrences.items() if unit.isdigit())
+    return any(span & one.places for own in numbers for one in own)
 
 
 def _guesses_the_site(candidate: Candidate) -> bool:

@@ -57,10 +57,13 @@ def qualify(document: Document, spans: Sequence[Span], rough: Container[Span] = 
 
 
 def _is_a_surname(mention: Target, sentence: Sentence, rules: Rules) -> bool:
-    """Return whether one capitalised word follows a title, and perhaps a first name: "Dr. Ann Crohn"."""
+    """Return whether one capitalised word follows a title or a given name: "Dr. Crohn", "Ann Paget"."""
     words = [one for one in sentence.tokens[max(0, mention.start - 3) : mention.end] if one.text != "."]
     name = list(takewhile(lambda word: word.text[:2].istitle(), reversed(words)))
-    return mention.end == mention.start + 1 and any(one.form in rules.words["titles"] for one in name[1:3])
+    has_title = any(one.form in rules.words["titles"] for one in name[1:3])
+    is_eponym = len(name) > 1 and name[0].form in rules.words["eponyms"]
+    has_given_name = is_eponym and name[1].form in rules.words["given_names"]
+    return mention.end == mention.start + 1 and (has_title or has_given_name)
 
 
 def _context(verdicts: Verdicts, sentence: Sentence, rules: Rules) -> Context:

@@ -37,7 +37,7 @@ TABLES = {
     "cells": ("yes", "no", "cross", "unrelated"),
     "words": (
         *("skipped", "trailing", "male", "female", "plural", "speaking", "lacking", "correcting"),
-        *("personal", "titles", "unfinished", "hesitating"),
+        *("personal", "titles", "eponyms", "given_names", "unfinished", "hesitating"),
     ),
 }
 OPTIONS = {

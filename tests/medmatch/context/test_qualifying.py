@@ -179,6 +179,8 @@ KINDS = {
     "a surname": [
         "Ask Mr <Addison|?OH> about the <rash|+>",
         "Prof. Ann <Graves|?OH> agrees",
+        "Kind regards, Helen <Paget|?OH>",
+        "Hi Sam <Cough|+> is worse",
         "Dr Lee suspects <Graves|?>",
         "Known MS. <Tremor|+> is new",
     ],

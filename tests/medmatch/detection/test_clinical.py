@@ -181,6 +181,11 @@ def test_words_without_a_complaint_describe_no_finding(detect, text):
     assert not found(detect, text, "Symptom") | found(detect, text, "Disease")
 
 
+@pytest.mark.parametrize("text", ["He drinks three beers a week", "Drinks 2 glasses of wine a night"])
+def test_an_amount_gives_no_diagnosis(detect, text):
+    assert not found(detect, text, "Disease")
+
+
 @pytest.mark.parametrize("text", ["It used to be about 12", "K, that's low then", "uptake of 4 pmol/mg/hour"])
 def test_small_words_and_units_have_no_result(detect, text):
     assert not any(one["attributes"] for finding in detect(text) for one in finding["mentions"])
