@@ -34,7 +34,7 @@ def may_describe(passage: Passage, span: Places, term: int, lexicon: Lexicon) ->
     if terminology.system and unsupported_claims(name.units, passage.occurrences, passage.language):
         return False
     candidate = Candidate.within(name, passage, span)
-    if terminology.system and span.bit_count() == 1 and _guesses_the_site(candidate):
+    if terminology.system and span.bit_count() == 1 and _guesses_the_rest(candidate):
         return False
     return not (conflict_in(candidate) or (is_only_the_bare_name(candidate) and not described))
 
@@ -53,11 +53,12 @@ def _has_an_amount(passage: Passage, span: Places) -> bool:
     return any(span & one.places for own in numbers for one in own)
 
 
-def _guesses_the_site(candidate: Candidate) -> bool:
-    """Return whether one of a name's words is there, and its body part nowhere: a "discharge" has many."""
-    passage = candidate.passage
-    sites = passage.language.units("body_parts").intersection(candidate.missing)
-    return any(candidate.matches) and bool(sites) and sites.isdisjoint(passage.occurrences)
+def _guesses_the_rest(candidate: Candidate) -> bool:
+    """Return whether one of a name's words is there, and no other that tells: "discharge", "radiation"."""
+    passage, units = candidate.passage, candidate.passage.language.units
+    idle = units("neutral", "stop_words", "category_words") - units("body_parts")
+    telling = set(candidate.missing) - idle
+    return any(candidate.matches) and bool(telling) and telling.isdisjoint(passage.occurrences)
 
 
 def _names_no_finding(passage: Passage, span: Places, is_coded: bool) -> bool:

@@ -73,7 +73,7 @@ class ValueReader:
         """Return whether a finding rests only on a test's name, as hypoxemia may on "oxygen saturation"."""
         if len(mention.span.pieces) == 1 and not mention.is_paraphrase:
             return False
-        key = key_of(document.words_at(mention.span))
+        key = key_of(words.pattern("taking").sub("", document.words_at(mention.span)))
         analytes = [one.value for end, senses in words.names.at(key, 0) if end == len(key) for one in senses]
         if not analytes or any(one.is_finding for one in analytes) or key == key_of(mention.name):
             return False

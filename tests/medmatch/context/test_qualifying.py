@@ -176,6 +176,17 @@ KINDS = {
         "Blood tests for her <anemia|+>",
         "He had <angina|+> during the test",
     ],
+    "what a vaccine, a test or a likeness says": [
+        "<Fever|+> since the booster",
+        "Up to date with <tetanus|?H>",
+        "Investigations for <lupus|?> were sent",
+        "The criteria for <sepsis|-> were not met",
+        "A <seizure|?>-like episode",
+        "I had side effects like <nausea|+>",
+        "Possible side effects, such as <nausea|?H>",
+        "She does not appear <jaundiced|->",
+        "No <rash|-> (ongoing <back pain|+>)",
+    ],
     "a surname": [
         "Ask Mr <Addison|?OH> about the <rash|+>",
         "Prof. Ann <Graves|?OH> agrees",

@@ -44,7 +44,13 @@ def test_an_everyday_topic_hides_no_finding(hpo, term, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["There is no radiation to the jaw.", "We gave 45 mg at noon.", "Her teeth were normal for her age."],
+    [
+        "There is no radiation to the jaw.",
+        "No radiation",
+        "We gave 45 mg at noon.",
+        "Her teeth were normal for her age.",
+        "I have measured my temperature",
+    ],
 )
 def test_stems_and_units_join_no_unrelated_words(hpo, text):
     assert terms(hpo, text) == set()
