@@ -10,7 +10,7 @@ from medmatch.lexicon.entries import Entry
 from medmatch.lexicon.lexicon import Lexicon
 from medmatch.lexicon.names import Origin
 from medmatch.lexicon.passage import Passage
-from medmatch.lexicon.places import Places, last_of
+from medmatch.lexicon.places import Places, between, last_of
 from medmatch.proposing.candidate import Candidate
 from medmatch.terminology.clinical import DISEASE
 
@@ -23,7 +23,7 @@ def may_describe(passage: Passage, span: Places, term: int, lexicon: Lexicon) ->
     terminology = lexicon.terminology
     if _names_no_finding(passage, span, is_coded=bool(terminology.system)):
         return False
-    if terminology.system and _says_only_where_or_when(passage, span):
+    if terminology.system and (_says_only_where_or_when(passage, span) or _says_how_it_goes(passage, span)):
         return False
     if terminology.system and terminology[term].slot == DISEASE and _has_an_amount(passage, span):
         return False
@@ -45,6 +45,13 @@ def _says_only_where_or_when(passage: Passage, span: Places) -> bool:
     for idiom in passage.idioms if not span & passage.listed("body_parts") else ():
         telling &= ~idiom
     return not span & (telling | passage.characters | passage.listed("negations", "inability"))
+
+
+def _says_how_it_goes(passage: Passage, span: Places) -> bool:
+    """Return whether it ends in "better", negated or not, or in a word such as "fine" and no negation."""
+    last, words = last_of(span), passage.language.words
+    form, is_negated = passage.tokens[last].form, passage.listed("negations", "inability") & between(0, last)
+    return form in words("recovering") or (form in words("normal") and not is_negated)
 
 
 def _has_an_amount(passage: Passage, span: Places) -> bool:

@@ -116,6 +116,8 @@ def _is_within_question(words: Masked, comma: int) -> bool:
 
 def _is_known(mention: Target, words: Masked, starts: Kinds, ends: Kinds) -> bool:
     """Return whether a mention is taken for granted: "the cough", "your nasty cough", "咳嗽厉害吗"."""
+    if "asked_after" in starts.get(mention.end, ()):
+        return False
     if "known_after" in starts.get(mention.end, ()) or "known_before" in ends.get(mention.start, ()):
         return True
     may_be_adjective = len(words[mention.start - 1] or "") > 3

@@ -32,7 +32,16 @@ TABLES = {
         *("definite", "verb", "pronoun", "modifier", "detail", "filler", "ignore"),
     ),
     "answers": ("yes", "no", "agree", "unsure", "only", "hesitation"),
-    "questions": ("asking", "open", "ending", "follow_up", "known_before", "known_after", "ignore"),
+    "questions": (
+        "asking",
+        "open",
+        "ending",
+        "follow_up",
+        "known_before",
+        "known_after",
+        "asked_after",
+        "ignore",
+    ),
     "forms": ("separator", "yes", "no", "unsure", "ticked", "unticked"),
     "cells": ("yes", "no", "cross", "unrelated"),
     "words": (

@@ -176,7 +176,7 @@ KINDS = {
         "Blood tests for her <anemia|+>",
         "He had <angina|+> during the test",
     ],
-    "what a vaccine, a test or a likeness says": [
+    "words that look like cues": [
         "<Fever|+> since the booster",
         "Up to date with <tetanus|?H>",
         "Investigations for <lupus|?> were sent",
@@ -185,6 +185,8 @@ KINDS = {
         "I had side effects like <nausea|+>",
         "Possible side effects, such as <nausea|?H>",
         "She does not appear <jaundiced|->",
+        "My main worry is that I feel <dizzy|+>",
+        "Doctor: Does <gout|-F> run in your family? Patient: No.",
         "No <rash|-> (ongoing <back pain|+>)",
     ],
     "a surname": [

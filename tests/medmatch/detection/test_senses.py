@@ -47,6 +47,9 @@ def test_an_everyday_topic_hides_no_finding(hpo, term, text):
     [
         "There is no radiation to the jaw.",
         "No radiation",
+        "Here are my blood pressure readings",
+        "I am not getting any better",
+        "I am feeling a bit better",
         "We gave 45 mg at noon.",
         "Her teeth were normal for her age.",
         "I have measured my temperature",
@@ -54,6 +57,11 @@ def test_an_everyday_topic_hides_no_finding(hpo, term, text):
 )
 def test_stems_and_units_join_no_unrelated_words(hpo, text):
     assert terms(hpo, text) == set()
+
+
+def test_the_back_of_something_is_not_the_back(hpo):
+    assert "Back pain" not in terms(hpo, "I hurt the back of my knee")
+    assert "Headache" in terms(hpo, "Pain at the back of my head")
 
 
 def test_a_bare_synonym_does_not_give_a_term_that_claims_more():
