@@ -27,6 +27,10 @@ def of_file(messages: Path) -> Corpus:
     return Corpus(terms, [Labelled(row["text"], set(row["labels"])) for row in json_lines(messages)])
 
 
+def for_testing() -> list[Corpus]:
+    return list(map(of_file, sorted((LABELS / "categories").glob("*.jsonl"))))
+
+
 def of_corpus() -> dict[str, tuple[Terminology, list[Row]]]:
     """Return the validation teams."""
     terms: dict[str, list[Row]] = defaultdict(list)

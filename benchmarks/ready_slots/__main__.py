@@ -10,6 +10,7 @@ from benchmarks.harness import parser, percent, print_table
 from medmatch import Detector, load_terminology, ready_slots
 from medmatch.models.pipelines import slot_filling
 
+WARM_UP = "I have not been able to get to sleep, and the room goes round."
 Find = Callable[[Sequence[str]], list[set[str]]]
 
 
@@ -31,6 +32,8 @@ def pipeline(corpus: corpora.Corpus) -> Find:
 
 def row(lists: Sequence[corpora.Corpus], finders: Sequence[Find]) -> list[str]:
     """Return precision, recall, micro-F1, and the characters read in a CPU second."""
+    for find in finders:  # the first call fills caches
+        find([WARM_UP])
     start, texts = time.process_time(), [text for corpus in lists for text in corpus.texts]
     found = [
         ids
@@ -43,7 +46,7 @@ def row(lists: Sequence[corpora.Corpus], finders: Sequence[Find]) -> list[str]:
 
 def main() -> None:
     given = parser(__doc__).parse_args()
-    described = list(map(teams.of_file, sorted((teams.LABELS / "categories").glob("*.jsonl"))))
+    described = teams.for_testing()
     tables = {"Own categories, with descriptions": described}
     tables["Own categories, names alone"] = [
         corpora.Corpus(teams.names_only(one.terms), one.texts) for one in described

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import set_seed
+from transformers import TrainingArguments, set_seed
 
 from medmatch.calibration import Calibration
 from medmatch.errors import InputError, require
@@ -32,7 +32,7 @@ from modeling_tspmn.processing_tspmn import ROLE_TOKENS
 from modeling_tspmn.scoring_tspmn import Scorer
 from modeling_tspmn.trainer import PreTrainingTrainer
 
-STEPS, EXERCISES_PER_STEP, LEARNING_RATE = 1300, 2, 2e-4
+STEPS, EXERCISES_PER_STEP, LEARNING_RATE = 450, 2, 2e-4
 WINDOW = 96  # tokens, which hold nearly every message
 # The vectors have learnt the corpus by heart. They weigh less in training than afterwards, or they would
 # leave the encoder nothing to learn.
@@ -45,35 +45,13 @@ NAMES_FOR_STATUSES = 500
 def pretrain_ready(options: PretrainOptions, **arguments: Any) -> dict[str, float]:
     """Pre-train, calibrate and save the model, and return its last losses and its validation figures."""
     _check(options)
-    args = running.training_arguments(
-        arguments,
-        per_device_train_batch_size=EXERCISES_PER_STEP,
-        max_steps=STEPS,
-        learning_rate=LEARNING_RATE,
-        warmup_steps=0.05,
-        save_steps=0.25,
-    )
-    if args.max_steps < 1:
-        raise InputError(
-            f"Expected --max_steps of 1 or more, got {args.max_steps}: exercises have no epochs."
-        )
+    args, vectors = training_arguments(arguments), shipped_vectors()
     corpus, data = Path(str(options.corpus_dir)), Path(options.data_dir) if options.data_dir else None
-    vectors = shipped_vectors()
     unseen = TermVectors.read(options.validation_vectors) if options.validation_vectors else vectors
-    count = args.max_steps * args.train_batch_size * args.gradient_accumulation_steps * args.world_size
-    sources = ReadySources.gather(
-        corpus, data, count * PASSAGES * KINDS.count("running") // len(KINDS) + PASSAGES, args.seed
-    )
+    sources = ReadySources.gather(corpus, data, passages_for(args), args.seed)
     set_seed(args.seed)
     model, processor = untrained_model(options, vectors)
-    trainer = PreTrainingTrainer(
-        model,
-        args,
-        ExerciseCollator(processor, vectors, args.seed),
-        Exercises(sources, vectors, count, args.seed),
-        processing_class=processor,
-        ctd_weight=1.0 if options.objective == "ctd" else options.ctd_weight,
-    )
+    trainer = trainer_of(model, processor, sources, options, args)
     running.train(trainer, options, arguments, sources)
     model.config.span_weights = FINAL_WEIGHTS
     results = running.last_losses(trainer) | calibrate(model, processor, split_teams(corpus)[1], unseen)
@@ -86,6 +64,48 @@ def pretrain_ready(options: PretrainOptions, **arguments: Any) -> dict[str, floa
         teach_context_head(folder, trainer, names, texts, trainer.state.global_step)
 
     return running.finish(trainer, arguments, results, card, teach_statuses)
+
+
+def training_arguments(given: Mapping[str, Any]) -> TrainingArguments:
+    args = running.training_arguments(
+        given,
+        per_device_train_batch_size=EXERCISES_PER_STEP,
+        max_steps=STEPS,
+        learning_rate=LEARNING_RATE,
+        warmup_steps=0.05,
+        save_steps=0.25,
+    )
+    if args.max_steps < 1:
+        raise InputError(
+            f"Expected --max_steps of 1 or more, got {args.max_steps}: exercises have no epochs."
+        )
+    return args
+
+
+def _exercises_for(args: TrainingArguments) -> int:
+    return args.max_steps * args.train_batch_size * args.gradient_accumulation_steps * args.world_size
+
+
+def passages_for(args: TrainingArguments) -> int:
+    """Return how many passages of running text a run reads."""
+    return _exercises_for(args) * PASSAGES * KINDS.count("running") // len(KINDS) + PASSAGES
+
+
+def trainer_of(
+    model: Any,
+    processor: TSPMNProcessor,
+    sources: ReadySources,
+    options: PretrainOptions,
+    args: TrainingArguments,
+) -> PreTrainingTrainer:
+    return PreTrainingTrainer(
+        model,
+        args,
+        ExerciseCollator(processor, shipped_vectors(), args.seed),
+        Exercises(sources, shipped_vectors(), _exercises_for(args), args.seed),
+        processing_class=processor,
+        ctd_weight=1.0 if options.objective == "ctd" else options.ctd_weight,
+    )
 
 
 def _check(options: PretrainOptions) -> None:
