@@ -53,7 +53,9 @@ def classifier(data: SlotData, layers: int, steps: int, seed: int) -> Margins:
     return margins
 
 
-def setfit(data: SlotData, layers: int, steps: int, seed: int) -> Margins:
+def setfit(
+    data: SlotData, layers: int | None, steps: int, seed: int, encoder: str = CHINESE.encoder
+) -> Margins:
     """The SetFit library, with a logistic head for each term."""
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
@@ -61,8 +63,9 @@ def setfit(data: SlotData, layers: int, steps: int, seed: int) -> Margins:
     labels = truth_of(data.train, len(data.terminology)).astype(int).tolist()
     rows = Dataset.from_dict({"text": [example.text for example in data.train], "label": labels})
     with tempfile.TemporaryDirectory() as folder:
-        AutoModel.from_pretrained(CHINESE.encoder, num_hidden_layers=layers).save_pretrained(folder)
-        load_tokenizer(CHINESE.encoder).save_pretrained(folder)
+        depth = {"num_hidden_layers": layers} if layers else {}
+        AutoModel.from_pretrained(encoder, **depth).save_pretrained(folder)
+        load_tokenizer(encoder).save_pretrained(folder)
         model = SetFitModel.from_pretrained(folder, multi_target_strategy="one-vs-rest")
         # A step takes pairs, so half the batch is as many texts as the others get.
         settings = {"batch_size": BATCH // 2, "max_steps": steps, "num_iterations": 20, "seed": seed}

@@ -47,7 +47,8 @@ def materials_of(data: Any, name: str) -> Materials:
 
 def taught(flags: argparse.Namespace, name: str) -> dict[str, float]:
     materials = replace(materials_of(flags.data, name), train=[], validation=[])
-    options = TeachOptions(num_layers=flags.layers, use_student=True)
+    # The student's own figure is reported either way. PsyTAR's is blended, as it is by default.
+    options = TeachOptions(num_layers=flags.layers, use_student=name == "msl")
     return teach(options, materials, output_dir=str(flags.runs / f"{name}-taught"))
 
 

@@ -44,6 +44,8 @@ def pretrained(flags: argparse.Namespace, objective: str | None) -> dict[str, fl
     if objective:
         sources = sources_of(teams.CORPUS, flags.data, recipe.passages_for(args), args.seed)
         running.train(recipe.trainer_of(model, processor, sources, options, args), objective)
+    else:
+        model.matching_head.trained.fill_(1)  # the head is zero, so the similarity alone decides
     model.config.span_weights = recipe.FINAL_WEIGHTS
     validation = recipe.calibrate(model, processor, split_teams(teams.CORPUS)[1], held_out_vectors(flags))
     model.save_pretrained(folder)

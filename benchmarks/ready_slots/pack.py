@@ -25,7 +25,6 @@ from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import BLEND
 from medmatch.proposing.proposal import Proposal
 from medmatch.scoring.blended import (
-    LEAST_DOUBTFUL,
     BlendedScorer,
     Doubt,
     Opinions,
@@ -42,6 +41,7 @@ from medmatch.vectors.word_table import put_vectors_in
 PEOPLES = {"psytar": "validation", "cadec": "validation", "gsc": "validation"}
 PEOPLES |= {"biocreative": "train", "case_reports": "train"}
 MOST_CHARACTERS = 80_000  # of each
+LEAST_CALIBRATED = 0.02  # the lowest score whose precision is recorded
 CORPUS_WEIGHT, TEAMS_WEIGHT = 1000, 600  # in rows. With more for the teams, PsyTAR falls below the default
 Weights = dict[str, list[float]]
 
@@ -57,7 +57,7 @@ class Reading:
 
     @classmethod
     def of(cls, sample: Sample, scorer: BlendedScorer) -> Reading:
-        proposed = scorer.default(sample.documents, LEAST_DOUBTFUL)
+        proposed = scorer.default(sample.documents, LEAST_CALIBRATED)
         doubts = scorer.doubts(sample.documents, proposed)
         mentions = [proposed[one.document][one.place] for one in doubts]
         return cls(sample, proposed, doubts, sample.truth([one.document for one in doubts], mentions))

@@ -21,7 +21,7 @@ from medmatch.terminology import Terminology
 from medmatch.text.document import Document, Sentence
 
 # Outside these scores the model changes next to no decision, so it is spared the reading.
-LEAST_DOUBTFUL, MOST_DOUBTFUL = 0.02, 0.95
+LEAST_DOUBTFUL, MOST_DOUBTFUL = 0.2, 0.7
 WIDEST_MARGIN = 8.0  # logits, beyond which the model is no surer
 
 

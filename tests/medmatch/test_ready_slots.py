@@ -7,16 +7,19 @@ import shutil
 import pytest
 import torch
 
-from medmatch import Detector, ready_slots
+from medmatch import Detector, load_terminology, ready_slots
 from medmatch.calibration import Calibration
 from medmatch.languages import ENGLISH
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.int8 import quantise
 from medmatch.models.pipelines import slot_filling
+from medmatch.training.blending import blend_unless_ahead
 from medmatch.training.options import PretrainOptions, SlotOptions
 from medmatch.training.ready_slots.neighbours import is_doubtful
 from medmatch.training.ready_slots.recipe import untrained_model
+from medmatch.training.slot_data import SlotData
 from medmatch.training.tspmn import starting_checkpoint
+from modeling_tspmn.collators import SlotExample
 from tests import tiny
 from tests.conftest import ROOT, run
 
@@ -90,15 +93,24 @@ def test_fine_tuning_starts_from_it_unless_another_shape_is_asked_for(trained, e
 
 
 @pytest.mark.integration
-def test_a_fine_tuned_model_decides_alone_and_a_student_with_no_labels_is_blended(
-    trained, cli, slot_file, tmp_path
-):
+def test_a_model_that_two_steps_have_taught_or_fine_tuned_stays_blended(trained, cli, slot_file, tmp_path):
     (terms := tmp_path / "terms.txt").write_text("\n".join(TERMS))
     brief = "--model_name_or_path", "ready", "--max_steps", 2, "--eval_strategy", "no", "--output_dir"
     assert cli("train", "slots", "--train_file", slot_file, *brief, tmp_path / "tuned").status == 0
     assert cli("teach", "--input", slot_file, "--terms", terms, *brief, tmp_path / "taught").status == 0
     tuned, taught = (Checkpoint.open(tmp_path / name).config for name in ("tuned", "taught"))
-    assert tuned["word_table"] and "blend" not in tuned and taught["blend"]["weights"] == HIGHER
+    assert tuned["word_table"] and tuned["blend"]["weights"] == taught["blend"]["weights"] == HIGHER
+
+
+@pytest.mark.parametrize(
+    ("alone", "rows", "is_blended"), [(0.9, 1, True), (0.9, 100, False), (0.6, 100, True)]
+)
+def test_a_model_decides_alone_only_if_enough_texts_show_it_ahead(trained, tmp_path, alone, rows, is_blended):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
+    half_found = [SlotExample("a fever", {0: 1.0, 2: 1.0})]  # the default's micro-F1 is two thirds
+    data = SlotData(load_terminology(TERMS), half_found, half_found * rows, [])
+    blend_unless_ahead(tmp_path, {"weights": HIGHER}, alone, data)
+    assert ("blend" in json.loads((tmp_path / "config.json").read_text())) == is_blended
 
 
 def test_in_eight_bits_a_row_is_near_its_value_whatever_stands_beside_it():

@@ -15,12 +15,12 @@ from medmatch.calibration import Calibration
 from medmatch.detection.detector import Detector
 from medmatch.errors import InputError
 from medmatch.languages import prevailing
-from medmatch.metrics.slot_filling import slot_figures
 from medmatch.metrics.slots import decision_figures
 from medmatch.models.cards import Card
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import BLEND, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
 from medmatch.training import running
+from medmatch.training.blending import blend_if_better, micro_f1
 from medmatch.training.options import TeachOptions
 from medmatch.training.slots import HIGHEST_RATE, learning_rate_of
 from medmatch.training.status_head import judge_status_head, teach_context_head
@@ -86,15 +86,15 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
         teach_context_head(folder, trainer, teacher.arguments["terms"], texts, steps_taken)
         if labelled := materials.test or validation:
             name = f"the {len(labelled)} {'test' if materials.test else 'validation'} rows"
-            ours, theirs = _micro_f1(Detector(folder), labelled), _micro_f1(teacher, labelled)
+            ours, theirs = micro_f1(Detector(folder), labelled), micro_f1(teacher, labelled)
         elif out_of_fold is not None:
             name = f"the {len(rows)} labelled rows, by cross-validation"
-            ours, theirs = out_of_fold, _micro_f1(teacher.with_corrections(()), rows)
+            ours, theirs = out_of_fold, micro_f1(teacher.with_corrections(()), rows)
         else:
             results.update(_agreement(Detector(folder), unseen) if unseen else {})
             return
         if blend and not (is_blended or options.use_student):
-            ours = _blend_if_better(folder, blend, ours, labelled, theirs)
+            ours = blend_if_better(folder, blend, ours, labelled, theirs)
         logger.info("Micro-F1 on %s: the student %.1f, its teacher %.1f.", name, 100 * ours, 100 * theirs)
         results.update(student_micro_f1=ours, teacher_micro_f1=theirs)
         if ours < theirs and not options.use_student:
@@ -110,30 +110,8 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
     return running.finish(trainer, arguments, results, card, compare)
 
 
-def _blend_if_better(
-    folder: Path, blend: Any, alone: float, labelled: Sequence[SlotExample], teacher: float
-) -> float:
-    """Blend the saved student with the verifier, as the ready model is, unless it is better alone.
-
-    With no held-out rows to measure that on, the blend is taken to be as good as the teacher.
-    """
-    running.update_config(folder, **{BLEND: blend})
-    blended = _micro_f1(Detector(folder), labelled) if labelled else teacher
-    if blended < alone:
-        running.update_config(folder, **{BLEND: None})
-    return max(alone, blended)
-
-
-def _micro_f1(detector: Detector, examples: Sequence[SlotExample]) -> float:
-    """Measure through the public interface, against the labels that are at least even odds."""
-    found = detector.detect([example.text for example in examples])
-    predictions = [[detector.terminology.find_id(finding.id) for finding in findings] for findings in found]
-    references = [[term for term, label in example.labels.items() if label >= 0.5] for example in examples]
-    return slot_figures(predictions, references)["micro_f1"]
-
-
 def _agreement(student: Detector, unseen: Sequence[SlotExample]) -> dict[str, float]:
-    figure = _micro_f1(student, unseen)
+    figure = micro_f1(student, unseen)
     logger.info(
         "The student agrees with its teacher at a micro-F1 of %.1f on %d passages that it has not seen. "
         "Without labels nobody can say which is better: pass some as --test_file.",
