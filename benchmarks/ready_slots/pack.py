@@ -41,26 +41,37 @@ from medmatch.vectors.word_table import put_vectors_in
 PEOPLES = {"psytar": "validation", "cadec": "validation", "gsc": "validation"}
 PEOPLES |= {"biocreative": "train", "case_reports": "train"}
 MOST_CHARACTERS = 80_000  # of each
-LEAST_CALIBRATED = 0.02  # the lowest score whose precision is recorded
-CORPUS_WEIGHT, TEAMS_WEIGHT = 1000, 600  # in rows. With more for the teams, PsyTAR falls below the default
+FITTED_SCORES = 0.02, 0.95  # wider than those that are blended, which alone give too few rows
+CORPUS_WEIGHT = 1000  # in rows
 Weights = dict[str, list[float]]
+# On lists of names alone, no weights kept both PsyTAR and the teams level with the default.
+UNFITTED: Weights = {"coded": [], "described": []}
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What the default proposes in a sample, and what the model makes of it. `truth` may be NaN."""
+    """What the default proposes in a sample, and what the model makes of it.
+
+    Args:
+        rows: Its doubts over all of `FITTED_SCORES`, each with whether the proposal is right.
+    """
 
     sample: Sample
     proposed: list[list[Proposal]]
     doubts: list[Doubt]
-    truth: np.ndarray
+    rows: list[tuple[Doubt, bool]]
 
     @classmethod
     def of(cls, sample: Sample, scorer: BlendedScorer) -> Reading:
-        proposed = scorer.default(sample.documents, LEAST_CALIBRATED)
-        doubts = scorer.doubts(sample.documents, proposed)
-        mentions = [proposed[one.document][one.place] for one in doubts]
-        return cls(sample, proposed, doubts, sample.truth([one.document for one in doubts], mentions))
+        proposed = scorer.default(sample.documents, FITTED_SCORES[0])
+        wider = replace(scorer, doubtful=FITTED_SCORES).doubts(sample.documents, proposed)
+        truth = sample.truth(
+            [one.document for one in wider], [proposed[one.document][one.place] for one in wider]
+        )
+        rows = [
+            (doubt, bool(right)) for doubt, right in zip(wider, truth, strict=True) if not np.isnan(right)
+        ]
+        return cls(sample, proposed, scorer.doubts(sample.documents, proposed), rows)
 
     def decisions(self, weights: Weights | None) -> list[dict[str, float]]:
         """Return each text's terms with their scores. With no weights they are the default's."""
@@ -98,7 +109,7 @@ def readings(flags: argparse.Namespace) -> list[Reading]:
         for sample in samples:
             terminology = sample.aligner.lexicon.terminology
             default = TextScorer(sample.aligner, vectors, shipped_verifier(), sample.source.digest)
-            found.append(Reading.of(sample, BlendedScorer(pipeline, terminology, default, {})))
+            found.append(Reading.of(sample, BlendedScorer(pipeline, terminology, default, UNFITTED)))
     return found
 
 
@@ -106,14 +117,13 @@ def fit(every: Sequence[Reading], reads_the_model: bool = True) -> Weights:
     """A logistic regression for each kind of term, in which a corpus weighs the same whatever its size."""
     rows, weights = defaultdict(list), {}
     for reading in every:
-        for doubt, is_right in zip(reading.doubts, reading.truth, strict=True):
-            if not np.isnan(is_right):
-                opinions = doubt.opinions if reads_the_model else Opinions(doubt.opinions.verifier, 0, 0)
-                rows[doubt.kind].append((opinions, is_right, reading.sample.kind))
+        for doubt, is_right in reading.rows:
+            opinions = doubt.opinions if reads_the_model else Opinions(doubt.opinions.verifier, 0, 0)
+            rows[doubt.kind].append((opinions, is_right, reading.sample.kind))
     for kind, own in sorted(rows.items()):
         features, truth, sources = zip(*own, strict=True)
         sizes: Counter[str] = Counter(sources)
-        shares = [(CORPUS_WEIGHT if one in PEOPLES else TEAMS_WEIGHT) / sizes[one] for one in sources]
+        shares = [CORPUS_WEIGHT / sizes[one] for one in sources]
         fitted = LogisticRegression().fit(features, truth, shares)
         weights[kind] = np.round([*fitted.coef_[0], *fitted.intercept_], 3).tolist()
     return weights

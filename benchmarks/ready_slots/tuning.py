@@ -42,7 +42,7 @@ def by_setfit(data: SlotData, texts: Sequence[str]) -> list[list[str]]:
     margins = slot_baselines.setfit(data, None, steps, running.SEED, ENGLISH.encoder)
     calibration = Calibration.fit(margins(data.validation), truth_of(data.validation, len(data.terminology)))
     found = calibration(margins([SlotExample(text, {}) for text in texts])) >= calibration.threshold
-    return [[data.terminology.ids[term] for term in np.flatnonzero(row)] for row in found]
+    return [[data.terminology.ids[term] for term in np.flatnonzero(row).tolist()] for row in found]
 
 
 def answers(flags: argparse.Namespace, number: int, data: SlotData, texts: Sequence[str]) -> dict[str, list]:
@@ -62,7 +62,8 @@ def answers(flags: argparse.Namespace, number: int, data: SlotData, texts: Seque
 
 def main() -> None:
     flags = parser(__doc__).parse_args()
-    store, found, tested = Store(flags.runs, "ready-tuning"), defaultdict(list), []
+    store, tested = Store(flags.runs, "ready-tuning"), []
+    found: dict[str, list[list[str]]] = defaultdict(list)
     for number, (data, rest) in enumerate(map(split, teams.for_testing())):
         texts = [one.text for one in rest]
         for name, own in store.get(f"team {number}", answers, flags, number, data, texts).items():

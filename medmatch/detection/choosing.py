@@ -166,9 +166,17 @@ class Scoring:
         self.scorer = TSPMNScorer(pipeline, self.terminology, *default, shortlist, defers_from, keeps_sure)
 
     def _open_blended(self, checkpoint: Checkpoint, device: str | None) -> None:
-        from medmatch.scoring.blended import BlendedScorer, reading_pipeline  # which need PyTorch
+        from medmatch.scoring.blended import BlendedScorer, kind_of, reading_pipeline  # which need PyTorch
 
         blend = checkpoint.config[BLEND]
+        if not any(
+            kind_of(term, self.terminology) in blend["weights"] for term in range(len(self.terminology))
+        ):
+            logger.warning(
+                "The ready TSPMN adds nothing to a list of names alone, so it is not asked. Give the terms a "
+                "`description` column, or pass --shortlist 0 to have it decide alone."
+            )
+            return
         self.calibration = Calibration.from_dict(blend["calibration"])
         pipeline = reading_pipeline(checkpoint, device)
         self.scorer = BlendedScorer(pipeline, self.terminology, self.scorer, blend["weights"])

@@ -12,16 +12,18 @@ from scipy.special import logit
 
 from medmatch.calibration import sigmoid
 from medmatch.languages import ENGLISH, prevailing
+from medmatch.languages.tokens import tokenize
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.int8 import quantise
 from medmatch.models.pipelines import slot_filling
+from medmatch.proposing.clauses import NEGATION, kinds_of
 from medmatch.proposing.proposal import Proposal, Scorer
 from medmatch.scoring.tspmn import is_short_form
 from medmatch.terminology import Terminology
 from medmatch.text.document import Document, Sentence
 
 # Outside these scores the model changes next to no decision, so it is spared the reading.
-LEAST_DOUBTFUL, MOST_DOUBTFUL = 0.2, 0.7
+DOUBTFUL = 0.2, 0.7
 WIDEST_MARGIN = 8.0  # logits, beyond which the model is no surer
 
 
@@ -47,9 +49,9 @@ def kind_of(term: int, terminology: Terminology) -> str:
     return "coded" if terminology.system else "described" if terminology[term].description else "named"
 
 
-def is_doubtful(proposal: Proposal) -> bool:
-    """Where a text has a name's own words, the model knows no better than the verifier."""
-    return proposal.is_paraphrase and proposal.score < MOST_DOUBTFUL
+def for_a_student(blend: Mapping[str, Any]) -> dict[str, Any]:
+    """A model that was trained on a list of names knows them as well as if they had descriptions."""
+    return {**blend, "weights": {"named": blend["weights"]["described"], **blend["weights"]}}
 
 
 def rescored(
@@ -78,16 +80,19 @@ class BlendedScorer:
 
     Args:
         pipeline: A `SlotFillingPipeline`.
-        weights: For each `kind_of` term, that of each of `Opinions`, and then a bias.
+        weights: For each `kind_of` term, that of each of `Opinions`, and then a bias. The model is
+            not asked about other kinds.
+        doubtful: The least and the greatest score that the model is asked about.
     """
 
     pipeline: Any
     terminology: Terminology
     default: Scorer
     weights: Mapping[str, Sequence[float]]
+    doubtful: tuple[float, float] = DOUBTFUL
 
     def __call__(self, documents: Sequence[Document], threshold: float) -> list[list[Proposal]]:
-        proposed = self.default(documents, min(threshold, LEAST_DOUBTFUL))
+        proposed = self.default(documents, min(threshold, self.doubtful[0]))
         found = rescored(proposed, self.doubts(documents, proposed), self.weights)
         return [[one for one in proposals if one.score >= threshold] for proposals in found]
 
@@ -105,12 +110,22 @@ class BlendedScorer:
             sentences, asked, self._margins(texts, asked), strict=True
         ):
             for place, proposal in zip(places, own, strict=True):
-                if is_doubtful(proposal):
+                if self._is_doubtful(documents[number], proposal):
                     margin = margins[proposal.term]
                     best = max(margins[other.term] for other in own if other.span.overlaps(proposal.span))
                     opinions = Opinions(logit(proposal.score), margin, best - margin)
                     doubts.append(Doubt(number, place, kind_of(proposal.term, self.terminology), opinions))
         return doubts
+
+    def _is_doubtful(self, document: Document, proposal: Proposal) -> bool:
+        """Where a text has a name's own words, the model knows no better than the verifier.
+
+        Nor is it asked about "no temperature": it finds denied terms too, and a span hides its cues.
+        """
+        is_weighed = kind_of(proposal.term, self.terminology) in self.weights
+        if not (is_weighed and proposal.is_paraphrase) or proposal.score >= self.doubtful[1]:
+            return False
+        return not any(kinds_of(word.form) & NEGATION for word in tokenize(document.words_at(proposal.span)))
 
     def _by_sentence(
         self, document: Document, proposals: list[Proposal]
@@ -118,10 +133,10 @@ class BlendedScorer:
         places = defaultdict(list)
         for place, proposal in enumerate(proposals if document.language is ENGLISH else ()):
             is_readable = prevailing([self.terminology[proposal.term].term]) is ENGLISH
-            if proposal.score >= LEAST_DOUBTFUL and is_readable and not is_short_form(document, proposal):
+            if proposal.score >= self.doubtful[0] and is_readable and not is_short_form(document, proposal):
                 places[document.sentence_at(proposal.span)].append(place)
         for sentence, own in places.items():
-            if sentence and any(is_doubtful(proposals[place]) for place in own):
+            if sentence and any(self._is_doubtful(document, proposals[place]) for place in own):
                 yield sentence, own
 
     def _margins(self, texts: list[str], asked: list[list[Proposal]]) -> list[dict[int, float]]:

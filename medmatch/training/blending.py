@@ -12,6 +12,7 @@ from medmatch.detection.detector import Detector
 from medmatch.metrics.slot_filling import slot_figures
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import BLEND
+from medmatch.scoring.blended import for_a_student
 from medmatch.training import running
 from medmatch.training.slot_data import SlotData
 from modeling_tspmn.collators import SlotExample
@@ -20,6 +21,12 @@ logger = logging.getLogger(__name__)
 
 SPREAD = 0.4  # about the standard deviation of one text's F1
 MOST_TEXTS = 500  # on which the default is measured
+
+
+def blend_after(start: Checkpoint) -> dict[str, Any] | None:
+    """Return the blend for a model that was trained from this checkpoint, if that has one."""
+    blend = start.config.get(BLEND)
+    return for_a_student(blend) if blend else None
 
 
 def micro_f1(detector: Detector, examples: Sequence[SlotExample]) -> float:

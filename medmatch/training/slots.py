@@ -15,9 +15,8 @@ from medmatch.errors import InputError
 from medmatch.languages import prevailing
 from medmatch.metrics.slots import margins_of, score_figures, truth_of
 from medmatch.models.cards import Card
-from medmatch.models.kinds import BLEND
 from medmatch.training import running
-from medmatch.training.blending import blend_unless_ahead
+from medmatch.training.blending import blend_after, blend_unless_ahead
 from medmatch.training.corpus import rehearsal, wording
 from medmatch.training.options import SlotOptions
 from medmatch.training.self_training import unlabelled_texts, with_soft_labels
@@ -63,7 +62,7 @@ def train_slots(options: SlotOptions, data: SlotData | None = None, **arguments:
         results.update(judge_status_head(folder, data.validation))
         texts = [example.text for example in data.train]
         teach_context_head(folder, trainer, data.terminology, texts, trainer.state.global_step)
-        if blend := starting_checkpoint(options, prevailing(texts)).config.get(BLEND):
+        if blend := blend_after(starting_checkpoint(options, prevailing(texts))):
             blend_unless_ahead(folder, blend, results["eval_micro_f1"], data)
 
     return running.finish(trainer, arguments, results, card, settle)

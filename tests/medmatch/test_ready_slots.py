@@ -24,8 +24,8 @@ from tests import tiny
 from tests.conftest import ROOT, run
 
 TERMS = ["headache", "nausea", "fever"]
-TEXT = "No fever, but my temples will not stop throbbing."
-HIGHER = {kind: [1.0, 0, 0, 1.0] for kind in ("coded", "described", "named")}  # the verifier's logit plus 1
+TEXT = "No fever, but my head is pounding."
+HIGHER = {kind: [1.0, 0, 0, 1.0] for kind in ("coded", "described")}  # the verifier's logit plus 1
 
 
 @pytest.fixture(scope="module")
@@ -68,14 +68,23 @@ def test_another_base_model_is_refused(trained, cli, tmp_path, monkeypatch):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_blend_rescores_english_and_leaves_statuses_and_chinese_alone(trained):
-    default, ready = (Detector(model, TERMS) for model in (None, "ready"))
-    before, after = default(TEXT), pickle.loads(pickle.dumps(ready))(TEXT)
-    assert {one["term"]: one["status"] for one in after} == {"fever": "absent", "headache": "present"}
-    assert all(scores(after)[term] >= score for term, score in scores(before).items())
-    assert scores(after) != scores(before)
-    assert ready("我头疼，不发烧") == default("我头疼，不发烧") != []
-    assert ready(["", "See you on Friday."]) == [[], []]
+def test_the_blend_rescores_doubtful_english_paraphrases_and_nothing_else(trained):
+    default, ready = (Detector(model, ROOT / "examples/categories.csv", 0.2) for model in (None, "ready"))
+    ready = pickle.loads(pickle.dumps(ready))
+    doubtful = ["When can I get a note?", "The walls were going round in bed.", "My tummy is turning over."]
+    before, after = (
+        [max(scores(found).values(), default=0) for found in one(doubtful)] for one in (default, ready)
+    )
+    assert after != before and all(new >= old for new, old in zip(after, before, strict=True))
+    for text in ("Chest pain, but no fever.", "我发烧，还恶心", "No cough, no temperature."):
+        assert ready(text) == default(text) != []
+    assert ready(["", "Thank you."]) == [[], []]
+
+
+def test_a_list_of_names_alone_is_answered_by_the_default_with_a_warning(trained, cli, tmp_path):
+    (terms := tmp_path / "terms.txt").write_text("\n".join(TERMS))
+    default, ready = (cli("detect", TEXT, "--terms", terms, *flags) for flags in ([], ["--model", "ready"]))
+    assert ready.records == default.records and "names alone" in ready.err
 
 
 @pytest.mark.integration
@@ -99,7 +108,8 @@ def test_a_model_that_two_steps_have_taught_or_fine_tuned_stays_blended(trained,
     assert cli("train", "slots", "--train_file", slot_file, *brief, tmp_path / "tuned").status == 0
     assert cli("teach", "--input", slot_file, "--terms", terms, *brief, tmp_path / "taught").status == 0
     tuned, taught = (Checkpoint.open(tmp_path / name).config for name in ("tuned", "taught"))
-    assert tuned["word_table"] and tuned["blend"]["weights"] == taught["blend"]["weights"] == HIGHER
+    assert tuned["word_table"] and tuned["blend"] == taught["blend"]
+    assert set(tuned["blend"]["weights"]) == {"coded", "described", "named"}
 
 
 @pytest.mark.parametrize(

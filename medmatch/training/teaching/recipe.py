@@ -20,7 +20,7 @@ from medmatch.models.cards import Card
 from medmatch.models.checkpoints import Checkpoint
 from medmatch.models.kinds import BLEND, TEACHER, TEACHER_DECIDES, TEACHER_KEEPS_SURE
 from medmatch.training import running
-from medmatch.training.blending import blend_if_better, micro_f1
+from medmatch.training.blending import blend_after, blend_if_better, micro_f1
 from medmatch.training.options import TeachOptions
 from medmatch.training.slots import HIGHEST_RATE, learning_rate_of
 from medmatch.training.status_head import judge_status_head, teach_context_head
@@ -72,7 +72,7 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
     if validation:
         student.calibrate(Calibration.fit(*student.scored(trainer, validation, among=validation)))
 
-    blend = start.config.get(BLEND)
+    blend = blend_after(start)
     is_blended = bool(blend) and not (out_of_fold or validation or options.use_student)
     if is_blended:  # since nothing shows that the student may be trusted alone
         setattr(student.model.config, BLEND, blend)
