@@ -147,6 +147,10 @@ def _is_quoted(pairing: Pairing) -> bool:
 
 
 def _distrust(pairing: Pairing) -> tuple[int, ...]:
-    """The terminology's own name comes before a built-in wording, and the phrase before its long form."""
-    route = pairing.route
-    return route.is_heading, route.assumptions > 0, pairing.entry.origin >= Origin.WORDING, route.phrasing
+    """A given name comes before a built-in one, and the phrase before its long form.
+
+    Of equals, retrieval has put first the term that the phrase was most often labelled with.
+    """
+    route, origin = pairing.route, pairing.entry.origin
+    is_wording, is_built_in = origin >= Origin.WORDING, origin > Origin.SYNONYM
+    return route.is_heading, route.assumptions > 0, is_wording, route.phrasing, is_built_in, route.rank

@@ -138,3 +138,10 @@ def test_a_terminologys_own_acronym_wins_over_the_built_in_long_form():
     terms = [{"term": "Mitral regurgitation"}, {"term": "Mineralocorticoid receptor", "synonyms": ["MR"]}]
     terms += [{"term": "Hypertension"}, {"term": "Hashimoto thyroid nodule", "synonyms": ["HTN"]}]
     assert [one["term"] for one in Linker(terms)(["MR", "HTN"])] == [terms[1]["term"], terms[3]["term"]]
+
+
+def test_a_labelled_phrase_wins_over_a_built_in_name():
+    link = Linker(["Hypercholesterolemia", "Lipid clinic referral"])
+    assert link("high cholesterol")["term"] == "Hypercholesterolemia"
+    taught = link.with_retriever(link.retriever.with_mentions({("high cholesterol", 1): 3}))
+    assert taught("high cholesterol")["term"] == "Lipid clinic referral"
