@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -74,7 +75,10 @@ def summed_word_vectors() -> Embed:
 
 def classifier(kind: str, embed: Embed, train: Sequence[Pair]) -> Score:
     """An SVM or a random forest on both phrases' vectors, reduced to the size of GloVe's smallest."""
-    reduce = PCA(DIMENSIONS, random_state=0).fit(embed([p for x in train for p in (x.text, x.text_pair)]))
+    counts = Counter(train)  # a pair that recurs is fitted once, with that weight
+    distinct, weights = list(counts), list(counts.values())
+    phrases = list(dict.fromkeys(phrase for pair in distinct for phrase in (pair.text, pair.text_pair)))
+    reduce = PCA(DIMENSIONS, random_state=0).fit(embed(phrases))
 
     def features(pairs: Sequence[Pair]) -> np.ndarray:
         return np.hstack(
@@ -82,9 +86,9 @@ def classifier(kind: str, embed: Embed, train: Sequence[Pair]) -> Score:
         )
 
     if kind == "SVM":
-        svm = SVC(C=10).fit(features(train), labels_of(train))
+        svm = SVC(C=10, cache_size=1000).fit(features(distinct), labels_of(distinct), weights)
         return lambda pairs: svm.decision_function(features(pairs))
-    forest = RandomForestClassifier(50, random_state=0).fit(features(train), labels_of(train))
+    forest = RandomForestClassifier(50, random_state=0).fit(features(distinct), labels_of(distinct), weights)
     return lambda pairs: forest.predict_proba(features(pairs))[:, 1]
 
 

@@ -24,7 +24,7 @@ from medmatch.training.pairs import fit
 from modeling_dabimpm.sampling import PairStream
 
 FOLDERS = {"askapatient": "askapatient", "mimic_titles": "mimic3_demo", "icd10cm": "icd10cm"}
-CLASSICAL_PAIRS, VALIDATED, SEED = 3000, 800, 42
+VALIDATED, SEED = 800, 42
 ENCODERS = {"BiMPM, LSTM": "lstm", "BiMPM, transformer": "transformer", "BiMPM, cross": "cross"}
 
 
@@ -74,14 +74,15 @@ class Benchmark:
         if model == "Siamese-LSTM":
             score = baselines.siamese(stream)
         elif model in ("SVM", "Random forest"):
-            train = [stream[index][0] for index in range(CLASSICAL_PAIRS * len(feeds))]
+            train = [stream[index][0] for index in range(len(stream))]
             score = baselines.classifier(model, self.words(), train)
         else:
             score = baselines.cosine(self.words() if model == "Cosine" else self.embed)
         return baselines.accuracies(score, target.validation, target.test)
 
     def baseline(self, model: str, name: str, method: str) -> str:
-        keys = ((f"{name} {fold} {model} {method}", fold) for fold in self.folds[name])
+        folds = self.folds[name][: self.flags.svm_folds if model == "SVM" else None]
+        keys = ((f"{name} {fold} {model} {method}", fold) for fold in folds)
         return percent(
             self.store.get(key, self._baseline, model, name, fold, method)["test"] for key, fold in keys
         )
@@ -162,6 +163,7 @@ def main() -> None:
     flags.add_argument("--peer_steps", type=int, default=300, help="of 64 pairs, for BiMPM and each peer")
     flags.add_argument("--targets", nargs="+", default=("askapatient", "mimic_titles"))
     flags.add_argument("--mimic_folds", type=int, default=1)
+    flags.add_argument("--svm_folds", type=int, default=1, help="each takes minutes")
     flags.add_argument("--only", nargs="+", choices=parts, default=parts)
     benchmark = Benchmark(flags.parse_args())
     for part in benchmark.flags.only:
