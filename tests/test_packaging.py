@@ -28,6 +28,7 @@ for command in (
     ["evaluate", "--model", "slots", "--input", slots, "--report", "report.html"],
     ["teach", "--input", slots, "--terms", "symptoms.txt", "--output_dir", "taught", *brief],
     ["bundle", "--terms", terms, "--model", encoder, "--output", "bundle"],
+    ["match", "nosebleed", "epistaxis"],
     ["detect", "I threw up", "--shape", "fhir"],
     ["detect", "queasy", "--model", "slots"],
     ["match", "liver cyst", "cyst hepatic", "--model", "pairs"],
@@ -82,7 +83,8 @@ def test_an_installed_copy_trains_and_does_all_three_jobs(
         environment={"PYTHONPATH": str(site)},
         cwd=tmp_path,
     )
-    condition, detected, matched, linked = outcome.records[-4:]
+    ready, condition, detected, matched, linked = outcome.records[-5:]
+    assert ready["match"]
     assert condition["code"]["text"] == "Vomiting"  # by the resources and the verifier
     assert "[spacy_factories]" in next(site.glob("*.dist-info/entry_points.txt")).read_text()
     assert (detected["text"], linked["id"]) == ("queasy", "0001")
