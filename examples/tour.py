@@ -17,7 +17,10 @@ Patient: No, but I get out of breath on the stairs.
 Doctor: Anything in the family?
 Patient: My father had a stroke."""
 CATEGORIES = Path(__file__).with_name("categories.csv")
-DESCRIBED = "I toss and turn until dawn, the room spins when I stand, and I'm down to my last two tablets."
+DESCRIBED = [
+    "I lie awake until dawn, the room spins when I stand, and I have nearly run out of my tablets.",
+    "I toss and turn until dawn, and I'm down to my last two tablets.",
+]
 CHINESE = "不发烧，就是拉肚子，还有点恶心"
 PHRASES = ["ringing in my ears", "nose bleeds", "enlarged liver and spleen", "parking permit"]
 MESSAGES = [
@@ -35,14 +38,18 @@ PAIRS = [
     ("Lung cancer", "Breast cancer"),
 ]
 TERMS = ["headache", "vomiting", "cough"]
+ONE_PROCESS = "--num_processes 1 --num_machines 1 --mixed_precision no --dynamo_backend no"
 BRIEFLY = "--max_steps 16 --per_device_train_batch_size 16 --logging_steps 4 --save_strategy no"
 
 
 def with_no_training() -> None:
-    print(f"\nProblems that are described, against a team's own categories: --terms {CATEGORIES.name}")
-    print(f"\n{DESCRIBED}", flush=True)
-    print_results([{"text": "", "terms": Detector(terms=CATEGORIES)(DESCRIBED)}], "detect")
-    print("A reader would find three: trouble sleeping, dizziness and a repeat prescription.")
+    print(
+        f"\nProblems that are described, against a team's own categories: --terms {CATEGORIES.name}",
+        flush=True,
+    )
+    detect = Detector(terms=CATEGORIES)
+    print_results([{"text": text, "terms": detect(text)} for text in DESCRIBED], "detect")
+    print("It does miss things: a reader would find trouble sleeping and a repeat prescription in both.")
     detect = Detector()
     for title, text in (("A transcript", TRANSCRIPT), ("A Chinese message", CHINESE)):
         print(f"\n{title}, against HPO: medmatch detect TEXT\n\n{text}", flush=True)
@@ -76,7 +83,7 @@ def pretrain_briefly(folder: Path) -> None:
     flags = ["--output_dir", str(folder), *BRIEFLY.split()]
     print(f"\nPre-training with CTD and MMTM: accelerate launch examples/{script.name}", *flags, flush=True)
     subprocess.run(
-        [sys.executable, "-m", "accelerate.commands.launch", "--quiet", script, *flags], check=True
+        [sys.executable, "-m", "accelerate.commands.launch", *ONE_PROCESS.split(), script, *flags], check=True
     )
     print("That only shows the recipe at work. docs/ready.md has the command that made the ready TSPMN.")
 

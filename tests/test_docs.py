@@ -31,7 +31,8 @@ def workspace(tmp_path, monkeypatch, encoder, slot_model, pair_model, link_model
     monkeypatch.chdir(tmp_path)
     for default in ("encoder", "retriever"):
         monkeypatch.setattr(f"medmatch.languages.ENGLISH.{default}", encoder)
-    models = {"slots": slot_model, "demo/slots": slot_model, "pairs": pair_model, "linker": link_model}
+    models = {"slots": slot_model, "pairs": pair_model, "linker": link_model}
+    models |= {"demo/slots": slot_model, "demo/pairs": pair_model}
     for name, model in models.items():
         shutil.copytree(model, tmp_path / "runs" / name, ignore=shutil.ignore_patterns("checkpoint-*"))
     for name in ("labelled.jsonl", "corpus.jsonl"):
