@@ -21,7 +21,7 @@ from medmatch.text.reader import Reader
 
 LEAST_HISTORY = 0.8  # the share of the plain term's similarity that its history's must have
 LEAST_PADDED = 0.6  # the same share for a name that has some of the padding, as "stable angina" does
-LIKELY, PLAUSIBLE = 0.5, 0.3  # the scores of a term that is probably right, and of an answer by default
+LIKELY, PLAUSIBLE = 0.5, 0.3  # the scores of a term that is probably right, and of one that may be
 MOST_CUES = 3  # as in "no family h/o"
 MOST_PARTS, MOST_SHARINGS = 12, 6  # which bound the work on one phrase
 EDGE = " \t\n:;,.?-"
