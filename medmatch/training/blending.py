@@ -38,16 +38,17 @@ def micro_f1(detector: Detector, examples: Sequence[SlotExample]) -> float:
 
 
 def blend_if_better(
-    folder: Path, blend: Any, alone: float, labelled: Sequence[SlotExample], teacher: float
+    folder: Path, settings: dict[str, Any], alone: float, labelled: Sequence[SlotExample], teacher: float
 ) -> float:
-    """Blend a saved student with the verifier unless it is better alone, and return the better micro-F1.
+    """Give a saved student the settings that blend it, unless it is better alone. Return the better F1.
 
     With no held-out rows to measure that on, the blend is taken to be as good as the teacher.
     """
-    running.update_config(folder, **{BLEND: blend})
+    before = Checkpoint.open(folder).config
+    running.update_config(folder, **settings)
     blended = micro_f1(Detector(folder), labelled) if labelled else teacher
     if blended < alone:
-        running.update_config(folder, **{BLEND: None})
+        running.update_config(folder, **{name: before.get(name) for name in settings})
     return max(alone, blended)
 
 

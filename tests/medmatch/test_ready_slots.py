@@ -109,6 +109,7 @@ def test_a_model_that_two_steps_have_taught_or_fine_tuned_stays_blended(trained,
     assert cli("teach", "--input", slot_file, "--terms", terms, *brief, tmp_path / "taught").status == 0
     tuned, taught = (Checkpoint.open(tmp_path / name).config for name in ("tuned", "taught"))
     assert tuned["word_table"] and tuned["blend"] == taught["blend"]
+    assert [term["synonyms"] for term in taught["terms"]] == [[]] * len(TERMS)
     assert set(tuned["blend"]["weights"]) == {"coded", "described", "named"}
 
 

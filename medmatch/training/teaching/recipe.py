@@ -72,10 +72,11 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
     if validation:
         student.calibrate(Calibration.fit(*student.scored(trainer, validation, among=validation)))
 
-    blend = blend_after(start)
+    # Where the teacher has a say it gets its own terms: the student's further synonyms cost it two points.
+    blend, terms = blend_after(start), [term.to_dict() for term in materials.teacher.terminology]
     is_blended = bool(blend) and not (out_of_fold or validation or options.use_student)
     if is_blended:  # since nothing shows that the student may be trusted alone
-        setattr(student.model.config, BLEND, blend)
+        student.model.config.update({BLEND: blend, "terms": terms})
     elif not (rows or validation):
         setattr(student.model.config, TEACHER, TEACHER_KEEPS_SURE)
     results: dict[str, float] = {}
@@ -94,11 +95,11 @@ def teach(options: TeachOptions, materials: Materials | None = None, **arguments
             results.update(_agreement(Detector(folder), unseen) if unseen else {})
             return
         if blend and not (is_blended or options.use_student):
-            ours = blend_if_better(folder, blend, ours, labelled, theirs)
+            ours = blend_if_better(folder, {BLEND: blend, "terms": terms}, ours, labelled, theirs)
         logger.info("Micro-F1 on %s: the student %.1f, its teacher %.1f.", name, 100 * ours, 100 * theirs)
         results.update(student_micro_f1=ours, teacher_micro_f1=theirs)
         if ours < theirs and not options.use_student:
-            running.update_config(folder, **{TEACHER: TEACHER_DECIDES})
+            running.update_config(folder, terms=terms, **{TEACHER: TEACHER_DECIDES})
             logger.warning(
                 "The student is worse than its teacher, so with this folder as --model the teacher "
                 "answers. Teach again with more texts or labelled rows, or with --use_student to have the "
