@@ -49,7 +49,6 @@ def with_no_training() -> None:
     )
     detect = Detector(terms=CATEGORIES)
     print_results([{"text": text, "terms": detect(text)} for text in DESCRIBED], "detect")
-    print("It does miss things: a reader would find trouble sleeping and a repeat prescription in both.")
     detect = Detector()
     for title, text in (("A transcript", TRANSCRIPT), ("A Chinese message", CHINESE)):
         print(f"\n{title}, against HPO: medmatch detect TEXT\n\n{text}", flush=True)
