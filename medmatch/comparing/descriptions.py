@@ -21,7 +21,9 @@ LONGEST_SERVICE = 3  # tokens, as in "sleep apnea clinic"
 def may_describe(passage: Passage, span: Places, term: int, lexicon: Lexicon) -> bool:
     """A name with a number is found by its words alone, unless it has a description, as "Pathway 7" may."""
     terminology = lexicon.terminology
-    if _names_no_finding(passage, span, is_coded=bool(terminology.system)):
+    if _names_no_finding(passage, span, is_coded=bool(terminology.system)) or _denies_a_problem(
+        passage, span
+    ):
         return False
     if terminology.system and (_says_only_where_or_when(passage, span) or _says_how_it_goes(passage, span)):
         return False
@@ -45,6 +47,12 @@ def _says_only_where_or_when(passage: Passage, span: Places) -> bool:
     for idiom in passage.idioms if not span & passage.listed("body_parts") else ():
         telling &= ~idiom
     return not span & (telling | passage.characters | passage.listed("negations", "inability"))
+
+
+def _denies_a_problem(passage: Passage, span: Places) -> bool:
+    """Return whether its negation is that of "no trouble" or "not a problem", and so no complaint."""
+    negations = span & passage.listed("negations")
+    return bool((negations << 1 | (negations << 1 & passage.stop_words) << 1) & passage.listed("troubles"))
 
 
 def _says_how_it_goes(passage: Passage, span: Places) -> bool:

@@ -59,6 +59,12 @@ def test_stems_and_units_join_no_unrelated_words(hpo, text):
     assert terms(hpo, text) == set()
 
 
+@pytest.mark.parametrize("text", ["Bowels no trouble", "Appetite no concerns", "Breathing is not an issue"])
+def test_a_denied_problem_describes_none(text):
+    detect = Detector(terms=["Diarrhea or constipation", "Poor appetite", "Shortness of breath"])
+    assert not [found.term for found in detect.detect([text])[0] if found.is_affirmed]
+
+
 def test_the_back_of_something_is_not_the_back(hpo):
     assert "Back pain" not in terms(hpo, "I hurt the back of my knee")
     assert "Headache" in terms(hpo, "Pain at the back of my head")

@@ -71,12 +71,13 @@ def test_a_published_concept_joins_the_one_that_has_its_name(corpus, tmp_path, m
     monkeypatch.setattr(sources, "_hpo", list)
     rows = {
         "mondo": {
+            "id": "M:2",
             "term": "Pyrexia",
             "synonyms": ["hot state"],
             "description": "Heat. More.",
             "parent": ["M:1"],
         },
-        "mesh": {"term": "Struvite", "synonyms": [], "parent": [], "trees": ["D01"]},
+        "mesh": {"id": "D1", "term": "Struvite", "synonyms": [], "parent": [], "trees": ["D01"]},
         "medicines": {
             "term": "Sertraline",
             "synonyms": ["Zoloft", "Apo Sertraline"],
