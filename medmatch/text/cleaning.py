@@ -33,6 +33,7 @@ TAG = re.compile(
 TAGS = re.compile(rf"(?:(?:{TAG.pattern})\s*)+", TAG.flags)
 # UTF-8 that was read as Latin-1, Windows-1252 or Mac Roman, or a lone byte of Windows-1252.
 MOJIBAKE = re.compile(r"[\x80-\x9f\xc2-\xf4‚√¬](?:[\x80-\u2fff]+|(?<=[\x80-\x9f]))")
+COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")  # a terminal's codes, whose last letter would join a word
 CLITIC = r"(?i:[dmst]|ll|re|ve)(?!\w|[/.]\w)"
 APOSTROPHE = re.compile(rf"""[´`ʼʹ‘‛′＇\ufffd?"'\\](?<=[A-Za-z].)'?(?={CLITIC})""")
 QUOTED = re.compile(r"^ *(?:>[> ]*|\| (?!.*\|))[^\d\s=>]", re.MULTILINE)  # unlike "> 5 mm" and a table's row
@@ -68,12 +69,14 @@ def user_offsets(content: str, start: int, end: int) -> tuple[int, int]:
 
 
 def decoded(text: str) -> str:
-    """Return a text without entities, mojibake, tags and odd apostrophes. A clean one is returned itself.
+    """Return a text without colour codes, entities, mojibake, tags and odd apostrophes, or else itself.
 
     >>> text = decoded("<b>Doesnâ€™t</b> smoke &amp; can´t run; BP <90 and >60")
     >>> text, user_offsets(text, 0, 7)
     ("Doesn’t smoke & can't run; BP <90 and >60", (3, 12))
     """
+    if "\x1b" in text:
+        text = _edited(text, ((*code.span(), "") for code in COLOUR.finditer(text)))
     if "&" in text:
         known = (one for one in ENTITY.finditer(text) if one[1] in html5 or one[1][0] == "#")
         text = _edited(text, ((*one.span(), html.unescape(f"&{one[1]}")) for one in known))

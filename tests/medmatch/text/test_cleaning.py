@@ -160,3 +160,12 @@ def test_a_correction_holds_in_the_stored_wording_and_in_the_plain_one(detector)
         assert [(term, one["text"]) for term, one in mentions([finding])] == [
             ("headache", "sore</b>&nbsp;noggin")
         ]
+
+
+def test_colour_codes_hide_no_denial():
+    text = "\x1b[1;31mNo fever\x1b[0m"
+    (found,) = Detector(terms=["fever"])(text)
+    assert (found["status"], text[found["evidence"]["start"] : found["evidence"]["end"]]) == (
+        "absent",
+        "fever",
+    )
