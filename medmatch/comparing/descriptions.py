@@ -20,25 +20,28 @@ LONGEST_SERVICE = 3  # tokens, as in "sleep apnea clinic"
 
 def may_describe(passage: Passage, span: Places, term: int, lexicon: Lexicon) -> bool:
     """A name with a number is found by its words alone, unless it has a description, as "Pathway 7" may."""
-    terminology = lexicon.terminology
-    if _names_no_finding(passage, span, is_coded=bool(terminology.system)) or _denies_a_problem(
-        passage, span
-    ):
+    listed, is_coded = lexicon.terminology[term], bool(lexicon.terminology.system)
+    if _names_no_finding(passage, span, is_coded) or _denies_a_problem(passage, span):
         return False
-    if terminology.system and (_says_only_where_or_when(passage, span) or _says_how_it_goes(passage, span)):
-        return False
-    if terminology.system and terminology[term].slot == DISEASE and _has_an_amount(passage, span):
-        return False
-    name = lexicon.name_of(Entry(term, terminology[term].term, Origin.TERM))
-    described = terminology[term].description
-    if any(map(is_label, name.units)) and not described:
-        return False
-    if terminology.system and unsupported_claims(name.units, passage.occurrences, passage.language):
+    name = lexicon.name_of(Entry(term, listed.term, Origin.TERM))
+    if any(map(is_label, name.units)) and not listed.description:
         return False
     candidate = Candidate.within(name, passage, span)
-    if terminology.system and span.bit_count() == 1 and _guesses_the_rest(candidate):
+    if is_coded and _says_too_little_for_a_code(candidate, span, listed.slot):
         return False
-    return not (conflict_in(candidate) or (is_only_the_bare_name(candidate) and not described))
+    return not (conflict_in(candidate) or (is_only_the_bare_name(candidate) and not listed.description))
+
+
+def _says_too_little_for_a_code(candidate: Candidate, span: Places, slot: str | None) -> bool:
+    """A team's category may rest on such words, but a term of a code system may not."""
+    passage = candidate.passage
+    return (
+        _says_only_where_or_when(passage, span)
+        or _says_how_it_goes(passage, span)
+        or (slot == DISEASE and _has_an_amount(passage, span))
+        or bool(unsupported_claims(candidate.name.units, passage.occurrences, passage.language))
+        or (span.bit_count() == 1 and _guesses_the_rest(candidate))
+    )
 
 
 def _says_only_where_or_when(passage: Passage, span: Places) -> bool:
